@@ -9,6 +9,7 @@ pub mod error;
 pub mod formats;
 pub mod learn;
 pub mod memory;
+mod radix;
 pub mod random;
 pub mod registry;
 mod simd;

@@ -14,6 +14,7 @@ impl Random {
         Self(Self(Self(seed).bits() ^ stream).bits())
     }
 
+    #[inline]
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -22,6 +23,7 @@ impl Random {
     }
 
     /// Uniform over `0..bound`, for a bound that fits 32 bits.
+    #[inline]
     pub fn below(&mut self, bound: usize) -> usize {
         (((self.bits() >> 32) * bound as u64) >> 32) as usize
     }
@@ -36,6 +38,7 @@ impl Random {
         if self.bits() >> 63 == 0 { -1.0 } else { 1.0 }
     }
 
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));

@@ -1,7 +1,7 @@
 //! Loops over slices, spelled out in vectors. The crate is optimised for size, and at that setting
 //! the compiler does not vectorise by itself.
 
-use wide::{f32x4, f32x8, u32x4};
+use wide::{f32x4, f32x8, u8x16, u32x4};
 
 /// Use these in place of `wide`'s own, and of its operators on a plain number: they fill an array
 /// in a loop, which at this setting goes through memory and costs ten times the arithmetic.
@@ -13,6 +13,19 @@ pub const fn splat(x: f32) -> f32x4 {
 #[inline(always)]
 pub fn splat8(x: f32) -> f32x8 {
     bytemuck::cast([splat(x), splat(x)])
+}
+
+/// `max` is a library call in wasm, for the sake of NaN.
+#[inline(always)]
+pub fn larger<T: PartialOrd + Copy>(a: T, b: T) -> T {
+    std::hint::select_unpredictable(a > b, a, b)
+}
+
+/// All ones in the lanes from `LOW` to `HIGH`.
+#[inline(always)]
+pub fn within<const LOW: u8, const HIGH: u8>(lanes: u8x16) -> u8x16 {
+    let above = lanes - const { u8x16::new([LOW; 16]) };
+    above.min(const { u8x16::new([HIGH - LOW; 16]) }).simd_eq(above)
 }
 
 /// Zeros with no neighbour in their cache lines. The allocator packs small arrays together, and two

@@ -117,6 +117,12 @@ impl Dataset {
         self.weights.as_ref().map(|weights| &weights[..])
     }
 
+    /// 1 where none were given.
+    #[inline(always)]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row].into())
+    }
+
     /// A copy of the given rows, in the given order.
     pub fn select(&self, rows: &[u32]) -> Result<Self> {
         let picked = |all: &[f32]| memory::collected(rows.iter().map(|&row| all[row as usize]));

@@ -106,20 +106,7 @@ impl Labels {
     pub fn classes(&self, most: usize) -> Result<Option<(Vec<Label>, Vec<u32>)>> {
         match self {
             Self::Numbers(numbers) => {
-                let mut distinct: Vec<f64> = Vec::new();
-                let place =
-                    |distinct: &[f64], number| distinct.partition_point(|&seen| seen < number);
-                for &number in numbers {
-                    let at = place(&distinct, number);
-                    if distinct.get(at) != Some(&number) {
-                        if distinct.len() == most {
-                            return Ok(None);
-                        }
-                        // Adding zero turns −0 into 0.
-                        distinct.insert(at, number + 0.0);
-                    }
-                }
-                let ids = memory::collected(numbers.iter().map(|&n| place(&distinct, n) as u32))?;
+                let Some((distinct, ids)) = ranked(numbers, most)? else { return Ok(None) };
                 Ok(Some((distinct.into_iter().map(Label::Number).collect(), ids)))
             }
             Self::Named { names, ids } => {
@@ -142,6 +129,30 @@ impl Labels {
             }
         }
     }
+}
+
+/// The distinct numbers in order, and each one's place among them, unless there are over `most`.
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn ranked(numbers: &[f64], most: usize) -> Result<Option<(Vec<f64>, Vec<u32>)>> {
+    let (mut distinct, mut ids) = (Vec::<f64>::new(), memory::filled(0, numbers.len())?);
+    // Places are final from the last new number on, so the second time round is short.
+    let mut unsettled = numbers.len();
+    while unsettled > 0 {
+        let rows = std::mem::take(&mut unsettled);
+        for (row, (id, &number)) in ids[..rows].iter_mut().zip(numbers).enumerate() {
+            let at = distinct.partition_point(|&seen| seen < number);
+            if distinct.get(at) != Some(&number) {
+                if distinct.len() == most {
+                    return Ok(None);
+                }
+                // Adding zero turns −0 into 0.
+                distinct.insert(at, number + 0.0);
+                unsettled = row;
+            }
+            *id = at as u32;
+        }
+    }
+    Ok(Some((distinct, ids)))
 }
 
 /// Labels as a file spells them, kept so until it is known whether all of them are numbers.
@@ -170,7 +181,7 @@ impl LabelTexts {
         for label in self.0.iter() {
             ids.push(known.add(label)? as u32);
         }
-        let names = memory::collected(known.iter().map(|(name, _)| Label::Text(name.to_owned())))?;
+        let names = memory::collected(known.iter().map(|name| Label::Text(name.to_owned())))?;
         Ok(Labels::Named { names, ids })
     }
 }

@@ -19,7 +19,7 @@ pub use labels::{Label, LabelTexts, Labels};
 pub use recipe::Recipe;
 pub use rows::matrix_from_csr;
 pub use table::{Column, ColumnIndex, Kind, Naming, Table, TextOptions, loose_name};
-pub use terms::{Terms, hash as term_hash};
+pub use terms::Terms;
 pub use texts::Texts;
 pub use tokens::{Ngrams, word_count};
 pub use unicode::{composed, folded};

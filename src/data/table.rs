@@ -1,7 +1,7 @@
 //! Raw columns. They stay text, so that a model reads any file by its own recipe.
 
 use super::cells::Decimal;
-use super::terms::{Terms, hash};
+use super::terms::Terms;
 use super::unicode::folded;
 use super::{Ngrams, Texts};
 use crate::error::{Error, Result, quoted};
@@ -214,7 +214,7 @@ impl ColumnIndex {
     }
 
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
-        let id = Self::keys(name).iter().find_map(|key| self.keys.find(key, hash(key)));
+        let id = Self::keys(name).iter().find_map(|key| self.keys.find(key));
         let shared = || error!(InvalidData, "two columns are called {}: rename one", quoted(name));
         id.map(|id| self.columns[id].ok_or_else(shared)).transpose()
     }

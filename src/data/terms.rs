@@ -8,7 +8,6 @@ use crate::memory;
 
 /// FNV-1a of the UTF-8 bytes, times 2³²/φ so that the top bits are well mixed. Saved models
 /// depend on it.
-#[inline(always)]
 pub fn hash(term: &str) -> u32 {
     let mut hash = 0x811c_9dc5u32;
     for &byte in term.as_bytes() {
@@ -18,24 +17,54 @@ pub fn hash(term: &str) -> u32 {
 }
 
 const VACANT: u32 = u32::MAX;
+/// The bytes of a term that its key holds.
+const HEAD: usize = 7;
+const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// A term's first bytes and its length, which for most words say all, and a hash of the whole.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, packed(4))]
+pub struct Key {
+    head: u64,
+    hash: u32,
+}
+
+impl Key {
+    #[inline(never)]
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
+    pub fn of(term: &str) -> Self {
+        let mut start = [0; 8];
+        start.iter_mut().zip(term.bytes()).for_each(|(to, byte)| *to = byte);
+        Self::starting(term.as_bytes(), start)
+    }
+
+    /// `start` begins with the term's first bytes; whatever follows a short one's is ignored.
+    #[inline(always)]
+    pub fn starting(term: &[u8], start: [u8; 8]) -> Self {
+        let kept = u64::from_le_bytes(start) & ((1 << (8 * term.len().min(HEAD))) - 1);
+        let head = kept | (term.len().min(255) as u64) << (8 * HEAD);
+        let (mut hash, mut end) = (head, term.len());
+        while let Some(&last) = term[..end].last_chunk() {
+            hash = hash.wrapping_mul(GOLDEN).rotate_left(29) ^ u64::from_le_bytes(last);
+            end -= 8;
+        }
+        Self { head, hash: ((hash ^ hash >> 32).wrapping_mul(GOLDEN) >> 32) as u32 }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
     texts: Texts,
-    hashes: Vec<u32>,
-    /// A hash and an id, by linear probing: a power of two of them, at most half in use. This is
+    keys: Vec<Key>,
+    /// A key and an id, by linear probing: a power of two of them, at most half in use. This is
     /// the inner loop of reading text, and hashbrown has no SIMD in wasm.
-    slots: Vec<(u32, u32)>,
-}
-
-#[inline(always)]
-fn first_slot(hash: u32) -> usize {
-    (hash ^ (hash >> 16)) as usize
+    slots: Vec<(Key, u32)>,
 }
 
 impl Terms {
+    #[inline]
     pub fn len(&self) -> usize {
-        self.texts.len()
+        self.keys.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -46,62 +75,80 @@ impl Terms {
         self.texts.get(id)
     }
 
-    /// Each term with its [`hash`].
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, u32)> {
-        self.texts.iter().zip(self.hashes.iter().copied())
-    }
-
-    pub fn hashes(&self) -> &[u32] {
-        &self.hashes
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.texts.iter()
     }
 
     #[inline(always)]
-    pub fn find(&self, term: &str, hash: u32) -> Option<usize> {
-        let (mask, mut at) = (self.slots.len().checked_sub(1)?, first_slot(hash));
+    fn find_keyed(&self, term: &[u8], key: Key) -> Option<usize> {
+        let (mask, mut at) = (self.slots.len().checked_sub(1)?, key.hash as usize);
         loop {
             let (held, id) = self.slots[at & mask];
             if id == VACANT {
                 return None;
             }
-            if held == hash && self.texts.holds(id as usize, term) {
+            if (held.head == key.head) & (held.hash == key.hash)
+                && (term.len() <= HEAD || self.texts.holds(id as usize, term))
+            {
                 return Some(id as usize);
             }
             at = at.wrapping_add(1);
         }
     }
 
-    /// The term's number, which is the former `len` if it is new.
+    pub fn find(&self, term: &str) -> Option<usize> {
+        self.find_keyed(term.as_bytes(), Key::of(term))
+    }
+
+    /// The number here of the term that has the number `id` in `other`.
     #[inline(never)]
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
+    pub fn find_from(&self, other: &Self, id: usize) -> Option<usize> {
+        self.find_keyed(other.texts.bytes_of(id), other.keys[id])
+    }
+
+    /// The term's number, which is the former `len` if it is new.
+    #[inline(never)]
     pub fn add(&mut self, term: &str) -> Result<usize> {
-        self.add_hashed(term, hash(term))
+        self.add_keyed(term, Key::of(term))
     }
 
     #[inline(always)]
-    pub fn add_hashed(&mut self, term: &str, hash: u32) -> Result<usize> {
-        match self.find(term, hash) {
+    pub fn add_keyed(&mut self, term: &str, key: Key) -> Result<usize> {
+        match self.find_keyed(term.as_bytes(), key) {
             Some(id) => Ok(id),
-            None => self.insert(term, hash),
+            None => self.insert(term, key),
+        }
+    }
+
+    /// [`Self::add`] for the term that has the number `id` in `other`.
+    #[inline(always)]
+    pub fn add_from(&mut self, other: &Self, id: usize) -> Result<usize> {
+        match self.find_from(other, id) {
+            Some(id) => Ok(id),
+            None => self.insert(other.get(id), other.keys[id]),
         }
     }
 
     #[inline(never)]
-    fn insert(&mut self, term: &str, hash: u32) -> Result<usize> {
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
+    fn insert(&mut self, term: &str, key: Key) -> Result<usize> {
         let id = self.len();
         let mut unplaced = id;
         if 2 * id >= self.slots.len() {
-            self.slots = memory::filled((0, VACANT), (2 * self.slots.len()).max(16))?;
+            self.slots = memory::filled((Key::default(), VACANT), (2 * self.slots.len()).max(16))?;
             unplaced = 0;
         }
+        memory::reserve(&mut self.keys, 1)?;
         self.texts.push(term)?;
-        memory::push(&mut self.hashes, hash)?;
+        self.keys.push(key);
         let mask = self.slots.len() - 1;
-        for (id, &hash) in self.hashes.iter().enumerate().skip(unplaced) {
-            let mut at = first_slot(hash) & mask;
+        for (id, &key) in (unplaced as u32..).zip(&self.keys[unplaced..]) {
+            let mut at = key.hash as usize & mask;
             while self.slots[at].1 != VACANT {
                 at = (at + 1) & mask;
             }
-            self.slots[at] = (hash, id as u32);
+            self.slots[at] = (key, id);
         }
         Ok(id)
     }
@@ -130,5 +177,25 @@ impl<'de> Deserialize<'de> for Terms {
             }
         }
         Ok(terms)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn terms_that_differ_in_one_byte_or_in_length_are_distinct() {
+        let mut all = vec![String::new()];
+        for length in (1..40).chain(254..258) {
+            all.extend(["a".repeat(length), "\0".repeat(length)]);
+            all.extend((0..length).map(|at| "a".repeat(at) + "b" + &"a".repeat(length - at - 1)));
+        }
+        let mut terms = Terms::default();
+        for (id, term) in all.iter().enumerate() {
+            assert_eq!(terms.add(term), Ok(id));
+        }
+        assert!(all.iter().map(|term| terms.find(term)).eq((0..all.len()).map(Some)));
+        assert_eq!(terms.find("c"), None);
     }
 }

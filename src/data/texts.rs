@@ -28,12 +28,29 @@ impl Texts {
         &self.text[start as usize..self.ends[at] as usize]
     }
 
-    /// `self.get(at) == text`, for short texts: wasm's `memcmp` is a call and no faster.
+    /// [`Self::get`] without the check that it lies between characters, which would read it.
     #[inline(always)]
-    pub fn holds(&self, at: usize, text: &str) -> bool {
+    pub fn bytes_of(&self, at: usize) -> &[u8] {
         let start = at.checked_sub(1).map_or(0, |before| self.ends[before]);
-        let held = &self.text.as_bytes()[start as usize..self.ends[at] as usize];
-        held.len() == text.len() && held.iter().zip(text.bytes()).all(|(a, b)| *a == b)
+        &self.text.as_bytes()[start as usize..self.ends[at] as usize]
+    }
+
+    /// `self.get(at) == text`, eight bytes at a time: wasm's `memcmp` is a call and takes one.
+    #[inline(always)]
+    pub fn holds(&self, at: usize, text: &[u8]) -> bool {
+        let held = self.bytes_of(at);
+        let word = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes);
+        let (Some(ours), Some(theirs)) = (held.last_chunk(), text.last_chunk()) else {
+            return held == text;
+        };
+        let (mut rest, mut other) = (held, text);
+        while let (Some(a), Some(b)) = (rest.split_first_chunk(), other.split_first_chunk()) {
+            if word(a.0) != word(b.0) {
+                return false;
+            }
+            (rest, other) = (a.1, b.1);
+        }
+        held.len() == text.len() && word(ours) == word(theirs)
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
@@ -70,5 +87,22 @@ impl Texts {
         let mut picked = Self::default();
         rows.iter().try_for_each(|&row| picked.push(self.get(row as usize)))?;
         Ok(picked)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_held_only_if_every_byte_is() {
+        for length in 0..30 {
+            let (mut texts, text) = (Texts::default(), vec![b'a'; length]);
+            texts.push(&"a".repeat(length)).unwrap();
+            assert!(texts.holds(0, &text) && !texts.holds(0, &vec![b'a'; length + 1]));
+            for at in 0..length {
+                assert!(!texts.holds(0, &[&text[..at], b"b", &text[at + 1..]].concat()));
+            }
+        }
     }
 }

@@ -3,9 +3,12 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use wide::u8x16;
 
-use super::unicode::folded;
+use super::terms::Key;
+use super::unicode::{folded, lower_ascii};
 use crate::error::Result;
+use crate::simd::within;
 use crate::{ensure, memory};
 
 const LONGEST_WORD_RUN: u32 = 5;
@@ -64,6 +67,43 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Class)> {
     })
 }
 
+/// [`tokens`] of an ASCII text, with their keys. Finding edges among 64 bytes at once saves a
+/// mispredicted branch at each end of a word.
+#[inline(always)]
+fn each_ascii_word(text: &str, mut visit: impl FnMut(&str, Key) -> Result<()>) -> Result<()> {
+    let mut lower = memory::filled(0, (text.len() + 8).next_multiple_of(64))?;
+    lower[..text.len()].copy_from_slice(text.as_bytes());
+    lower_ascii(&mut lower);
+    let lower = str::from_utf8(&lower).expect("ASCII stays ASCII");
+    let (bytes, mut open, mut before) = (lower.as_bytes(), 0, 0);
+    for (first, block) in (0..).step_by(64).zip(bytes.as_chunks::<64>().0) {
+        let mut inside = 0;
+        for (shift, &lanes) in (0..).step_by(16).zip(block.as_chunks().0) {
+            let lanes = u8x16::new(lanes);
+            let is_word = within::<b'a', b'z'>(lanes) | within::<b'0', b'9'>(lanes);
+            inside |= u64::from(is_word.to_bitmask()) << shift;
+        }
+        let follows = inside << 1 | before;
+        let (mut starts, mut ends) = (inside & !follows, follows & !inside);
+        let next = |bits: &mut u64| {
+            let at = first + bits.trailing_zeros() as usize;
+            *bits &= bits.wrapping_sub(1);
+            at
+        };
+        if before == 0 {
+            open = next(&mut starts);
+        }
+        while ends != 0 {
+            let word = &lower[open..next(&mut ends)];
+            let start = bytes[open..].first_chunk().expect("the text is padded");
+            visit(word, Key::starting(word.as_bytes(), *start))?;
+            open = next(&mut starts);
+        }
+        before = inside >> 63;
+    }
+    Ok(())
+}
+
 /// About how many words a text has, taking two characters for one where there are no spaces.
 pub fn word_count(text: &str) -> usize {
     let unspaced = text.chars().filter(|&c| !c.is_ascii() && class_of(c) == Class::Unspaced);
@@ -103,8 +143,21 @@ impl Ngrams {
     }
 
     /// Calls `visit` with each term of a text, as often as it occurs.
+    #[inline(never)]
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
-    pub fn each_term(self, text: &str, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
+    pub fn each_term(
+        self,
+        text: &str,
+        mut visit: impl FnMut(&str, Key) -> Result<()>,
+    ) -> Result<()> {
+        if self == Self::default() && text.is_ascii() {
+            return each_ascii_word(text, visit);
+        }
+        self.each_run(text, &mut |term| visit(term, Key::of(term)))
+    }
+
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
+    fn each_run(self, text: &str, visit: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
         let text = folded(text);
         let has_runs = self.words > 1 || self.characters.is_some();
         let (mut joined, mut unspaced) = (String::from(" "), None::<Range<usize>>);
@@ -149,7 +202,7 @@ mod tests {
 
     fn terms(text: &str, words: u32, characters: Option<(u32, u32)>) -> String {
         let mut all = Vec::new();
-        let keep = |term: &str| memory::push(&mut all, term.to_owned());
+        let keep = |term: &str, _| memory::push(&mut all, term.to_owned());
         Ngrams { words, characters }.each_term(text, keep).unwrap();
         all.join("|")
     }
@@ -159,6 +212,26 @@ mod tests {
         assert_eq!(terms("It's ＣＡＦE\u{301}_2, ΟΔΟΣ!", 1, None), "it|s|café|2|οδος");
         assert_eq!(terms("हिन्दी। ok👍👍", 1, None), "हिन्दी|ok|👍|👍");
         assert_eq!(terms("我爱你a。好", 1, None), "我|爱|我爱|你|爱你|a|好");
+    }
+
+    #[test]
+    fn ascii_text_has_the_terms_and_keys_that_any_other_would() {
+        let mut random = crate::random::Random::new(1);
+        for round in 0..2000 {
+            let gaps = 2 + round % 90;
+            let mut byte = || match random.below(gaps) {
+                0 => random.below(128) as u8,
+                _ => b"azAZ09"[random.below(6)],
+            };
+            let text: String = (0..round % 260).map(|_| char::from(byte())).collect();
+            assert_eq!(terms(&text, 1, None), terms(&format!("{text}«"), 1, None));
+            let mut known = crate::data::Terms::default();
+            let check = |term: &str, key| {
+                assert_eq!(known.add_keyed(term, key).ok(), known.find(term));
+                Ok(())
+            };
+            Ngrams::default().each_term(&text, check).unwrap();
+        }
     }
 
     #[test]

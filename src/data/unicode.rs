@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use wide::u8x16;
 
+use crate::simd::within;
+
 #[cfg(target_arch = "wasm32")]
 mod tables {
     use js_sys::JsString;
@@ -38,18 +40,21 @@ pub fn composed(text: &str) -> Cow<'_, str> {
 
 /// NFKC, then lower case.
 pub fn folded(text: &str) -> String {
-    if text.is_ascii() { ascii_lowercase(text) } else { tables::lower_nfkc(text) }
+    if !text.is_ascii() {
+        return tables::lower_nfkc(text);
+    }
+    let mut bytes = text.as_bytes().to_vec();
+    lower_ascii(&mut bytes);
+    String::from_utf8(bytes).expect("ASCII stays ASCII")
 }
 
 /// Sixteen bytes at a time, which the standard library's is not when optimised for size.
-fn ascii_lowercase(text: &str) -> String {
-    let mut bytes = text.as_bytes().to_vec();
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+pub fn lower_ascii(bytes: &mut [u8]) {
     let (vectors, rest) = bytes.as_chunks_mut();
     for lanes in vectors {
-        let letter = u8x16::new(*lanes) - const { u8x16::new([b'A'; 16]) };
-        let is_upper = letter.min(const { u8x16::new([25; 16]) }).simd_eq(letter);
+        let is_upper = within::<b'A', b'Z'>(u8x16::new(*lanes));
         *lanes = (u8x16::new(*lanes) | (is_upper & const { u8x16::new([0x20; 16]) })).to_array();
     }
     rest.make_ascii_lowercase();
-    String::from_utf8(bytes).expect("ASCII stays ASCII")
 }

@@ -4,6 +4,7 @@
 use super::descent::{Chunk, Descent, Layout, Ramp, RowFacts, Table, Tally};
 use super::parallel::{Basis, Coordinates, Round, Rounds};
 use super::penalty::Penalties;
+use super::schedule::{Aspect, Rates};
 use super::space::Space;
 use super::{Combiner, Loss, Settings, order};
 use crate::error::{Error, Result};
@@ -117,7 +118,7 @@ impl Learner {
         &mut self,
         prepared: &Prepared,
         rows: &[u32],
-        rates: Ramp,
+        rates: Rates,
         work: &Work,
     ) -> Result<f64> {
         let textbook = !self.settings.conditioning
@@ -125,8 +126,7 @@ impl Learner {
             && self.space.penalty_scales.is_empty();
         let (mut done, mut ended, mut loss) = (0, 0.0, 0.0);
         while done < rows.len() {
-            let ramp = rates.after(done);
-            let start = ramp.start;
+            let start = rates.at(done);
             if textbook && start * self.penalties.l2 >= 1.0 {
                 return Err(error!(
                     Diverged,
@@ -134,7 +134,8 @@ impl Learner {
                 ));
             }
             let length = self.segment_rows(prepared, start, rows.len(), rows.len() - done);
-            let next = length as f64 * 0.5 * (start + ramp.at(length - 1));
+            let ramp = rates.segment(done, length);
+            let next = length as f64 * 0.5 * (ramp.start + ramp.at(length - 1));
             self.penalties.sweep(&mut self.table, &self.space, ended, next, !textbook, work);
             loss += self
                 .learn_segment(prepared, &rows[done..done + length], ramp, textbook, work)
@@ -150,12 +151,8 @@ impl Learner {
         }
     }
 
-    /// Whether there are many rows for the features, so that it is the loss and not the penalty that
-    /// decides the weights.
-    pub fn is_tall(&self, rows: f64) -> bool {
-        // Classes stay separable, and so need a penalty, for far longer than a fit stays exact.
-        let enough = if self.settings.loss == Loss::Squared { 5.0 } else { 50.0 };
-        rows >= enough * self.table.features() as f64
+    pub fn aspect(&self, rows: f64) -> Aspect {
+        Aspect::of(self.settings.loss, rows, self.table.features())
     }
 
     pub fn diverged(&self) -> Error {
@@ -214,25 +211,18 @@ impl Learner {
             let bound = if self.settings.combiner == Combiner::Subspace { 1.0 } else { 0.5 };
             let sound =
                 bound / (ramp.start * self.stiffness * rounds.basis.neglected * (threads - 1.0));
-            let responsive =
-                (2.0 * STRETCH_WORK / threads).max(8.0 * (costs.fixed + costs.merge)) / row_work;
+            let responsive = (2.0 * STRETCH_WORK / threads).max(8.0 * costs.overhead()) / row_work;
             let longest = (threads * sound.min(responsive)).min(x.rows() as f64 / 4.0).max(1.0);
             // Equal rounds, so that the segment does not end on one too short to be worth it.
             left.len().div_ceil((left.len() as f64 / longest).ceil() as usize)
         });
         let rows = &left[..length.min(left.len())];
         let block = rows.len() as f64 / threads;
-        let replaying = costs.replaying.map_or(f64::MAX, |each| each * block * (threads - 1.0));
+        let (exchange, exchanging) = costs.cheapest_exchange(block, threads);
         let combining = costs.combining.min(0.5 * row_work) * block * (threads - 1.0) / threads;
-        let time = block * row_work + combining + costs.fixed + replaying.min(costs.merge);
+        let time = block * row_work + combining + costs.fixed + exchanging;
         let lead = if given.is_some() { 0.0 } else { (costs.combining / row_work).min(1.0) };
-        let round = Round {
-            rows,
-            ramp,
-            coordinates: &prepared.coordinates,
-            lead,
-            replays: replaying < costs.merge,
-        };
+        let round = Round { rows, ramp, coordinates: &prepared.coordinates, lead, exchange };
         (given.is_some() || time < 0.95 * rows.len() as f64 * row_work).then_some(round)
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
-use crate::simd::{splat, total, update, vector};
+use crate::simd::{larger, splat, total, update, vector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,12 +51,6 @@ fn ln_one_plus(x: f32) -> f32 {
     let s = x / (2.0 + x);
     let s2 = s * s;
     s * (2.0 + s2 * (2.0 / 3.0 + s2 * (0.4 + s2 * (2.0 / 7.0 + s2 * 0.245))))
-}
-
-#[inline(always)]
-fn larger(a: f32, b: f32) -> f32 {
-    // `f32::max` is a library call in wasm.
-    if a > b { a } else { b }
 }
 
 impl Loss {

@@ -9,6 +9,7 @@ mod order;
 mod parallel;
 mod penalty;
 pub mod profile;
+mod renumber;
 pub mod run;
 mod schedule;
 mod space;

@@ -7,6 +7,7 @@ use crate::random::Random;
 
 /// How many neighbouring rows to visit in a row. Memory streams much faster than it seeks, but
 /// where neighbours are alike, as in a file sorted by label, a long run is one large noisy step.
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
 pub fn run_length(chunk: &Chunk, is_regression: bool) -> usize {
     const LONGEST: usize = 32;
     let rows = chunk.rows();
@@ -27,15 +28,25 @@ pub fn run_length(chunk: &Chunk, is_regression: bool) -> usize {
     harmless.min(LONGEST).min(rows / 256).max(1)
 }
 
+/// The numbers of that many rows.
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+pub fn all(rows: usize) -> Result<Vec<u32>> {
+    let mut numbers = memory::filled(0, rows)?;
+    (0..).zip(&mut numbers).for_each(|(row, number)| *number = row);
+    Ok(numbers)
+}
+
 /// `rows` in a random order of runs, which are cut at other places each time.
 #[cfg_attr(target_arch = "wasm32", optimize(speed))]
 pub fn shuffled(rows: &[u32], run: usize, random: &mut Random) -> Result<Vec<u32>> {
     let offset = random.below(run);
-    let mut runs = memory::collected(0..(rows.len() + offset).div_ceil(run) as u32)?;
+    let mut runs = all((rows.len() + offset).div_ceil(run))?;
     random.shuffle(&mut runs);
     let mut order = memory::with_capacity(rows.len())?;
     for start in runs.into_iter().map(|number| number as usize * run) {
-        order.extend(&rows[start.saturating_sub(offset)..(start + run - offset).min(rows.len())]);
+        order.extend_from_slice(
+            &rows[start.saturating_sub(offset)..(start + run - offset).min(rows.len())],
+        );
     }
     Ok(order)
 }

@@ -45,24 +45,25 @@ fn decode([count, square]: Scale) -> Column {
 
 impl Profile {
     /// Rounds up or down at random, so that batches of one row still move the figures on average.
+    #[inline(never)]
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn of(statistics: &Statistics) -> Result<Self> {
         let (mut centred, mut random) = (Vec::new(), Random::new(statistics.rows as u64));
-        let scales =
-            memory::collected(statistics.columns.iter().enumerate().map(|(j, &column)| {
-                if column.count == 0.0 {
-                    return [0, 0];
-                }
-                let Shape { square, mean, .. } = Shape::of(column, statistics.rows, false);
-                if mean != 0.0 {
-                    let (mean, deviation) = (mean as f32, square.sqrt() as f32);
-                    centred.push(Centred { feature: j as u32, mean, deviation });
-                }
-                let dice = random.bits() as u32;
-                let count =
-                    ((column.count as f32).to_bits().saturating_sub(ONE) + (dice >> 12)) >> 20;
-                let square = ((square as f32).to_bits() + (dice >> 9)) >> 23;
-                [count.min(255) as u8, square.clamp(1, 254) as u8]
-            }))?;
+        let mut scales = memory::filled([0, 0], statistics.columns.len())?;
+        for (j, (scale, &column)) in scales.iter_mut().zip(&statistics.columns).enumerate() {
+            if column.count == 0.0 {
+                continue;
+            }
+            let Shape { square, mean, .. } = Shape::of(column, statistics.rows, false);
+            if mean != 0.0 {
+                let (mean, deviation) = (mean as f32, square.sqrt() as f32);
+                centred.push(Centred { feature: j as u32, mean, deviation });
+            }
+            let dice = random.bits() as u32;
+            let count = ((column.count as f32).to_bits().saturating_sub(ONE) + (dice >> 12)) >> 20;
+            let square = ((square as f32).to_bits() + (dice >> 9)) >> 23;
+            *scale = [count.min(255) as u8, square.clamp(1, 254) as u8];
+        }
         Ok(Self { rows: statistics.rows, centred, scales })
     }
 
@@ -76,7 +77,7 @@ impl Profile {
             column.squares = self.rows * (mean * mean + f64::from(deviation).powi(2));
         }
         let mut known = Statistics { rows: self.rows, columns };
-        known.merge(batch)?;
+        known.merge(batch);
         Ok(known)
     }
 

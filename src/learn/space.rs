@@ -7,6 +7,7 @@
 use super::statistics::{Column, Statistics};
 use crate::error::Result;
 use crate::memory;
+use crate::simd::larger;
 use crate::tensor::{Matrix, MatrixBuilder};
 
 /// Rows whose worth of curvature the penalty stands for, per unit of it.
@@ -35,6 +36,7 @@ pub struct Shape {
 impl Shape {
     /// Features in over half of the rows are centred. `complete` says that no more rows will come,
     /// so a constant feature is left to the bias.
+    #[inline(always)]
     pub fn of(column: Column, rows: f64, complete: bool) -> Self {
         let Column { count, sum, squares } = column;
         if count > 0.5 * rows {
@@ -48,6 +50,14 @@ impl Shape {
             }
         }
         Self { count, square: if count > 0.0 { squares / count } else { 0.0 }, mean: 0.0 }
+    }
+
+    /// A feature that later rows may bring: as if seen once, at the size of the mean entry.
+    fn of_unseen(statistics: &Statistics) -> Self {
+        let shapes = statistics.columns.iter().map(|&c| Self::of(c, statistics.rows, false));
+        let (entries, mass) =
+            shapes.fold((0.0, 0.0), |(n, s), x| (n + x.count, s + x.count * x.square));
+        Self { count: 1.0, square: if mass > 0.0 { mass / entries } else { 1.0 }, mean: 0.0 }
     }
 
     /// The factor on the feature's squared weight in a rescaled penalty. Its own mean square takes
@@ -91,6 +101,7 @@ pub fn usual_l2(statistics: &Statistics) -> f64 {
 
 impl Space {
     /// Without `conditioning` every p and β are 1, which is textbook SGD.
+    #[inline(never)]
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn new(
         statistics: &Statistics,
@@ -99,48 +110,44 @@ impl Space {
         complete: bool,
     ) -> Result<Self> {
         let rows = statistics.rows;
-        let shapes = || statistics.columns.iter().map(|&column| Shape::of(column, rows, complete));
-        let (entries, mass) =
-            shapes().fold((0.0, 0.0), |(n, s), x| (n + x.count, s + x.count * x.square));
-        let unseen =
-            Shape { count: 1.0, square: if mass > 0.0 { mass / entries } else { 1.0 }, mean: 0.0 };
-
+        let unseen = if complete { Shape::default() } else { Shape::of_unseen(statistics) };
         let mut space = Self::default();
-        let mut steps = memory::with_capacity(statistics.columns.len())?;
+        let mut steps = memory::filled(0.0, statistics.columns.len())?;
         if penalty.rescaled {
-            space.penalty_scales = memory::with_capacity(statistics.columns.len())?;
+            space.penalty_scales = memory::with_capacity(steps.len())?;
         }
-        let (mut total, mut largest, mut squares, mut decay) = (0.0, 0.0f64, 0.0, 0.0);
-        for (j, seen) in shapes().enumerate() {
-            let shape = if seen.count == 0.0 && !complete { unseen } else { seen };
-            let scale = if penalty.rescaled { shape.penalty_scale(rows) } else { 1.0 };
+        let (mut entries, mut total, mut largest, mut squares, mut decay) =
+            (0.0, 0.0, 0.0, 0.0, 0.0);
+        for (j, (step, &column)) in steps.iter_mut().zip(&statistics.columns).enumerate() {
+            let seen = Shape::of(column, rows, complete);
+            let shape = if seen.count == 0.0 { unseen } else { seen };
+            let mut scale = 1.0;
             if penalty.rescaled {
+                scale = shape.penalty_scale(rows);
                 space.penalty_scales.push(scale as f32);
             }
-            let step = if conditioning { step_for(shape, penalty.l2 * rows * scale) } else { 1.0 };
-            steps.push(step);
-            let share = step / rows
-                * if conditioning {
-                    seen.count * seen.square
-                } else {
-                    statistics.columns[j].squares
-                };
+            *step = if conditioning { step_for(shape, penalty.l2 * rows * scale) } else { 1.0 };
+            let mass = if conditioning { seen.count * seen.square } else { column.squares };
+            let share = *step * mass * (1.0 / rows);
             (total, largest, squares) =
-                (total + share, largest.max(share), squares + share * share);
-            decay += seen.count * step * scale;
+                (total + share, larger(share, largest), squares + share * share);
+            (entries, decay) = (entries + seen.count, decay + seen.count * *step * scale);
             if conditioning && shape.mean != 0.0 {
                 let far = shape.mean * shape.mean > MOST_IMPLICIT_OFFSET * shape.square;
                 if far { &mut space.shifted } else { &mut space.centred }
                     .push((j as u32, shape.mean as f32));
             }
         }
-        let decay = decay / entries.max(1.0);
+        let decay = decay / larger(entries, 1.0);
         // The bias keeps up with the fastest feature, and with a penalty that is faster still.
         let keeping_up = largest + 4.0 * penalty.l2 * decay;
         let bias_step = if conditioning && largest > 0.0 { keeping_up } else { 1.0 };
         let norm = total + bias_step;
         let unit = if conditioning { 1.0 / norm } else { 1.0 };
-        space.steps = memory::collected(steps.iter().map(|step| (step * unit).min(1e36) as f32))?;
+        space.steps = memory::filled(0.0, steps.len())?;
+        for (scaled, step) in space.steps.iter_mut().zip(&steps) {
+            *scaled = if step * unit < 1e36 { step * unit } else { 1e36 } as f32;
+        }
         space.bias_step = (bias_step * unit) as f32;
         space.mean_norm = norm * unit;
         space.typical_decay = decay * unit;
@@ -183,15 +190,16 @@ impl Space {
         let mut builder = MatrixBuilder::with_capacity(x.rows(), x.values().len())?;
         for row in (0..x.rows()).map(|row| x.row(row)) {
             builder.reserve(0, row.values().len() + self.shifted.len())?;
-            let mut means = self.shifted.iter().peekable();
-            row.for_each(|j, value| {
-                while let Some(&(absent, mean)) = means.next_if(|&&(k, _)| (k as usize) < j) {
-                    builder.push(absent, -mean);
+            let mut absent = memory::filled(true, self.shifted.len())?;
+            row.for_each(|j, mut value| {
+                if let Ok(at) = self.shifted.binary_search_by_key(&(j as u32), |&(k, _)| k) {
+                    (value, absent[at]) = (value - self.shifted[at].1, false);
                 }
-                let mean = means.next_if(|&&(k, _)| k as usize == j).map_or(0.0, |&(_, mean)| mean);
-                builder.push(j as u32, value - mean);
+                builder.push(j as u32, value);
             });
-            means.for_each(|&(absent, mean)| builder.push(absent, -mean));
+            for (&(j, mean), _) in self.shifted.iter().zip(absent).filter(|&(_, absent)| absent) {
+                builder.push(j, -mean);
+            }
             builder.end_row()?;
         }
         Ok(builder.finish(self.features()))
@@ -202,6 +210,7 @@ impl Space {
 /// rows. One over its whole curvature would be Newton's step and 1 would be plain SGD; their
 /// geometric mean speeds up rare features without letting them fit noise. Where one occurrence
 /// outweighs the penalty, p only undoes the feature's units.
+#[inline(always)]
 fn step_for(shape: Shape, penalty: f64) -> f64 {
     if shape.square == 0.0 {
         // Nothing pulls on this weight, but a warm start's must still decay.
@@ -211,6 +220,6 @@ fn step_for(shape: Shape, penalty: f64) -> f64 {
             0.0
         };
     }
-    let in_rows = penalty / shape.square;
-    1.0 / (shape.square * ((shape.count + PENALTY_ROWS * in_rows) * in_rows.max(1.0)).sqrt())
+    1.0 / ((shape.count * shape.square + PENALTY_ROWS * penalty) * larger(penalty, shape.square))
+        .sqrt()
 }

@@ -30,6 +30,7 @@ pub fn place_of(classes: &[Label], label: &Label) -> Option<usize> {
 }
 
 /// Each row's place among `classes`, or [`UNKNOWN`].
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
 pub fn class_ids(labels: &Labels, classes: &[Label]) -> Result<Vec<u32>> {
     let (theirs, mut ids) = classes_of(labels)?;
     let places: Vec<u32> = theirs
@@ -70,11 +71,11 @@ pub struct Census {
 }
 
 impl Census {
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn of(data: &Dataset, loss: Loss) -> Result<Self> {
-        let weight = |row: usize| data.weights().map_or(1.0, |weights| f64::from(weights[row]));
         let mut census = Self {
             rows: data.rows() as f64,
-            total: (0..data.rows()).map(weight).sum(),
+            total: (0..data.rows()).map(|row| data.weight(row)).sum(),
             ..Self::default()
         };
         if loss == Loss::Squared {
@@ -84,8 +85,8 @@ impl Census {
                     InvalidData,
                     "the label of row {row} is 1e18 or more, too large to square"
                 );
-                census.sum += weight(row) * target;
-                census.squares += weight(row) * target * target;
+                census.sum += data.weight(row) * target;
+                census.squares += data.weight(row) * target * target;
             }
             return Ok(census);
         }
@@ -93,7 +94,7 @@ impl Census {
         census.class_totals = vec![0.0; classes.len()];
         ids.iter()
             .enumerate()
-            .for_each(|(row, &id)| census.class_totals[id as usize] += weight(row));
+            .for_each(|(row, &id)| census.class_totals[id as usize] += data.weight(row));
         Ok(Self { classes, ..census })
     }
 
@@ -240,34 +241,32 @@ impl Targets {
     }
 
     /// Each row's target and weight. `first_row` is the number of the first, for errors.
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn facts(&self, data: &Dataset, first_row: u64) -> Result<Vec<RowFacts>> {
         let labels = data.labels()?;
-        let facts = |row: usize, target: f32, class_weight: f64| {
-            let own = data.weights().map_or(1.0, |weights| f64::from(weights[row]));
-            RowFacts {
-                target,
-                weight: (own * class_weight / self.mean_weight) as f32,
-                ..RowFacts::default()
-            }
-        };
+        let mut facts = memory::filled(RowFacts::default(), data.rows())?;
         if self.classes.is_empty() {
-            let targets = regression_targets(labels)?.iter().enumerate();
-            return memory::collected(targets.map(|(row, &target)| facts(row, target as f32, 1.0)));
+            for (row, (facts, &target)) in
+                facts.iter_mut().zip(regression_targets(labels)?).enumerate()
+            {
+                (facts.target, facts.weight) =
+                    (target as f32, (data.weight(row) / self.mean_weight) as f32);
+            }
+            return Ok(facts);
         }
         let ids = class_ids(labels, &self.classes)?;
-        if let Some(row) = ids.iter().position(|&id| id == UNKNOWN) {
-            return Err(error!(
+        for (row, (facts, &id)) in facts.iter_mut().zip(&ids).enumerate() {
+            ensure!(
+                id != UNKNOWN,
                 InvalidData,
                 "row {} has the label {}, which is not one of the model's classes: list them all in the classes option from the start",
                 first_row + row as u64,
                 labels.get(row)
-            ));
+            );
+            let weight = data.weight(row) * self.class_weights[id as usize] / self.mean_weight;
+            (facts.target, facts.weight) = (id as f32, weight as f32);
         }
-        memory::collected(
-            ids.iter()
-                .enumerate()
-                .map(|(row, &id)| facts(row, id as f32, self.class_weights[id as usize])),
-        )
+        Ok(facts)
     }
 }
 

@@ -1,7 +1,7 @@
 //! One registry's entries: found by hash, listed in the order they came.
 
 use super::Value;
-use crate::data::{Terms, term_hash};
+use crate::data::Terms;
 use crate::error::Result;
 use crate::memory;
 
@@ -28,7 +28,7 @@ impl Table {
 
     #[inline(never)]
     fn slot_of(&self, key: &str) -> Option<usize> {
-        Some(self.latest[self.keys.find(key, term_hash(key))?] as usize)
+        Some(self.latest[self.keys.find(key)?] as usize)
     }
 
     pub fn get(&self, key: &str) -> Option<&Entry> {

@@ -17,7 +17,8 @@ pub struct Structure {
 /// to them, so it is safe to read on any thread.
 ///
 /// Invariant, which unchecked kernels rely on: sparse offsets rise from 0 to the number of values,
-/// and each row's indices rise strictly and are below `columns`; dense values are `rows × columns`.
+/// and each row's indices are distinct and below `columns`; dense values are `rows × columns`.
+/// A row's indices also rise, except in the learner's own renumbered copies.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Matrix {
     rows: usize,
@@ -152,20 +153,28 @@ impl Matrix {
         Ok(builder.finish(columns))
     }
 
-    /// The same sparse values in `columns` columns, with column `j` at `place(j)`, which must rise.
-    pub fn renumbered(&self, columns: usize, place: impl Fn(usize) -> u32) -> Result<Self> {
-        let Some(Structure { offsets, indices }) = &self.structure else {
-            return self.moved(columns, |j| Some(place(j)));
-        };
-        let indices = memory::collected(indices.iter().map(|&j| place(j as usize)))?;
-        for row in (0..self.rows).map(|row| &indices[self.span(row)]) {
-            assert!(
-                row.is_sorted_by(|a, b| a < b)
-                    && row.last().is_none_or(|&j| (j as usize) < columns)
+    /// A sparse copy of the columns whose `places` are below `columns`, moved there.
+    #[inline(never)]
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
+    pub fn restricted(&self, columns: usize, places: &[u32]) -> Result<Self> {
+        let mut offsets = memory::filled(0, self.rows + 1)?;
+        let mut indices = memory::filled(0, self.values.len())?;
+        let (mut values, mut end) = (memory::filled(0.0, self.values.len())?, 0);
+        for (row, offset) in offsets[1..].iter_mut().enumerate() {
+            self.row(row).for_each(
+                #[inline(always)]
+                |j, x| {
+                    // An entry that is left out is overwritten by the next, which takes no branch.
+                    (indices[end], values[end]) = (places[j], x);
+                    end += usize::from(((places[j] as usize) < columns) & (x != 0.0));
+                },
             );
+            *offset = end as u32;
         }
-        let structure = Some(Structure { offsets: offsets.clone(), indices: indices.into() });
-        Ok(Self { rows: self.rows, columns, values: self.values.clone(), structure })
+        indices.truncate(end);
+        values.truncate(end);
+        let structure = Some(Structure { offsets: offsets.into(), indices: indices.into() });
+        Ok(Self { rows: self.rows, columns, values: values.into(), structure })
     }
 
     /// Names the first NaN or infinite value in the given rows.

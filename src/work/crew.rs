@@ -119,6 +119,22 @@ impl Drop for Crew {
     }
 }
 
+/// Runs `task(index, item)` for every item, with the crew's help if there is one.
+pub fn each<T: Send>(crew: Option<&Crew>, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
+    let (count, items) = (items.len(), Items(items.as_mut_ptr()));
+    // SAFETY: `each_index` passes each index below `count` exactly once.
+    each_index(crew, count, &|index| task(index, unsafe { &mut *items.at(index) }));
+}
+
+/// Not generic, so that the wasm has it once.
+#[inline(never)]
+fn each_index(crew: Option<&Crew>, count: usize, task: &Task) {
+    let Some(crew) = crew.filter(|_| count > 1) else { return (0..count).for_each(task) };
+    for first in (0..count).step_by(BATCH) {
+        crew.run(BATCH.min(count - first), &|index| task(first + index));
+    }
+}
+
 impl Crew {
     pub fn new(pool: Arc<ThreadPool>) -> Self {
         let board = Board {
@@ -136,14 +152,6 @@ impl Crew {
 
     pub fn size(&self) -> usize {
         self.board.seats.len()
-    }
-
-    pub fn each<T: Send>(&self, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
-        for (batch, items) in items.chunks_mut(BATCH).enumerate() {
-            let (count, items) = (items.len(), Items(items.as_mut_ptr()));
-            // SAFETY: `run` passes each index below `count` exactly once.
-            self.run(count, &|index| task(batch * BATCH + index, unsafe { &mut *items.at(index) }));
-        }
     }
 
     fn run(&self, count: usize, task: &Task) {

@@ -49,25 +49,28 @@ impl Control {
 #[derive(Default)]
 pub struct Work {
     crew: Option<Crew>,
+    is_alone: AtomicBool,
     control: Arc<Control>,
 }
 
 impl Work {
     /// Work for the polling thread, helped by all but one of the pool's threads.
     pub fn new(pool: Option<Arc<ThreadPool>>, control: Arc<Control>) -> Self {
-        Self { crew: pool.map(Crew::new), control }
+        Self { crew: pool.map(Crew::new), is_alone: false.into(), control }
+    }
+
+    /// For a caller who wants the other cores left free.
+    pub fn keep_to_one_thread(&self, is_alone: bool) {
+        self.is_alone.store(is_alone, SeqCst);
     }
 
     pub fn workers(&self) -> usize {
-        self.crew.as_ref().map_or(1, Crew::size)
+        self.crew.as_ref().filter(|_| !self.is_alone.load(SeqCst)).map_or(1, Crew::size)
     }
 
     /// Runs `task(index, item)` for every item, side by side where there are workers.
     pub fn each<T: Send>(&self, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
-        match &self.crew {
-            Some(crew) if items.len() > 1 && crew.size() > 1 => crew.each(items, task),
-            _ => items.iter_mut().enumerate().for_each(|(index, item)| task(index, item)),
-        }
+        crew::each(self.crew.as_ref().filter(|_| self.workers() > 1), items, task);
     }
 
     /// [`Self::each`] for many items of about a millisecond's work, with pauses and progress.

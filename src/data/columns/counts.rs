@@ -1,40 +1,50 @@
 //! How often each term occurs in each of a run of rows.
 
-use crate::data::terms::Terms;
+use crate::data::terms::{Key, Terms};
 use crate::error::Result;
 use crate::memory;
 
 #[derive(Default)]
 pub struct Counts {
     pub terms: Terms,
-    /// For each term, how many rows have it.
-    pub rows: Vec<u32>,
-    /// For each term, its latest place in `entries`.
-    latest: Vec<u32>,
+    /// For each term, how many rows have it, and its latest place in `entries`.
+    seen: Vec<(u32, u32)>,
     /// A term's number and its count, row after row.
     entries: Vec<(u32, u32)>,
     ends: Vec<u32>,
+    /// Where the open row's entries begin.
+    start: u32,
 }
 
 impl Counts {
     /// Counts a term in the open row.
+    #[inline(never)]
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
-    pub fn add(&mut self, term: &str) -> Result<()> {
-        let id = self.terms.add(term)?;
-        if id == self.rows.len() {
-            memory::push(&mut self.rows, 0)?;
-            memory::push(&mut self.latest, 0)?;
-        } else if self.latest[id] >= self.ends.last().copied().unwrap_or(0) {
-            self.entries[self.latest[id] as usize].1 += 1;
-            return Ok(());
+    pub fn add(&mut self, term: &str, key: Key) -> Result<()> {
+        let (id, end) = (self.terms.add_keyed(term, key)?, self.entries.len() as u32);
+        match self.seen.get_mut(id) {
+            Some((_, latest)) if *latest >= self.start => {
+                self.entries[*latest as usize].1 += 1;
+                return Ok(());
+            }
+            Some(seen) => *seen = (seen.0 + 1, end),
+            None => memory::push(&mut self.seen, (1, end))?,
         }
-        self.rows[id] += 1;
-        self.latest[id] = self.entries.len() as u32;
         memory::push(&mut self.entries, (id as u32, 1))
     }
 
     pub fn end_row(&mut self) -> Result<()> {
-        memory::push(&mut self.ends, self.entries.len() as u32)
+        self.start = self.entries.len() as u32;
+        memory::push(&mut self.ends, self.start)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline(always)]
+    pub fn rows_with(&self, term: usize) -> u32 {
+        self.seen[term].0
     }
 
     pub fn row(&self, row: usize) -> &[(u32, u32)] {

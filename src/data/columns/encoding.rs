@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::counts::Counts;
 use super::vocabulary::{Census, Vocabulary};
+use super::weighted::Weighted;
 use crate::data::cells::{category, is_missing};
+use crate::data::terms::Key;
 use crate::data::{Kind, Ngrams, Table};
 use crate::error::{Result, quoted};
 use crate::tensor::MatrixBuilder;
@@ -37,8 +39,7 @@ pub struct Parsed {
     counts: Counts,
     /// For each of the terms, its feature.
     features: Vec<Option<u32>>,
-    /// For each of the terms, its inverse document frequency.
-    weights: Vec<f32>,
+    weighted: Weighted,
 }
 
 fn number_in(table: &Table, column: usize, row: usize) -> Result<f32> {
@@ -117,8 +118,13 @@ impl Encoding {
                     memory::push(numbers, number)?;
                     continue;
                 }
-                Self::Category(_) => counts.add(&category(cell()))?,
-                Self::Text { ngrams, .. } => ngrams.each_term(cell(), |term| counts.add(term))?,
+                Self::Category(_) => {
+                    let category = category(cell());
+                    counts.add(&category, Key::of(&category))?;
+                }
+                Self::Text { ngrams, .. } => {
+                    ngrams.each_term(cell(), |term, key| counts.add(term, key))?
+                }
             }
             counts.end_row()?;
         }
@@ -165,17 +171,17 @@ impl Encoding {
     }
 
     /// Finds the features of a run's terms, once for all its rows.
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn look_up(&self, run: &mut Parsed) -> Result<()> {
         let (Self::Category(vocabulary) | Self::Text { vocabulary, .. }) = self else {
             return Ok(());
         };
-        let feature = |(term, hash)| vocabulary.feature(term, hash).map(|feature| feature as u32);
-        run.features = memory::collected(run.counts.terms.iter().map(feature))?;
+        run.features = memory::filled(None, run.counts.terms.len())?;
+        for (id, feature) in run.features.iter_mut().enumerate() {
+            *feature = vocabulary.feature(&run.counts.terms, id).map(|feature| feature as u32);
+        }
         if let Self::Text { rows, rows_with, .. } = self {
-            let idf = |&with: &u32| 1.0 + libm::logf((1.0 + *rows as f32) / (1.0 + with as f32));
-            run.weights = memory::collected(run.features.iter().map(|feature| {
-                feature.and_then(|feature| rows_with.get(feature as usize)).map_or(1.0, idf)
-            }))?;
+            run.weighted = Weighted::of(&run.counts, &run.features, *rows, rows_with)?;
         }
         Ok(())
     }
@@ -199,35 +205,8 @@ impl Encoding {
                     x.push(first + feature, 1.0);
                 }
             }
-            Self::Text { .. } => push_text(run, row, first, x)?,
+            Self::Text { .. } => run.weighted.push(row, first, x)?,
         }
         Ok(())
     }
-}
-
-#[cfg_attr(target_arch = "wasm32", optimize(speed))]
-fn push_text(run: &Parsed, row: usize, first: u32, x: &mut MatrixBuilder) -> Result<()> {
-    let counts = run.counts.row(row);
-    // A feature above its value's bits, since integers sort fastest.
-    let mut entries: Vec<u64> = memory::with_capacity(counts.len())?;
-    entries.extend(counts.iter().filter_map(|&(term, count)| {
-        let feature = run.features[term as usize]?;
-        let frequency = if count == 1 { 1.0 } else { 1.0 + libm::logf(count as f32) };
-        Some(
-            u64::from(feature) << 32
-                | u64::from((frequency * run.weights[term as usize]).to_bits()),
-        )
-    }));
-    entries.sort_unstable();
-    // Terms that share a feature add up.
-    let sums = entries.chunk_by(|a, b| a >> 32 == b >> 32).map(|same| {
-        (
-            (same[0] >> 32) as u32,
-            same.iter().map(|&entry| f32::from_bits(entry as u32)).sum::<f32>(),
-        )
-    });
-    let length = sums.clone().map(|(_, value)| f64::from(value * value)).sum::<f64>().sqrt() as f32;
-    x.reserve(0, entries.len())?;
-    sums.for_each(|(feature, value)| x.push(first + feature, value / length));
-    Ok(())
 }

@@ -4,6 +4,7 @@ mod counts;
 mod encoding;
 mod matching;
 mod vocabulary;
+mod weighted;
 
 use std::ops::Range;
 

@@ -1,12 +1,14 @@
 //! Which feature a term or a category is.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 use super::counts::Counts;
 use crate::data::table::MOST_HASH_BITS;
-use crate::data::terms::Terms;
+use crate::data::terms::{Terms, hash};
 use crate::error::Result;
-use crate::memory;
+use crate::{memory, radix};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Vocabulary {
@@ -29,8 +31,9 @@ impl Census {
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn add(&mut self, counts: &Counts) -> Result<()> {
         memory::reserve(&mut self.rows, counts.terms.len())?;
-        for ((term, hash), &rows) in counts.terms.iter().zip(&counts.rows) {
-            match self.rows.get_mut(self.terms.add_hashed(term, hash)?) {
+        for id in 0..counts.terms.len() {
+            let rows = counts.rows_with(id);
+            match self.rows.get_mut(self.terms.add_from(&counts.terms, id)?) {
                 Some(total) => *total += rows,
                 None => self.rows.push(rows),
             }
@@ -39,29 +42,34 @@ impl Census {
     }
 
     /// The terms in `min_rows` rows or more, sorted so that the order of rows does not matter.
-    fn sorted(&self, min_rows: u32) -> Result<Vec<(&str, u32)>> {
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
+    fn sorted(&self, min_rows: u32) -> Result<Vec<u32>> {
         let mut kept = memory::with_capacity(self.rows.len())?;
-        let all = self.rows.iter().enumerate().map(|(id, &rows)| (self.terms.get(id), rows));
-        kept.extend(all.filter(|&(_, rows)| rows >= min_rows));
-        // Eight bytes compare in one step, and nearly always decide.
-        let start = |term: &str| {
-            term.bytes().chain([0; 8]).take(8).fold(0, |key, byte| key << 8 | u64::from(byte))
-        };
-        let mut keyed =
-            memory::collected(kept.iter().map(|&(term, rows)| (start(term), term, rows)))?;
-        keyed.sort_unstable();
-        kept.iter_mut().zip(keyed).for_each(|(kept, (_, term, rows))| *kept = (term, rows));
-        Ok(kept)
+        for id in (0..self.rows.len()).filter(|&id| self.rows[id] >= min_rows) {
+            let mut start = [0; 4];
+            start.iter_mut().zip(self.terms.get(id).bytes()).for_each(|(to, byte)| *to = byte);
+            kept.push([u32::from_be_bytes(start), id as u32]);
+        }
+        // Four bytes nearly decide.
+        radix::sort(&mut kept)?;
+        let mut ids = memory::collected(kept.iter().map(|&[_, id]| id))?;
+        let mut rest = &mut ids[..];
+        for alike in kept.chunk_by(|a, b| a[0] == b[0]) {
+            let alike = rest.split_off_mut(..alike.len()).expect("there is an id for each");
+            alike.sort_unstable_by_key(|&id| self.terms.get(id as usize));
+        }
+        Ok(ids)
     }
 
     /// A feature for each term that is common enough, and how many rows have each feature.
     pub fn listed(&self, min_rows: u32, hash_bits: u32) -> Result<(Vocabulary, Vec<u32>)> {
         let mut vocabulary = Vocabulary { hash_bits, ..Vocabulary::default() };
-        let kept = self.sorted(min_rows)?;
-        for (term, _) in &kept {
-            vocabulary.terms.add(term)?;
+        let mut kept = self.sorted(min_rows)?;
+        for id in &mut kept {
+            vocabulary.terms.add_from(&self.terms, *id as usize)?;
+            *id = self.rows[*id as usize];
         }
-        Ok((vocabulary, memory::collected(kept.iter().map(|&(_, rows)| rows))?))
+        Ok((vocabulary, kept))
     }
 
     /// Shared features only, and the sum of the rows of each one's terms.
@@ -70,8 +78,8 @@ impl Census {
         let mut totals = memory::filled(0u32, 1 << hash_bits)?;
         let mut commonest = memory::filled(None::<u32>, 1 << hash_bits)?;
         let rank = |id: u32| (self.rows[id as usize], self.terms.get(id as usize));
-        for (id, &hash) in (0..).zip(self.terms.hashes()) {
-            let bucket = vocabulary.bucket(hash);
+        for (id, term) in (0..).zip(self.terms.iter()) {
+            let bucket = vocabulary.bucket(term);
             totals[bucket] = totals[bucket].saturating_add(rank(id).0);
             if commonest[bucket].is_none_or(|best| rank(id) > rank(best)) {
                 commonest[bucket] = Some(id);
@@ -93,23 +101,32 @@ impl Vocabulary {
         self.terms.len() + if self.hash_bits == 0 { 0 } else { 1 << self.hash_bits }
     }
 
-    fn bucket(&self, hash: u32) -> usize {
-        hash.unbounded_shr(32 - self.hash_bits) as usize
+    fn bucket(&self, term: &str) -> usize {
+        hash(term).unbounded_shr(32 - self.hash_bits) as usize
     }
 
-    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
-    pub fn feature(&self, term: &str, hash: u32) -> Option<usize> {
-        let shared = || (self.hash_bits > 0).then(|| self.terms.len() + self.bucket(hash));
-        self.terms.find(term, hash).or_else(shared)
+    /// Of the term that has the number `id` in `terms`.
+    #[inline(always)]
+    pub fn feature(&self, terms: &Terms, id: usize) -> Option<usize> {
+        match self.terms.find_from(terms, id) {
+            None if self.hash_bits > 0 => Some(self.terms.len() + self.bucket(terms.get(id))),
+            listed => listed,
+        }
     }
 
     pub fn name(&self, feature: usize) -> String {
         let Some(bucket) = feature.checked_sub(self.terms.len()) else {
             return self.terms.get(feature).to_owned();
         };
-        match self.examples.hashes().binary_search_by_key(&bucket, |&hash| self.bucket(hash)) {
-            Ok(id) => self.examples.get(id).to_owned(),
-            Err(_) => format!("(hash {bucket})"),
+        let (mut low, mut high) = (0, self.examples.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            match self.bucket(self.examples.get(middle)).cmp(&bucket) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return self.examples.get(middle).to_owned(),
+                Ordering::Greater => high = middle,
+            }
         }
+        format!("(hash {bucket})")
     }
 }

@@ -5,7 +5,7 @@ use wide::f32x4;
 use crate::error::Result;
 use crate::learn::space::Space;
 use crate::memory;
-use crate::simd::total;
+use crate::simd::{larger, total};
 use crate::tensor::{Matrix, Row};
 use crate::work::Work;
 
@@ -29,8 +29,7 @@ pub struct Chunk {
 }
 
 /// Σ px² and Σ pμx, given each column's p and μ.
-#[inline(never)]
-#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+#[inline(always)]
 fn measure(row: Row, every_column: &[u32], columns: &[[f32; 2]]) -> (f32, f32) {
     let (quads, last_indices) = row.indices().unwrap_or(every_column).as_chunks::<4>();
     let (lanes, last_values) = row.values().as_chunks::<4>();
@@ -53,6 +52,35 @@ fn measure(row: Row, every_column: &[u32], columns: &[[f32; 2]]) -> (f32, f32) {
     (squares, centre)
 }
 
+/// Fills in the facts that depend on the space, for the rows of `x` from `first` on.
+#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn measure_rows(
+    x: &Matrix,
+    first: usize,
+    facts: &mut [RowFacts],
+    every_column: &[u32],
+    columns: &[[f32; 2]],
+    space: &Space,
+) {
+    let at_origin = space.bias_step + space.centre_norm();
+    for (row, facts) in (first..).zip(facts) {
+        let (squares, centre) = measure(x.row(row), every_column, columns);
+        facts.norm = larger(squares - 2.0 * centre + at_origin, space.bias_step);
+        facts.centre = centre;
+    }
+}
+
+/// Each column's p and μ.
+#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn steps_and_means(space: &Space) -> Result<Vec<[f32; 2]>> {
+    let mut columns = memory::filled([0.0; 2], space.features())?;
+    columns.iter_mut().zip(&space.steps).for_each(|(column, &step)| column[0] = step);
+    space.centred.iter().for_each(|&(j, mean)| columns[j as usize][1] = mean);
+    Ok(columns)
+}
+
 impl Chunk {
     /// `x` is embedded in `space` already; `facts` have their targets and weights.
     pub async fn new(
@@ -62,18 +90,10 @@ impl Chunk {
         work: &Work,
     ) -> Result<Self> {
         assert_eq!(facts.len(), x.rows());
-        let mut columns = memory::collected(space.steps.iter().map(|&step| [step, 0.0]))?;
-        for &(j, mean) in &space.centred {
-            columns[j as usize][1] = mean;
-        }
+        let columns = steps_and_means(space)?;
         let every_column = memory::collected(0..if x.is_dense() { x.columns() as u32 } else { 0 })?;
-        let at_origin = space.bias_step + space.centre_norm();
         work.fill_rows(&mut facts, 1, x.rows_holding(1 << 17), |rows, facts| {
-            for (row, facts) in rows.zip(facts) {
-                let (squares, centre) = measure(x.row(row), &every_column, &columns);
-                facts.norm = (squares - 2.0 * centre + at_origin).max(space.bias_step);
-                facts.centre = centre;
-            }
+            measure_rows(&x, rows.start, facts, &every_column, &columns, space);
         })
         .await?;
         Ok(Self { x, facts, every_column })

@@ -24,6 +24,7 @@ pub struct Table {
 }
 
 impl Table {
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn zeros(space: &Space, outputs: usize, dense_rows: bool) -> Result<Self> {
         let (layout, stride) = match (outputs, dense_rows) {
             (1, false) => (Layout::Paired, 2),
@@ -32,7 +33,9 @@ impl Table {
         };
         let mut cells = memory::filled(0.0, space.features().saturating_mul(stride))?;
         if layout == Layout::Paired {
-            cells.chunks_exact_mut(2).zip(&space.steps).for_each(|(cell, &step)| cell[1] = step);
+            for (cell, &step) in cells.as_chunks_mut::<2>().0.iter_mut().zip(&space.steps) {
+                cell[1] = step;
+            }
         }
         Ok(Self { layout, stride, cells, bias: vec![0.0; outputs] })
     }
@@ -41,10 +44,12 @@ impl Table {
         Ok(Self { cells: memory::copied(&self.cells)?, bias: self.bias.clone(), ..*self })
     }
 
+    #[inline]
     pub fn layout(&self) -> Layout {
         self.layout
     }
 
+    #[inline]
     pub fn stride(&self) -> usize {
         self.stride
     }
@@ -62,10 +67,12 @@ impl Table {
         self.cells.len() / self.stride
     }
 
+    #[inline(always)]
     pub fn cells(&self) -> &[f32] {
         &self.cells
     }
 
+    #[inline(always)]
     pub fn cells_mut(&mut self) -> &mut [f32] {
         &mut self.cells
     }
@@ -81,9 +88,13 @@ impl Table {
         &mut self.cells[feature * self.stride..][..self.bias.len()]
     }
 
+    #[inline(never)]
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn clear(&mut self) {
         match self.layout {
-            Layout::Paired => self.cells.iter_mut().step_by(2).for_each(|weight| *weight = 0.0),
+            Layout::Paired => {
+                self.cells.as_chunks_mut::<2>().0.iter_mut().for_each(|cell| cell[0] = 0.0)
+            }
             _ => self.cells.fill(0.0),
         }
         self.bias.fill(0.0);

@@ -204,7 +204,7 @@ fn merged_training(
         let Some(own) = &model.training else { continue };
         let mut seen = own.profile.with(Statistics::default())?;
         seen.widen(*shift, features)?;
-        statistics.merge(seen)?;
+        statistics.merge(seen);
         for (class, &weight) in model.classes.iter().zip(&own.class_weights) {
             whole.class_weights[place_of(classes, class).unwrap_or(0)] = weight;
         }

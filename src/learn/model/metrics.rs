@@ -113,7 +113,7 @@ fn regression(
 impl Model {
     pub async fn evaluate(&self, data: &Dataset, work: &Work) -> Result<Metrics> {
         let (labels, rows) = (data.labels()?, data.rows());
-        let weight = |row: usize| data.weights().map_or(1.0, |weights| f64::from(weights[row]));
+        let weight = |row: usize| data.weight(row);
         let total: f64 = (0..rows).map(weight).sum();
         ensure!(total > 0.0, InvalidData, "there are no rows to evaluate, or none with a weight");
         let scores = self.scores(data, work).await?;

@@ -104,6 +104,7 @@ impl Training {
 }
 
 impl Model {
+    #[inline]
     pub fn outputs(&self) -> usize {
         self.bias.len()
     }
@@ -113,6 +114,7 @@ impl Model {
     }
 
     /// Whether any output uses the feature.
+    #[inline(always)]
     pub fn has_weight(&self, feature: usize) -> bool {
         (0..self.outputs()).any(|output| self.weights[output * self.features + feature] != 0.0)
     }

@@ -143,7 +143,7 @@ impl Model {
         let scores = self.scores_of(x, work).await?;
         let (mut sum, mut total) = (0.0, 0.0);
         let mut add = |row: usize, loss: f64| {
-            let weight = data.weights().map_or(1.0, |weights| f64::from(weights[row]));
+            let weight = data.weight(row);
             (sum, total) = (sum + weight * loss, total + weight);
         };
         if self.classes.is_empty() {

@@ -44,15 +44,30 @@ pub fn dot(a: Coordinates, b: Coordinates) -> f32 {
 }
 
 /// `start` + Σ xⱼ·vectors[places[j]], where the last vector is zero.
-#[inline(never)]
-#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+#[inline(always)]
 fn project(row: Row, places: &[u32], vectors: &[Coordinates], start: Coordinates) -> Coordinates {
     // Two sums, so that each waits for only every second addition.
     let (mut sum, mut other) = (f32x8::from(start), f32x8::ZERO);
-    row.for_each(|j, x| {
-        (sum, other) = (other, sum + f32x8::from(vectors[places[j] as usize]) * splat8(x))
-    });
+    row.for_each(
+        #[inline(always)]
+        |j, x| (sum, other) = (other, sum + f32x8::from(vectors[places[j] as usize]) * splat8(x)),
+    );
     (sum + other).to_array()
+}
+
+#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn project_rows(
+    x: &Matrix,
+    first: usize,
+    all: &mut [Coordinates],
+    places: &[u32],
+    vectors: &[Coordinates],
+    start: Coordinates,
+) {
+    for (row, coordinates) in (first..).zip(all) {
+        *coordinates = project(x.row(row), places, vectors, start);
+    }
 }
 
 impl Basis {
@@ -100,8 +115,7 @@ impl Basis {
     ) -> Result<Vec<Coordinates>> {
         self.features = self.frequent.clone();
         let places = self.places(space.features())?;
-        let kept = self.features.len() as u32;
-        let x = sample.moved(kept as usize, |j| Some(places[j]).filter(|&place| place < kept))?;
+        let x = sample.restricted(self.features.len(), &places)?;
         let space = space.restricted(&self.features);
         let chunk = Chunk::new(x, vec![RowFacts::default(); sample.rows()], &space, work).await?;
         let mut table = Table::zeros(&space, DIRECTIONS, false)?;
@@ -174,9 +188,7 @@ impl Basis {
         memory::extend(&mut vectors, &[[0.0; DIRECTIONS]])?;
         let mut all = memory::filled([0.0; DIRECTIONS], chunk.rows())?;
         work.fill_rows(&mut all, 1, chunk.x().rows_holding(1 << 17), |rows, all| {
-            for (row, coordinates) in rows.zip(all) {
-                *coordinates = project(chunk.x().row(row), &places, &vectors, self.bias);
-            }
+            project_rows(chunk.x(), rows.start, all, &places, &vectors, self.bias);
         })
         .await?;
         Ok(all)
@@ -184,20 +196,35 @@ impl Basis {
 }
 
 /// The centred features, and those that the sample has most often.
+#[inline(never)]
 #[cfg_attr(target_arch = "wasm32", optimize(speed))]
 fn frequent_features(sample: &Matrix, space: &Space) -> Result<Vec<u32>> {
     let mut counts = memory::filled(0u16, space.features())?;
-    (0..sample.rows()).for_each(|row| sample.row(row).for_each(|j, _| counts[j] += 1));
+    for row in 0..sample.rows() {
+        sample.row(row).for_each(
+            #[inline(always)]
+            |j, _| counts[j] += 1,
+        );
+    }
     space.centred.iter().for_each(|&(j, _)| counts[j as usize] = sample.rows() as u16);
     let mut with_count = vec![0; sample.rows() + 1];
-    counts.iter().for_each(|&count| with_count[usize::from(count)] += 1);
+    // Most are zero, and counting those would make each step wait for the last.
+    for &count in counts.iter().filter(|&&count| count > 0) {
+        with_count[usize::from(count)] += 1;
+    }
     let wanted = FREQUENT_FEATURES.max(8 * sample.values().len() / sample.rows());
     let (mut least, mut kept) = (sample.rows(), with_count[sample.rows()]);
     while least > 1 && kept + with_count[least - 1] <= wanted {
         least -= 1;
         kept += with_count[least];
     }
-    Ok((0..counts.len() as u32).filter(|&j| usize::from(counts[j as usize]) >= least).collect())
+    let mut frequent = Vec::new();
+    for (j, &count) in (0..).zip(&counts) {
+        if usize::from(count) >= least {
+            frequent.push(j);
+        }
+    }
+    Ok(frequent)
 }
 
 /// Gram–Schmidt on vectors known by their inner products: the mixes of them that are orthonormal.

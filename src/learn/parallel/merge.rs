@@ -67,19 +67,16 @@ pub fn merge(
 fn add_changes(cells: &mut [f32], offset: usize, blocks: &[&Table]) {
     const RUN: usize = 32;
     let (runs, rest) = cells.as_chunks_mut::<RUN>();
-    let merged = |start: f32, at: usize| {
-        blocks[1..]
-            .iter()
-            .fold(blocks[0].cells()[at], |sum, block| sum + (block.cells()[at] - start))
-    };
     for (at, cell) in (offset + RUN * runs.len()..).zip(rest) {
-        *cell = merged(*cell, at);
+        let changed = |sum, block: &&Table| sum + (block.cells()[at] - *cell);
+        *cell = blocks[1..].iter().fold(blocks[0].cells()[at], changed);
     }
     for (at, run) in (offset..).step_by(RUN).zip(runs) {
         let mut sums = const { [f32x4::ZERO; RUN / 4] };
         let first = &blocks[0].cells()[at..][..RUN];
         unrolled!(n in RUN / 4 => sums[n] = vector(first, n));
-        for theirs in blocks[1..].iter().map(|block| &block.cells()[at..][..RUN]) {
+        for block in &blocks[1..] {
+            let theirs = &block.cells()[at..][..RUN];
             unrolled!(n in RUN / 4 => sums[n] += vector(theirs, n) - vector(run, n));
         }
         unrolled!(n in RUN / 4 => run.as_chunks_mut().0[n] = sums[n].to_array());

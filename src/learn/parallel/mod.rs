@@ -6,7 +6,9 @@
 //! Δ ← δᵢ + MᵢΔ in block order gives what sequential SGD would have.
 
 mod basis;
+mod block;
 mod combiner;
+mod costs;
 mod merge;
 mod round;
 

@@ -19,17 +19,16 @@ pub use snapshot::{Checkpoint, Snapshot};
 pub use stream::Stream;
 pub use survey::Plan;
 
-use super::descent::Ramp;
 use super::learner::{Learner, Prepared};
 use super::model::Model;
 use super::order;
 use super::schedule::Pass;
 use crate::data::Dataset;
+use crate::ensure;
 use crate::error::Result;
 use crate::random::Random;
 use crate::tensor::Matrix;
 use crate::work::Work;
-use crate::{ensure, memory};
 use snapshot::{Best, Frame, State};
 
 /// A pass this much worse than guessing has diverged, though its numbers are still finite.
@@ -82,7 +81,8 @@ impl Run {
     /// Learns the next chunk of the present pass.
     async fn learn(&mut self, prepared: &Prepared, work: &Work) -> Result<()> {
         let (settings, state) = (&self.frame.settings, &self.state);
-        let mut rows = memory::collected(0..prepared.chunk.rows() as u32)?;
+        work.keep_to_one_thread(settings.threads == Some(1));
+        let mut rows = order::all(prepared.chunk.rows())?;
         if settings.shuffle {
             let stream = state.rows_before + state.rows_done;
             rows = order::shuffled(
@@ -91,11 +91,10 @@ impl Run {
                 &mut Random::stream(settings.seed, stream),
             )?;
         }
-        let (passes, all) = (state.history.len() as f64, self.frame.tuning.rows);
-        let rate_at = |row: u64| state.schedule.rate(passes + row as f64 / all);
-        let (start, end) = (rate_at(state.rows_done), rate_at(state.rows_done + rows.len() as u64));
-        let ramp = Ramp { start, slope: (end - start) / rows.len().max(1) as f64 };
-        self.state.loss_sum += self.learner.learn(prepared, &rows, ramp, work).await?;
+        let all = self.frame.tuning.rows;
+        let passes = state.history.len() as f64 + state.rows_done as f64 / all;
+        let rates = state.schedule.rates(passes, rows.len() as f64, all);
+        self.state.loss_sum += self.learner.learn(prepared, &rows, rates, work).await?;
         self.state.rows_done += rows.len() as u64;
         self.state.chunks_done += 1;
         Ok(())
@@ -139,7 +138,7 @@ impl Run {
             &self.frame.settings,
             self.frame.baseline,
             best_pass,
-            self.learner.is_tall(self.frame.tuning.rows),
+            self.learner.aspect(self.frame.tuning.rows),
         ) {
             self.learner.penalties.restart();
         }

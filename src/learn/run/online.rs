@@ -8,12 +8,11 @@ use super::survey::{Plan, Survey};
 use crate::data::Dataset;
 use crate::error::Result;
 use crate::learn::Settings;
-use crate::learn::descent::Ramp;
 use crate::learn::learner::Learner;
 use crate::learn::model::{Model, Training, Tuning};
 use crate::learn::order;
 use crate::learn::profile::Centred;
-use crate::learn::schedule::automatic_rate;
+use crate::learn::schedule::{Rates, automatic_rate};
 use crate::learn::space::{Penalty, Space, usual_l2};
 use crate::learn::targets::Targets;
 use crate::memory;
@@ -98,7 +97,7 @@ pub async fn partial_fit(
     frame.load(model, survey.inserted, &mut learner.table);
     (learner.counts, learner.planned_rows) = (past.counts, Some(0));
     let prepared = learner.prepare(x, facts, work).await?;
-    let mut order = memory::collected(0..batch.rows() as u32)?;
+    let mut order = order::all(batch.rows())?;
     if settings.shuffle {
         order = order::shuffled(
             &order,
@@ -108,9 +107,7 @@ pub async fn partial_fit(
     }
     // A batch that is much of all there has been is worth winding down on.
     let end = peak * (1.0 - rows / all_rows);
-    let loss = learner
-        .learn(&prepared, &order, Ramp { start: peak, slope: (end - peak) / rows }, work)
-        .await?;
+    let loss = learner.learn(&prepared, &order, Rates::even(peak, end, rows), work).await?;
 
     let updated = frame.export(&learner.table)?;
     let training = Training {

@@ -4,7 +4,7 @@
 use crate::error::Result;
 use crate::learn::descent::{Descent, Ramp};
 use crate::learn::learner::{Learner, Prepared};
-use crate::learn::schedule::automatic_rate;
+use crate::learn::schedule::{Aspect, Rates, automatic_rate};
 use crate::learn::{Settings, order};
 use crate::memory;
 use crate::random::Random;
@@ -85,9 +85,8 @@ pub async fn relative_l2(
             learner.penalties.l2 = l2;
             learner.penalties.restart();
             let peak = automatic_rate(settings, &learner.space, l2, count);
-            let ramp = Ramp { start: peak, slope: -peak / count };
             let order = order::shuffled(&fold.learn, prepared.run_length, &mut random)?;
-            learner.learn(prepared, &order, ramp, work).await?;
+            learner.learn(prepared, &order, Rates::even(peak, 0.0, count), work).await?;
             for held in fold.held.chunks(prepared.chunk.x().rows_holding((1 << 20) / bias.len())) {
                 let still = Descent {
                     loss: settings.loss,
@@ -106,7 +105,7 @@ pub async fn relative_l2(
         losses.push(loss);
         // Many rows for their features need no penalty unless they show it, and one pass cannot show
         // what a penalty would take from features that differ little.
-        let gain = if learner.is_tall(rows) { -LEAST_HARM } else { LEAST_GAIN };
+        let gain = if learner.aspect(rows) == Aspect::Tall { -LEAST_HARM } else { LEAST_GAIN };
         if losses[..losses.len() - 1].iter().any(|earlier| loss > earlier * (1.0 - gain)) {
             break;
         }

@@ -24,6 +24,7 @@ impl Run {
             let (learn, held) = data.split(fraction, "validation", plan.settings.seed)?;
             (data, plan.validation) = (learn, Some(held));
         }
+        work.keep_to_one_thread(plan.settings.threads == Some(1));
         let mut survey = Survey::new(plan)?;
         let (x, _) = survey.add(&data, true, work).await?;
         let targets = survey.targets()?;
@@ -56,8 +57,9 @@ impl Run {
         }
 
         let resumed = survey.plan.initial.as_ref().filter(|_| survey.plan.resumes);
-        let tuning = match resumed.and_then(|model| model.training.as_ref()) {
-            Some(training) => training.tuning.clone(),
+        let (tuning, schedule) = match resumed.and_then(|model| model.training.as_ref()) {
+            // Its checkpoint has the schedule.
+            Some(training) => (training.tuning.clone(), Schedule::new(settings, 0.0)),
             None => {
                 let mut relative_l2 = 1.0;
                 if rescaled && settings.passes != Some(0) {
@@ -66,17 +68,16 @@ impl Run {
                             .await?;
                 }
                 let l2 = l2 * relative_l2;
-                let mut automatic = automatic_rate(settings, &learner.space, l2, rows);
-                // Rows of one class have no optimum: the bias would grow for as long as it could.
-                if survey.census.classes.len() == 1 {
-                    automatic = automatic.min(0.1 / rows);
-                }
-                let learning_rate = settings.learning_rate.unwrap_or(automatic);
-                Tuning { l2, rescaled, relative_l2, learning_rate, threads: *threads, rows }
+                let schedule = survey.schedule(&learner.space, l2);
+                let learning_rate = schedule.rate(0.0);
+                (
+                    Tuning { l2, rescaled, relative_l2, learning_rate, threads: *threads, rows },
+                    schedule,
+                )
             }
         };
         learner.restart(tuning.l2, &bias);
-        let state = State::new(Schedule::new(settings, tuning.learning_rate));
+        let state = State::new(schedule);
         let frame = survey.frame(targets, tuning, &learner, baseline, worst_sane_loss)?;
         Ok((
             Self::assemble(survey.plan, survey.inserted, frame, learner, state, work).await?,
@@ -139,6 +140,19 @@ impl Survey {
             "every row has the weight 0, so there is nothing to learn"
         );
         Ok(targets)
+    }
+
+    fn schedule(&self, space: &Space, l2: f64) -> Schedule {
+        let (settings, rows) = (&self.plan.settings, self.statistics.rows);
+        let automatic = automatic_rate(settings, space, l2, rows);
+        let rate = match settings.learning_rate {
+            Some(given) => given,
+            // Rows of one class have no optimum: the bias would grow for as long as it could.
+            None if self.census.classes.len() == 1 => automatic.min(0.1 / rows),
+            None if self.plan.initial.is_some() => automatic,
+            None => return Schedule::automatic(settings, space, l2, rows),
+        };
+        Schedule::new(settings, rate)
     }
 
     pub(super) fn frame(

@@ -6,6 +6,7 @@ use crate::data::{Dataset, MOST_FEATURES, Recipe};
 use crate::error::Result;
 use crate::learn::learner::row_work;
 use crate::learn::model::Model;
+use crate::learn::renumber;
 use crate::learn::statistics::Statistics;
 use crate::learn::targets::{Census, outputs_for};
 use crate::learn::{Loss, Settings, Value};
@@ -93,7 +94,7 @@ pub struct Survey {
     pub inserted: usize,
     /// Of the whole model.
     pub features: usize,
-    /// The only features that training will touch, where those are few of them.
+    /// The feature at each of the table's places, where they have been renumbered.
     pub used: Option<Vec<u32>>,
     pub statistics: Statistics,
     pub census: Census,
@@ -145,64 +146,36 @@ impl Survey {
             LimitExceeded,
             "there are over {MOST_FEATURES} features, the limit"
         );
+        let outputs = outputs_for(&census.classes);
         if self.threads == 0 {
             self.dense = x.is_dense();
-            let each = row_work(
-                x.values().len() as f64 / x.rows().max(1) as f64,
-                outputs_for(&census.classes),
-                self.dense,
-            );
+            let each =
+                row_work(x.values().len() as f64 / x.rows().max(1) as f64, outputs, self.dense);
             let total = if alone { each * x.rows() as f64 } else { f64::MAX };
             self.threads = self.plan.settings.threads_for(self.plan.cores, total);
         }
-        if alone {
-            x = self.compact(x)?;
+        if alone && renumber::is_worthwhile(&x, self.features, outputs) {
+            let used;
+            (x, used) = renumber::by_first_use(x, self.features, self.weighted()?, work).await?;
+            self.used = Some(used);
         }
-        let mut statistics = Statistics::of(&x, self.threads, work).await?;
-        let place = |j: usize| {
-            self.used.as_ref().map_or(j, |used| used.partition_point(|&k| (k as usize) < j))
-        };
+        let mut statistics = Statistics::of(&x, work).await?;
         for words in self.recipe.iter().flat_map(|recipe| recipe.text_features()) {
-            statistics.assume_spread(place(words.start)..place(words.end));
+            statistics.assume_spread(words, self.used.as_deref());
         }
-        self.statistics.merge(statistics)?;
+        self.statistics.merge(statistics);
         self.statistics.widen(0, self.used.as_ref().map_or(self.features, Vec::len))?;
         Ok((x, census))
     }
 
-    /// Renumbers the features in use, if most are not, as with hashed ones. Sweeps and merges then
-    /// cost by the entries, and not by the size of the hash.
-    fn compact(&mut self, x: Matrix) -> Result<Matrix> {
-        if x.is_dense() || self.features <= (x.values().len() / 8).max(1 << 16) {
-            return Ok(x);
-        }
-        let mut bits = memory::filled(0u64, self.features.div_ceil(64))?;
-        let mut mark = |j: usize| bits[j / 64] |= 1 << (j % 64);
-        (0..x.rows()).for_each(|row| x.row(row).for_each(|j, _| mark(j)));
+    /// The features that the initial model has a weight for.
+    fn weighted(&self) -> Result<Vec<u32>> {
+        let mut features = Vec::new();
         if let Some(initial) = &self.plan.initial {
-            (0..initial.features)
-                .filter(|&j| initial.has_weight(j))
-                .for_each(|j| mark(j + self.inserted));
-        }
-        let mut count = 0;
-        let before = memory::collected(bits.iter().map(|word| {
-            count += word.count_ones();
-            count - word.count_ones()
-        }))?;
-        if count as usize > self.features / 2 {
-            return Ok(x);
-        }
-        x.check_finite(0..x.rows())?;
-        let mut used = memory::with_capacity(count as usize)?;
-        for (first, mut word) in (0..).step_by(64).zip(bits.iter().copied()) {
-            while word != 0 {
-                used.push(first + word.trailing_zeros());
-                word &= word - 1;
+            for j in (0..initial.features).filter(|&j| initial.has_weight(j)) {
+                memory::push(&mut features, (j + self.inserted) as u32)?;
             }
         }
-        self.used = Some(used);
-        x.renumbered(count as usize, |j| {
-            before[j / 64] + (bits[j / 64] & ((1 << (j % 64)) - 1)).count_ones()
-        })
+        Ok(features)
     }
 }
