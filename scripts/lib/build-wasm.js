@@ -16,7 +16,8 @@ import { ensureWasmToolchain } from './setup.js';
 import { StepFailed, output, root, run, say, toStderr } from './shell.js';
 
 export const generated = join(root, 'src', 'ts', 'generated');
-export const BUILD_STD = ['-Zbuild-std=std,panic_abort'];
+// No features, since the default ones are for unwinding and backtraces.
+export const BUILD_STD = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features='];
 
 const LINKER_ARGS = [
   '--shared-memory',
@@ -25,6 +26,13 @@ const LINKER_ARGS = [
   ...['__wasm_init_tls', '__tls_size', '__tls_align', '__tls_base', '__heap_base'].map(
     (name) => `--export=${name}`,
   ),
+];
+
+/** A panic is a bug, and ends as `ENGINE_FAILED` with or without its message. */
+const NO_PANIC_MESSAGES = [
+  '-Zlocation-detail=none',
+  '-Zunstable-options',
+  '-Cpanic=immediate-abort',
 ];
 
 const OPTIMISER_FLAGS = [
@@ -36,11 +44,15 @@ const OPTIMISER_FLAGS = [
   '--reorder-functions-by-name',
 ];
 
-/** @returns {NodeJS.ProcessEnv} the environment for any cargo command on the wasm target */
-export function wasmEnvironment() {
+/**
+ * @param {string[]} moreFlags for rustc
+ * @returns {NodeJS.ProcessEnv} the environment for any cargo command on the wasm target
+ */
+export function wasmEnvironment(moreFlags = []) {
   const flags = [
     '-Ctarget-feature=+atomics,+bulk-memory,+simd128',
     ...LINKER_ARGS.map((argument) => `-Clink-arg=${argument}`),
+    ...moreFlags,
     // Panic messages hold source paths, which should not say whose machine built the package.
     `--remap-path-prefix=${homedir()}=~`,
   ];
@@ -60,6 +72,7 @@ function fingerprint(quick) {
   const inputs = [
     join(root, 'Cargo.toml'),
     join(root, 'Cargo.lock'),
+    join(root, 'module', 'Cargo.toml'),
     fileURLToPath(import.meta.url),
   ];
   const hash = createHash('sha256').update(`${quick} ${output('rustc', ['--version'])}`);
@@ -115,7 +128,7 @@ export async function buildWasm({ quick }) {
   const wanted = fingerprint(quick);
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
 
-  const env = wasmEnvironment();
+  const env = wasmEnvironment(quick ? [] : NO_PANIC_MESSAGES);
   if (quick) {
     Object.assign(env, {
       CARGO_TARGET_DIR: join(root, 'target', 'quick'),
@@ -127,8 +140,12 @@ export async function buildWasm({ quick }) {
   say('compiling the Rust crate to WebAssembly');
   const folder = join(root, 'target', 'wasm-pack');
   // `force` skips wasm-pack's download of a prebuilt standard library, which we do not use.
-  const options = ['--target', 'web', '--mode', 'force', '--no-pack', '--out-dir', folder];
-  run('wasm-pack', ['--quiet', 'build', ...options, '.', '--', ...BUILD_STD], { ...toStderr, env });
+  const options = ['--target', 'web', '--mode', 'force', '--no-pack'];
+  const crate = ['--out-dir', folder, '--out-name', 'symsgd', 'module'];
+  run('wasm-pack', ['--quiet', 'build', ...options, ...crate, '--', ...BUILD_STD], {
+    ...toStderr,
+    env,
+  });
 
   mkdirSync(generated, { recursive: true });
   const [built, wasm] = [join(folder, 'symsgd_bg.wasm'), join(generated, 'symsgd.wasm')];

@@ -25,13 +25,13 @@ impl From<Error> for JsValue {
     }
 }
 
-/// Called once per memory, since the hook is shared by its threads.
+/// Called once per memory, since the hook is shared by its threads. Only a quick build has
+/// panic messages: the optimised one traps at once.
 #[wasm_bindgen(js_name = installPanicHook)]
 pub fn install_panic_hook() {
-    std::panic::set_hook(Box::new(|panic| {
-        panicked(&panic.to_string());
-        console_error_panic_hook::hook(panic);
-    }));
+    if cfg!(panic = "abort") {
+        std::panic::set_hook(Box::new(|panic| panicked(&panic.to_string())));
+    }
 }
 
 /// A plain JavaScript copy of a value: objects for structs and maps, `undefined` for `None`.

@@ -1,0 +1,3 @@
+//! The WebAssembly module: the exports of `symsgd`'s bindings, and nothing more.
+
+extern crate symsgd;
