@@ -21,6 +21,18 @@ pub fn larger<T: PartialOrd + Copy>(a: T, b: T) -> T {
     std::hint::select_unpredictable(a > b, a, b)
 }
 
+/// Brings what `words` reads into the cache. Wasm has no prefetch, but a short loop of reads that
+/// nothing waits for has many misses under way at once, where real work would meet them one by one.
+#[inline(always)]
+pub fn prefetch(words: impl Iterator<Item = u32>) {
+    let mut all = 0;
+    for word in words {
+        all ^= word;
+    }
+    // SAFETY: it is a local. The write keeps the reads from being optimised away.
+    unsafe { std::ptr::write_volatile(&mut std::mem::MaybeUninit::uninit(), std::mem::MaybeUninit::new(all)) };
+}
+
 /// All ones in the lanes from `LOW` to `HIGH`.
 #[inline(always)]
 pub fn within<const LOW: u8, const HIGH: u8>(lanes: u8x16) -> u8x16 {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Texts;
 use crate::error::Result;
-use crate::memory;
+use crate::{memory, simd};
 
 /// FNV-1a of the UTF-8 bytes, times 2³²/φ so that the top bits are well mixed. Saved models
 /// depend on it.
@@ -100,10 +100,21 @@ impl Terms {
         self.find_keyed(term.as_bytes(), Key::of(term))
     }
 
+    /// Readies the cache for [`Self::find_from`], when called with each id in turn.
+    #[inline(always)]
+    fn look_ahead(&self, other: &Self, id: usize) {
+        const BATCH: usize = 64;
+        if id.is_multiple_of(BATCH) && !self.slots.is_empty() {
+            let (keys, mask) = (other.keys[id..].iter().take(BATCH), self.slots.len() - 1);
+            simd::prefetch(keys.map(|key| self.slots[key.hash as usize & mask].1));
+        }
+    }
+
     /// The number here of the term that has the number `id` in `other`.
     #[inline(never)]
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn find_from(&self, other: &Self, id: usize) -> Option<usize> {
+        self.look_ahead(other, id);
         self.find_keyed(other.texts.bytes_of(id), other.keys[id])
     }
 

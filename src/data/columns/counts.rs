@@ -22,15 +22,19 @@ impl Counts {
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn add(&mut self, term: &str, key: Key) -> Result<()> {
         let (id, end) = (self.terms.add_keyed(term, key)?, self.entries.len() as u32);
-        match self.seen.get_mut(id) {
-            Some((_, latest)) if *latest >= self.start => {
-                self.entries[*latest as usize].1 += 1;
-                return Ok(());
-            }
-            Some(seen) => *seen = (seen.0 + 1, end),
-            None => memory::push(&mut self.seen, (1, end))?,
+        memory::push(&mut self.entries, (id as u32, 0))?;
+        if id == self.seen.len() {
+            memory::push(&mut self.seen, (1, end))?;
         }
-        memory::push(&mut self.entries, (id as u32, 1))
+        // Whether the row has had the term is a toss-up, so no branch depends on it.
+        let (rows, latest) = &mut self.seen[id];
+        *rows += u32::from(*latest < self.start);
+        *latest = std::hint::select_unpredictable(*latest < self.start, end, *latest);
+        self.entries[*latest as usize].1 += 1;
+        let length = end as usize + usize::from(*latest == end);
+        // SAFETY: that is the present length or one less.
+        unsafe { self.entries.set_len(length) };
+        Ok(())
     }
 
     pub fn end_row(&mut self) -> Result<()> {
