@@ -30,7 +30,12 @@ pub fn prefetch(words: impl Iterator<Item = u32>) {
         all ^= word;
     }
     // SAFETY: it is a local. The write keeps the reads from being optimised away.
-    unsafe { std::ptr::write_volatile(&mut std::mem::MaybeUninit::uninit(), std::mem::MaybeUninit::new(all)) };
+    unsafe {
+        std::ptr::write_volatile(
+            &mut std::mem::MaybeUninit::uninit(),
+            std::mem::MaybeUninit::new(all),
+        )
+    };
 }
 
 /// All ones in the lanes from `LOW` to `HIGH`.

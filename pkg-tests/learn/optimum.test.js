@@ -79,6 +79,26 @@ test('every way of running reaches the same optimum', async () => {
   }
 });
 
+test('asynchronous blocks that share a wide table reach the optimum', async () => {
+  const rows = generated({ rows: 4000, features: 60_000, entries: 30 });
+  const options = { l2: 2e-3 };
+  const more = { threads: 3, asynchronous: true, updateFrequency: 50 };
+  const model = await train(rows.data, { ...options, ...more });
+  assertNearOptimum(rows, model, options, solve(rows, options, 60));
+});
+
+test('under a strong penalty, one pass reaches the optimum', async () => {
+  const rows = generated({ rows: 4000, features: 6000, entries: 30 });
+  const options = { l2: 0.02 };
+  const best = solve(rows, options, 60);
+  for (const threads of [1, 3]) {
+    const model = await train(rows.data, { ...options, threads, passes: 1 });
+    const gap = best.weights.map((weight, j) => weight - model.weights.data[j]);
+    assertNearOptimum(rows, model, options, best);
+    assertClose(Math.hypot(...gap) / Math.hypot(...best.weights), 0, 0.2);
+  }
+});
+
 test('L1 and the elastic net give the reference solver’s zeros', async () => {
   for (const options of [
     { l1: 0.004, l2: 0 },

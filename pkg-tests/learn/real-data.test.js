@@ -52,6 +52,13 @@ for (const [name, reference] of Object.entries(BINARY)) {
       }
     });
 
+    if (name !== 'mnist10k-bin') {
+      await t.test('one pass comes within 1% of the optimum', async () => {
+        const model = await train(learn, { l2, passes: 1 });
+        assertClose((await objective(model, learn)) / reference.objective, 1, 0.01);
+      });
+    }
+
     await t.test('with only l2 given, usual or weak, it reaches the optimum', async () => {
       for (const [c, best] of [
         [1, reference.objective],

@@ -1,5 +1,4 @@
-// How cost grows with rows, features and blocks, and the dense path.
-import { execFileSync } from 'node:child_process';
+// How cost grows with rows and features, and the dense path.
 import { Dataset, train } from 'symsgd';
 import { inTurns, megabytes, ratio, shown, table } from './measure.js';
 import { peer } from './peers.js';
@@ -83,52 +82,7 @@ async function withFeatures() {
   ]);
 }
 
-/**
- * Two workers run T blocks in serial + parallel/2, and one runs them in serial + parallel. The two
- * times give both parts, and so what T cores would take, if memory kept up.
- */
-async function withBlocks() {
-  const path = await fileOf(SETS.main);
-  const counts = [1, 4, 8, 16];
-  /** @param {number} workers @returns {number[]} */
-  const timesOn = (workers) =>
-    JSON.parse(
-      execFileSync(
-        process.execPath,
-        [
-          '--input-type=module',
-          '-e',
-          `import { init, readLibsvm, train } from 'symsgd/manual';
-           import { inTurns } from './scripts/bench/measure.js';
-           await init({ workers: ${workers} });
-           const data = await readLibsvm(${JSON.stringify(path)});
-           const run = (threads) => () => train(data, { l2: 1 / data.rows, passes: 20, tolerance: 0, threads });
-           console.log(JSON.stringify((await inTurns([${counts}].map(run))).map(({ low }) => low)));`,
-        ],
-        { encoding: 'utf8' },
-      ),
-    );
-  const [alone, paired] = [1, 2].map(timesOn);
-  const lines = counts.slice(1).map((threads, at) => {
-    const [one, two] = [alone[at + 1], paired[at + 1]];
-    const serial = Math.max(0, 2 * two - one);
-    const predicted = alone[0] / (serial + (one - serial) / threads);
-    return [
-      threads,
-      `${one.toFixed(0)} ms`,
-      `${two.toFixed(0)} ms`,
-      `${((100 * serial) / one).toFixed(0)}%`,
-      `${predicted.toFixed(1)}×`,
-    ];
-  });
-  table(`${SETS.main}, 20 passes; 1 thread takes ${alone[0].toFixed(0)} ms`, [
-    ['Blocks', 'On 1 worker', 'On 2', 'Serial share', 'Predicted on as many cores'],
-    ...lines,
-  ]);
-}
-
 export async function run() {
   await withRows();
   await withFeatures();
-  await withBlocks();
 }

@@ -11,6 +11,7 @@ const PARTS = [
   'browser',
   'demo',
   'growth',
+  'cores',
   'stream',
   'text',
   'tensors',

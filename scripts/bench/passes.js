@@ -19,8 +19,12 @@ async function againstTheLoop() {
     ['2 threads', { threads: 2 }],
     ['2 threads, asynchronous', { threads: 2, asynchronous: true }],
   ];
-  const [loop, ...times] = await inTurns([
+  const [loop, pair, ...times] = await inTurns([
     () => trainPlain(rows, PASSES, 1),
+    async () => {
+      for (const model of await Promise.all([1, 1].map((threads) => ours({ threads }))))
+        model.dispose();
+    },
     ...variants.map(
       ([, options]) =>
         () =>
@@ -51,6 +55,10 @@ async function againstTheLoop() {
     ['Learner', 'Time', 'Against the loop', 'Against 1 thread', 'Objective'],
     ...lines,
   ]);
+  const ceiling = (2 * times[0].median) / pair.median;
+  console.log(
+    `\nTwo separate runs of 1 thread, side by side, do ${ceiling.toFixed(2)}× the work of one.`,
+  );
 }
 
 async function longestStall() {

@@ -1,6 +1,7 @@
 // Installs the native peers, and calls peers.py.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { cache, findProgram, installSystemPackage } from '../lib/setup.js';
 import { StepFailed, output, run, say, toStderr } from '../lib/shell.js';
@@ -33,4 +34,39 @@ export function python() {
 export function peer(...args) {
   const printed = execFileSync(python(), [PEERS_SCRIPT, ...args], { encoding: 'utf8' });
   return JSON.parse(printed.trimEnd().split('\n').at(-1) ?? '');
+}
+
+/** @typedef {{name: string, method: string, short: number, time: () => Promise<number>}} Peer */
+
+/**
+ * Has the peers find their best settings for a goal, and keeps them ready to be timed.
+ * @param {...string} args a command of peers.py that serves, and its arguments
+ * @returns {Promise<{goal: number, peers: Peer[], close: () => void}>}
+ */
+export async function tunedPeers(...args) {
+  // No peer learns through OpenBLAS, whose idle threads would spin through the next one's turn.
+  const env = { ...process.env, OPENBLAS_NUM_THREADS: '1' };
+  const child = spawn(python(), [PEERS_SCRIPT, ...args], {
+    env,
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const answer = async () => {
+    for (let line = await lines.next(); !line.done; line = await lines.next()) {
+      // Vowpal Wabbit prints lines of its own.
+      if (/^(\{|[\d.]+$)/.test(line.value)) return JSON.parse(line.value);
+    }
+    throw new StepFailed(`peers.py ${args[0]} ended early`);
+  };
+  const { goal, peers } = await answer();
+  /** @param {string} name */
+  const timer = (name) => () => {
+    child.stdin.write(`${name}\n`);
+    return answer();
+  };
+  return {
+    goal,
+    peers: Object.entries(peers).map(([name, found]) => ({ name, ...found, time: timer(name) })),
+    close: () => child.stdin.end(),
+  };
 }

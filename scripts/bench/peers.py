@@ -1,7 +1,8 @@
 """The native peers. Each command prints one JSON value.
 
 A peer is given a ladder of efforts for each of its methods. It is timed at the lowest rung that
-reaches the goal, by its fastest method. Reading the data is not timed.
+reaches the goal, by its fastest method, each time its name comes on standard input. Reading the
+data is not timed.
 """
 
 import ctypes.util
@@ -18,16 +19,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-TURNS = 5
 # A method that is this slow before it reaches the goal cannot be the fastest peer.
 GIVE_UP_SECONDS = 2.0
 PASSES = [1, 2, 3, 4, 5, 6, 8, 10, 14, 20, 30, 50, 100]
 
 # Gives the seconds that it took, and how far it is from the goal: 0 or less has reached it.
 Attempt = Callable[[Any], tuple[float, float]]
+Methods = dict[str, tuple[Attempt, Sequence[Any]]]
 
 
-def fastest(methods: dict[str, tuple[Attempt, Sequence[Any]]]) -> dict[str, Any]:
+def fastest(methods: Methods) -> tuple[str, Any, float]:
+    """The method's name, its effort, and how far it is from the goal."""
     results = []
     for name, (attempt, efforts) in methods.items():
         for effort in efforts:
@@ -36,8 +38,20 @@ def fastest(methods: dict[str, tuple[Attempt, Sequence[Any]]]) -> dict[str, Any]
             if short <= 0 or seconds > GIVE_UP_SECONDS:
                 break
     _, _, short, name, effort = min(results)
-    times = [1000 * methods[name][0](effort)[0] for _ in range(TURNS)]
-    return {"method": name.format(effort), "short": short, "times": times}
+    return name, effort, short
+
+
+def serve(goal: float, peers: dict[str, Methods]) -> None:
+    """Prints each peer's best settings, then times them on request, in turns with the caller."""
+    best = {peer: fastest(methods) for peer, methods in peers.items()}
+    found = {
+        peer: {"method": name.format(effort), "short": short}
+        for peer, (name, effort, short) in best.items()
+    }
+    print(json.dumps({"goal": goal, "peers": found}), flush=True)
+    for peer in map(str.strip, sys.stdin):
+        name, effort, _ = best[peer]
+        print(1000 * peers[peer][name][0](effort)[0], flush=True)
 
 
 def timed(action: Callable[[], Any]) -> tuple[float, Any]:
@@ -131,7 +145,7 @@ def to_vowpal(path: str, out: str) -> None:
         file.writelines(line.replace(" ", " | ", 1) for line in lines)
 
 
-def to_optimum(path: str) -> dict[str, Any]:
+def to_optimum(path: str) -> None:
     """The optimal objective at C = 1, and each peer's time to within 1% of it."""
     import numpy as np
     from sklearn.linear_model import LogisticRegression
@@ -175,10 +189,10 @@ def to_optimum(path: str) -> dict[str, Any]:
                 for flags in ("", "--sgd -l 10", "--bfgs --termination 0")
             },
         }
-        return {"optimum": optimum, "peers": {name: fastest(each) for name, each in peers.items()}}
+        serve(optimum, peers)
 
 
-def to_accuracy(learn: str, test: str) -> dict[str, Any]:
+def to_accuracy(learn: str, test: str) -> None:
     """The time SGDClassifier takes on every core to within 0.002 of its own best accuracy."""
     x, y, held, answers = load(learn, test)
 
@@ -192,7 +206,7 @@ def to_accuracy(learn: str, test: str) -> dict[str, Any]:
         seconds, accuracy = fit(passes)
         return seconds, goal - accuracy
 
-    return {"goal": goal, **fastest({"{} passes": (attempt, PASSES)})}
+    serve(goal, {"SGDClassifier": {"{} passes": (attempt, PASSES)}})
 
 
 def scikit_file(path: str, out: str, passes: str) -> None:

@@ -1,7 +1,7 @@
 // Time to a given quality, against every peer at its best settings.
 import { readLibsvm, train } from 'symsgd';
-import { inTurns, ratio, shown, spread, table } from './measure.js';
-import { peer } from './peers.js';
+import { inTurns, ratio, shown, table } from './measure.js';
+import { tunedPeers } from './peers.js';
 import { objectiveOf, readPlain, trainPlain } from './plain-loop.js';
 import { SETS, fileOf } from './sets.js';
 
@@ -9,22 +9,38 @@ import { SETS, fileOf } from './sets.js';
 const PASSES = [1, 2, 3, 4, 5, 6, 8, 10, 14, 20, 30, 50, 100];
 const LOOP_RATES = [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3];
 
-/** @typedef {{method: string, short: number, time: import('./measure.js').Spread}} Entry */
+/** @typedef {{name: string, method: string, short: number, time: () => unknown}} Entry */
 
 /**
- * Times the first of these attempts that reaches the goal, or else the last.
+ * The first of these attempts that reaches the goal, or else the last.
  * @template T
+ * @param {string} name
  * @param {[method: string, attempt: () => T | Promise<T>][]} attempts
  * @param {(result: T) => number | Promise<number>} shortOf 0 or less has reached the goal
  * @returns {Promise<Entry>}
  */
-async function firstToReach(attempts, shortOf) {
+async function firstToReach(name, attempts, shortOf) {
   for (const [at, [method, attempt]] of attempts.entries()) {
     const short = await shortOf(await attempt());
-    if (short <= 0 || at === attempts.length - 1)
-      return { method, short, time: (await inTurns([attempt]))[0] };
+    if (short <= 0 || at === attempts.length - 1) return { name, method, short, time: attempt };
   }
   throw new Error('there were no attempts');
+}
+
+/**
+ * A line for each entry, against the first.
+ * @param {Entry[]} entries
+ * @param {(short: number) => string} quality
+ */
+async function compared(entries, quality) {
+  const times = await inTurns(entries.map(({ short, time }) => (short > 0 ? () => 0 : time)));
+  return entries.map(({ name, method, short }, at) => [
+    name,
+    method.replace(/\b1 passes/, '1 pass'),
+    quality(short),
+    short > 0 ? 'not reached' : shown(times[at]),
+    short > 0 || at === 0 ? '' : ratio(times[at], times[0]),
+  ]);
 }
 
 /**
@@ -41,11 +57,10 @@ const ourAttempts = (data) =>
 async function toOptimum(name) {
   const path = await fileOf(name);
   const [rows, data] = [readPlain(path), await readLibsvm(path)];
-  /** @type {{optimum: number, peers: Record<string, {method: string, short: number, times: number[]}>}} */
-  const { optimum, peers } = peer('to_optimum', path);
+  const { goal: optimum, peers, close } = await tunedPeers('to_optimum', path);
   /** @param {{weights: ArrayLike<number>, bias: number}} model */
   const shortOf = (model) => objectiveOf(rows, model) / optimum - 1.01;
-  const ours = await firstToReach(ourAttempts(data), ({ weights, bias }) =>
+  const ours = await firstToReach('symsgd', ourAttempts(data), ({ weights, bias }) =>
     shortOf({ weights: weights.data, bias: bias[0] }),
   );
   /** @type {[string, () => ReturnType<typeof trainPlain>][]} */
@@ -58,43 +73,26 @@ async function toOptimum(name) {
         ]),
     ),
   );
-  /** @type {[string, Entry][]} */
-  const entries = [
-    ['symsgd', ours],
-    ['JavaScript loop', await firstToReach(loops, shortOf)],
-  ];
-  for (const [learner, { times, ...rest }] of Object.entries(peers))
-    entries.push([learner, { ...rest, time: spread(times) }]);
-  return entries.map(([learner, { method, short, time }], at) => [
-    at === 0 ? name : '',
-    learner,
-    method,
-    `${(100 * short + 1).toFixed(2)}%`,
-    short > 0 ? 'not reached' : shown(time),
-    short > 0 || at === 0 ? '' : ratio(time, ours.time),
-  ]);
+  const entries = [ours, await firstToReach('JavaScript loop', loops, shortOf), ...peers];
+  const lines = await compared(entries, (short) => `${(100 * short + 1).toFixed(2)}%`);
+  close();
+  return lines.map((line, at) => [at === 0 ? name : '', ...line]);
 }
 
 async function toAccuracy() {
   const paths = [await fileOf(SETS.many), await fileOf(SETS.many, 'test')];
   const [learn, test] = await Promise.all(paths.map((path) => readLibsvm(path)));
-  /** @type {{goal: number, method: string, short: number, times: number[]}} */
-  const { goal, method, short, times } = peer('to_accuracy', ...paths);
+  const { goal, peers, close } = await tunedPeers('to_accuracy', ...paths);
   const ours = await firstToReach(
+    'symsgd',
     ourAttempts(learn),
     async (model) => goal - ((await model.evaluate(test)).accuracy ?? 0),
   );
   table(`${SETS.many}: time to a test accuracy of ${goal.toFixed(4)}`, [
     ['Learner', 'Settings', 'Accuracy', 'Time', 'Against symsgd'],
-    ['symsgd', ours.method, (goal - ours.short).toFixed(4), shown(ours.time)],
-    [
-      'SGDClassifier',
-      method,
-      (goal - short).toFixed(4),
-      shown(spread(times)),
-      ratio(spread(times), ours.time),
-    ],
+    ...(await compared([ours, ...peers], (short) => (goal - short).toFixed(4))),
   ]);
+  close();
 }
 
 export async function run() {

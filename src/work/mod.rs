@@ -197,6 +197,19 @@ mod tests {
     }
 
     #[test]
+    fn work_kept_to_one_thread_is_not_shared() {
+        on_pool(3, async |work| {
+            work.keep_to_one_thread(true);
+            let mut workers = [usize::MAX; 20];
+            work.each(&mut workers, |_, worker| {
+                std::thread::sleep(std::time::Duration::from_millis(1));
+                *worker = Work::current_worker();
+            });
+            assert_eq!(workers, [Work::current_worker(); 20]);
+        });
+    }
+
+    #[test]
     fn rows_are_filled_in_their_places() {
         let mut output = [0; 14];
         let fill = |rows: Range<usize>, part: &mut [usize]| {

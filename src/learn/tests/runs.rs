@@ -1,4 +1,5 @@
 use super::*;
+use crate::data::Features;
 use crate::error::Code;
 use crate::formats::model::{read_model, write_model};
 use crate::learn::Combiner;
@@ -26,6 +27,36 @@ fn the_pool_does_not_change_the_model() {
             assert!(pooled.unwrap() == alone, "{classes} classes on {workers} workers");
         }
     }
+}
+
+#[test]
+fn features_scattered_over_a_large_range_get_the_same_weights() {
+    const FEATURES: usize = 1 << 17;
+    let scattered = |j: usize| (j * 40_503 + 7) % FEATURES;
+    let narrow = synthetic(900, 40, 3);
+    let Features::Numeric { x, .. } = narrow.features() else { unreachable!() };
+    // A feature far from zero, which the learner shifts in a copy of the rows.
+    let mut shifted = MatrixBuilder::default();
+    for row in 0..x.rows() {
+        x.row(row).for_each(|j, value| shifted.push(j as u32, value));
+        shifted.push(40, 1000.0 + (row % 7) as f32);
+        shifted.end_row().unwrap();
+    }
+    let x = shifted.finish(41);
+    let wide = x.moved(FEATURES, |j| Some(scattered(j) as u32)).unwrap();
+    let settings = Settings { threads: Some(2), ..settings_for(Loss::Logistic) };
+    let [narrow, wide] = [x, wide].map(|x| {
+        let labels = Some(narrow.labels().unwrap().clone().into());
+        let data = Dataset::new(x.into(), labels, None).unwrap();
+        // The second run's rows lack features that the first gave a weight.
+        let warm = Plan { initial: Some(trained(&data, &settings)), ..plan(&settings) };
+        finish(train(warm, data.select(&[0, 1, 2, 3]).unwrap(), &Work::default())).unwrap()
+    });
+    assert!(read_model(&write_model(&wide).unwrap()).unwrap() == wide);
+    let places = (0..3).flat_map(|k| (0..41).map(move |j| k * FEATURES + scattered(j)));
+    let found: Vec<f64> = places.map(|at| wide.weights[at].into()).collect();
+    assert!(distance(&found, &parameters(&narrow)[..found.len()]) < 1e-3);
+    assert_eq!(wide.weights.iter().filter(|&&weight| weight != 0.0).count(), found.len());
 }
 
 #[test]
