@@ -1,4 +1,4 @@
-//! Numbering features in the order of their first use, for a table too large for the caches.
+//! Numbering features in the order of their first use, where they are many for the entries.
 //!
 //! Frequent features then lie together at the start, a row's rarest lie side by side, and unused
 //! ones, as of a large hash, are gone: sweeps and merges cost by the entries and not by the hash.
@@ -9,13 +9,9 @@ use crate::work::Work;
 use crate::{memory, simd};
 
 const UNUSED: u32 = u32::MAX;
-/// Weights beyond which a table outgrows a core's own cache many times over.
-const MANY_WEIGHTS: usize = 1 << 19;
 
-pub fn is_worthwhile(x: &Matrix, features: usize, outputs: usize) -> bool {
-    !x.is_dense()
-        && (features > (x.values().len() / 8).max(1 << 16)
-            || features.saturating_mul(outputs) > MANY_WEIGHTS)
+pub fn is_worthwhile(x: &Matrix, features: usize) -> bool {
+    !x.is_dense() && features > (x.values().len() / 8).max(1 << 16)
 }
 
 struct Numbering {

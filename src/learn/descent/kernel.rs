@@ -27,6 +27,8 @@ impl Cells for *mut f32 {
 pub struct Split<'a> {
     pub tables: &'a [*mut f32; 2],
     pub homes: &'a [u8],
+    /// For each table, the bits of a feature's number that say where it is.
+    pub masks: &'a [usize; 2],
 }
 
 impl Cells for Split<'_> {
@@ -34,7 +36,8 @@ impl Cells for Split<'_> {
     unsafe fn at(self, feature: usize, stride: usize) -> *mut f32 {
         // SAFETY: by the caller.
         unsafe {
-            self.tables[usize::from(self.homes.get_unchecked(feature) & 1)].add(feature * stride)
+            let home = usize::from(self.homes.get_unchecked(feature) & 1);
+            self.tables[home].add((feature & self.masks[home]) * stride)
         }
     }
 }

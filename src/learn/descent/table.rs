@@ -1,5 +1,7 @@
 //! Weights, laid out for the kernel that will run on them.
 
+use wide::f32x4;
+
 use crate::error::Result;
 use crate::learn::space::Space;
 use crate::memory;
@@ -14,12 +16,14 @@ pub enum Layout {
     Wide,
 }
 
-/// Invariant: `cells` holds `stride` numbers for each feature.
+/// Invariant: `cells` begins with `stride` numbers for each feature.
 #[derive(Clone, Debug)]
 pub struct Table {
     layout: Layout,
     stride: usize,
-    cells: Vec<f32>,
+    features: usize,
+    /// In vectors, so that none lies across two cache lines.
+    cells: Vec<f32x4>,
     pub bias: Vec<f64>,
 }
 
@@ -31,13 +35,17 @@ impl Table {
             (1, true) => (Layout::Plain, 1),
             _ => (Layout::Wide, outputs.next_multiple_of(4)),
         };
-        let mut cells = memory::filled(0.0, space.features().saturating_mul(stride))?;
+        let features = space.features();
+        let cells = memory::filled(f32x4::ZERO, features.saturating_mul(stride).div_ceil(4))?;
+        let mut table = Self { layout, stride, features, cells, bias: vec![0.0; outputs] };
         if layout == Layout::Paired {
-            for (cell, &step) in cells.as_chunks_mut::<2>().0.iter_mut().zip(&space.steps) {
+            for (cell, &step) in
+                table.cells_mut().as_chunks_mut::<2>().0.iter_mut().zip(&space.steps)
+            {
                 cell[1] = step;
             }
         }
-        Ok(Self { layout, stride, cells, bias: vec![0.0; outputs] })
+        Ok(table)
     }
 
     pub fn try_clone(&self) -> Result<Self> {
@@ -64,28 +72,29 @@ impl Table {
     }
 
     pub fn features(&self) -> usize {
-        self.cells.len() / self.stride
+        self.features
     }
 
     #[inline(always)]
     pub fn cells(&self) -> &[f32] {
-        &self.cells
+        &bytemuck::cast_slice(&self.cells)[..self.features * self.stride]
     }
 
     #[inline(always)]
     pub fn cells_mut(&mut self) -> &mut [f32] {
-        &mut self.cells
+        &mut bytemuck::cast_slice_mut(&mut self.cells)[..self.features * self.stride]
     }
 
     /// A feature's weight in each output.
     #[inline(always)]
     pub fn weights(&self, feature: usize) -> &[f32] {
-        &self.cells[feature * self.stride..][..self.bias.len()]
+        &self.cells()[feature * self.stride..][..self.bias.len()]
     }
 
     #[inline(always)]
     pub fn weights_mut(&mut self, feature: usize) -> &mut [f32] {
-        &mut self.cells[feature * self.stride..][..self.bias.len()]
+        let (first, outputs) = (feature * self.stride, self.outputs());
+        &mut self.cells_mut()[first..][..outputs]
     }
 
     #[inline(never)]
@@ -93,9 +102,9 @@ impl Table {
     pub fn clear(&mut self) {
         match self.layout {
             Layout::Paired => {
-                self.cells.as_chunks_mut::<2>().0.iter_mut().for_each(|cell| cell[0] = 0.0)
+                self.cells_mut().as_chunks_mut::<2>().0.iter_mut().for_each(|cell| cell[0] = 0.0)
             }
-            _ => self.cells.fill(0.0),
+            _ => self.cells_mut().fill(0.0),
         }
         self.bias.fill(0.0);
     }

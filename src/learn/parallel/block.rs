@@ -64,17 +64,19 @@ impl Block {
         }
     }
 
+    #[inline(never)]
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn copy(&mut self, source: &Table, only: Option<&[u32]>) {
         self.table.bias.copy_from_slice(&source.bias);
         let Some(features) = only else {
             return self.table.cells_mut().copy_from_slice(source.cells());
         };
-        for j in features.iter().map(|&j| j as usize) {
-            self.table
-                .weights_mut(j)
-                .iter_mut()
-                .zip(source.weights(j))
-                .for_each(|(to, from)| *to = *from);
+        let (to, from, stride) = (self.table.cells_mut(), source.cells(), source.stride());
+        for first in features.iter().map(|&j| j as usize * stride) {
+            match stride {
+                2 => to[first] = from[first],
+                _ => to[first..][..stride].copy_from_slice(&from[first..][..stride]),
+            }
         }
     }
 

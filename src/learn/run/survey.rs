@@ -146,15 +146,17 @@ impl Survey {
             LimitExceeded,
             "there are over {MOST_FEATURES} features, the limit"
         );
-        let outputs = outputs_for(&census.classes);
         if self.threads == 0 {
             self.dense = x.is_dense();
-            let each =
-                row_work(x.values().len() as f64 / x.rows().max(1) as f64, outputs, self.dense);
+            let each = row_work(
+                x.values().len() as f64 / x.rows().max(1) as f64,
+                outputs_for(&census.classes),
+                self.dense,
+            );
             let total = if alone { each * x.rows() as f64 } else { f64::MAX };
             self.threads = self.plan.settings.threads_for(self.plan.cores, total);
         }
-        if alone && renumber::is_worthwhile(&x, self.features, outputs) {
+        if alone && renumber::is_worthwhile(&x, self.features) {
             let used;
             (x, used) = renumber::by_first_use(x, self.features, self.weighted()?, work).await?;
             self.used = Some(used);

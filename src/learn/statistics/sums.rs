@@ -1,0 +1,164 @@
+//! Each column's count, sum and sum of squares, in one sweep of the rows.
+
+use std::ops::Range;
+
+use wide::f32x4;
+
+use crate::error::Result;
+use crate::memory;
+use crate::simd::splat;
+use crate::tensor::Matrix;
+use crate::work::Work;
+
+/// Beyond this many columns, precise sums outgrow the cache and cost more than a pass of SGD.
+const MANY_COLUMNS: usize = 1 << 13;
+/// Rows that one cell takes: float32 sums of this many are right to a part in a thousand.
+const CELL_ROWS: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Column {
+    /// Rows in which the feature is not zero.
+    pub count: f64,
+    pub sum: f64,
+    pub squares: f64,
+}
+
+impl Column {
+    #[inline(always)]
+    pub fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.sum += other.sum;
+        self.squares += other.squares;
+    }
+}
+
+/// One column's sums over some rows.
+trait Cell: Copy + Default + Send + Into<Column> {
+    fn take(&mut self, value: f32, count: f32);
+}
+
+impl Cell for Column {
+    #[inline(always)]
+    fn take(&mut self, value: f32, count: f32) {
+        let value = f64::from(value);
+        self.add(Self { count: count.into(), sum: value, squares: value * value });
+    }
+}
+
+/// The same three in one vector.
+#[derive(Clone, Copy, Default)]
+struct Rough(f32x4);
+
+impl Cell for Rough {
+    #[inline(always)]
+    fn take(&mut self, value: f32, count: f32) {
+        let lanes = |a, b, c| f32x4::new([a, b, c, 0.0]);
+        let (value, count) = (splat(value), lanes(count, 0.0, 0.0));
+        self.0 += value * (value * lanes(0.0, 0.0, 1.0) + lanes(0.0, 1.0, 0.0)) + count;
+    }
+}
+
+impl From<Rough> for Column {
+    #[inline(always)]
+    fn from(rough: Rough) -> Self {
+        let [count, sum, squares, _] = rough.0.to_array();
+        Self { count: count.into(), sum: sum.into(), squares: squares.into() }
+    }
+}
+
+/// Whether rough sums will do: no square was out of range, and no variance is a small difference.
+#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn are_clear(columns: &[Column], rows: f64) -> bool {
+    let mut clear = true;
+    for &Column { count, sum, squares } in columns {
+        clear &=
+            (squares >= 1e-30 * count) & (squares < 1e38) & (sum * sum <= 0.9 * rows * squares);
+    }
+    clear
+}
+
+#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn add_rows(cells: &mut [impl Cell], x: &Matrix, rows: Range<usize>) {
+    assert!(x.columns() <= cells.len());
+    for row in rows.map(|row| x.row(row)) {
+        let Some(indices) = row.indices() else {
+            cells
+                .iter_mut()
+                .zip(row.values())
+                .for_each(|(cell, &x)| cell.take(x, f32::from(x != 0.0)));
+            continue;
+        };
+        for (&j, &x) in indices.iter().zip(row.values()) {
+            // SAFETY: a row's indices are below the matrix's columns.
+            unsafe { cells.get_unchecked_mut(j as usize) }.take(x, 1.0);
+        }
+    }
+}
+
+#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn empty_into<C: Cell>(totals: &mut [Column], cells: &mut [C]) {
+    for (total, cell) in totals.iter_mut().zip(cells) {
+        total.add(std::mem::take(cell).into());
+    }
+}
+
+/// Rows are split by their number and size, never by workers, so that sums round alike on any pool.
+async fn summed<C: Cell>(x: &Matrix, work: &Work) -> Result<Vec<Column>> {
+    let affordable = x.values().len() / (12 * x.columns() + (1 << 15));
+    let shards = x.rows().div_ceil(CELL_ROWS).max(1 << affordable.clamp(1, 8).ilog2());
+    let (share, step) = (x.rows().div_ceil(shards), x.rows_holding(1 << 19));
+    let (mut totals, mut cells) = (memory::filled(Column::default(), x.columns())?, Vec::new());
+    for _ in 0..work.workers().min(shards).min(affordable + 2) {
+        cells.push(memory::filled(C::default(), x.columns())?);
+    }
+    for wave in (0..shards).step_by(cells.len()) {
+        for done in (0..share).step_by(step) {
+            work.each(&mut cells, |shard, cells| {
+                let first = (wave + shard) * share;
+                add_rows(cells, x, first + done..(first + share.min(done + step)).min(x.rows()));
+            });
+            work.pause().await?;
+        }
+        cells.iter_mut().for_each(|cells| empty_into(&mut totals, cells));
+    }
+    Ok(totals)
+}
+
+pub async fn of(x: &Matrix, work: &Work) -> Result<Vec<Column>> {
+    if x.columns() > MANY_COLUMNS {
+        let columns = summed::<Rough>(x, work).await?;
+        if are_clear(&columns, x.rows() as f64) {
+            return Ok(columns);
+        }
+    }
+    summed::<Column>(x, work).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tensor::MatrixBuilder;
+    use crate::work::{finish, on_pool};
+
+    #[test]
+    fn a_wide_matrix_gets_each_variance_at_any_scale_on_any_pool() {
+        const ROWS: usize = 150_000;
+        for (offset, scale) in [(0.0, 1.0), (1.0, 1.0), (1e4, 1.0), (0.0, 1e-25), (0.0, 1e25)] {
+            let value = |row: usize| offset + scale * (1 + row % 7) as f32;
+            let mut x = MatrixBuilder::default();
+            for row in 0..ROWS {
+                x.push(5, value(row));
+                x.end_row().unwrap();
+            }
+            let x = x.finish(2 * MANY_COLUMNS);
+            let Column { count, sum, squares } = finish(of(&x, &Work::default())).unwrap()[5];
+            let variance = squares / count - (sum / count).powi(2);
+            assert_eq!(count, ROWS as f64);
+            assert!((variance / f64::from(scale).powi(2) - 4.0).abs() < 0.04, "{offset}, {scale}");
+            assert_eq!(on_pool(2, async |work| of(&x, work).await).unwrap()[5].squares, squares);
+        }
+    }
+}
