@@ -12,6 +12,7 @@ import {
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { namedInOrder } from './function-order.js';
 import { ensureWasmToolchain } from './setup.js';
 import { StepFailed, output, root, run, say, toStderr } from './shell.js';
 
@@ -39,9 +40,8 @@ const OPTIMISER_FLAGS = [
   // The lowest addresses are the far end of the stack, so constants may fold into load offsets.
   '--low-memory-unused',
   '-Os',
-  // Both make the gzipped file smaller.
+  // Inlining these makes the gzipped file larger.
   '--one-caller-inline-max-function-size=0',
-  '--reorder-functions-by-name',
 ];
 
 /**
@@ -74,6 +74,7 @@ function fingerprint(quick) {
     join(root, 'Cargo.lock'),
     join(root, 'module', 'Cargo.toml'),
     fileURLToPath(import.meta.url),
+    fileURLToPath(new URL('function-order.js', import.meta.url)),
   ];
   const hash = createHash('sha256').update(`${quick} ${output('rustc', ['--version'])}`);
   for (const path of [...inputs, ...sources.sort()]) hash.update(path).update(readFileSync(path));
@@ -122,6 +123,21 @@ export function createBindings(host: object): typeof import('./wasm.js');\n`,
   );
 }
 
+/**
+ * @param {string} source
+ * @param {string} target
+ */
+function optimise(source, target) {
+  const optimiser = join(root, 'node_modules', 'binaryen', 'bin', 'wasm-opt');
+  const pass = (/** @type {string[]} */ ...args) =>
+    run(process.execPath, [optimiser, ...args, '-o', target], toStderr);
+  const unused = ['--remove-exports=*wbg_rayon*', '--remove-exports=initThreadPool'];
+  pass(source, ...unused, ...OPTIMISER_FLAGS, '--reorder-functions');
+  writeFileSync(target, namedInOrder(readFileSync(target)));
+  const strip = ['--strip-producers', '--strip-target-features'];
+  pass(target, ...OPTIMISER_FLAGS, '--reorder-functions-by-name', ...strip);
+}
+
 /** @param {{quick: boolean}} options `quick` builds in less time, larger and with function names */
 export async function buildWasm({ quick }) {
   const stamp = join(generated, 'fingerprint');
@@ -149,9 +165,8 @@ export async function buildWasm({ quick }) {
 
   mkdirSync(generated, { recursive: true });
   const [built, wasm] = [join(folder, 'symsgd_bg.wasm'), join(generated, 'symsgd.wasm')];
-  const optimiser = join(root, 'node_modules', 'binaryen', 'bin', 'wasm-opt');
   if (quick) copyFileSync(built, wasm);
-  else run(process.execPath, [optimiser, ...OPTIMISER_FLAGS, built, '-o', wasm], toStderr);
+  else optimise(built, wasm);
   await wrapBindings(folder);
   writeFileSync(stamp, wanted);
 }
