@@ -5,8 +5,8 @@ use crate::error;
 use crate::error::{Error, Result};
 
 #[cold]
-fn out_of_memory<T>(count: usize) -> Error {
-    let megabytes = (count as u64).saturating_mul(size_of::<T>() as u64).div_ceil(1 << 20);
+fn out_of_memory(count: usize, size: usize) -> Error {
+    let megabytes = (count as u64).saturating_mul(size as u64).div_ceil(1 << 20);
     error!(
         OutOfMemory,
         "there is no room for {megabytes} MiB more: WebAssembly has 4 GiB at most, and 2 GiB for \
@@ -16,7 +16,7 @@ fn out_of_memory<T>(count: usize) -> Error {
 
 pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
-    items.try_reserve_exact(capacity).map_err(|_| out_of_memory::<T>(capacity))?;
+    items.try_reserve_exact(capacity).map_err(|_| out_of_memory(capacity, size_of::<T>()))?;
     Ok(items)
 }
 
@@ -25,7 +25,7 @@ pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
     items
         .try_reserve(more)
         .or_else(|_| items.try_reserve_exact(more.saturating_add(items.len() / 8)))
-        .map_err(|_| out_of_memory::<T>(items.len().saturating_add(more)))
+        .map_err(|_| out_of_memory(items.len().saturating_add(more), size_of::<T>()))
 }
 
 pub fn filled<T: Clone>(value: T, count: usize) -> Result<Vec<T>> {
@@ -65,7 +65,7 @@ pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
 }
 
 pub fn extend_text(text: &mut String, more: &str) -> Result<()> {
-    text.try_reserve(more.len()).map_err(|_| out_of_memory::<u8>(text.len() + more.len()))?;
+    text.try_reserve(more.len()).map_err(|_| out_of_memory(text.len() + more.len(), 1))?;
     text.push_str(more);
     Ok(())
 }

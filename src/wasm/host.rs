@@ -1,10 +1,9 @@
 //! What the TypeScript runtime provides, and the conversion of errors and plain values.
 
-use serde::Serialize;
+use js_sys::{Object, Reflect};
 use wasm_bindgen::prelude::*;
 
-use crate::error;
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 // `host` is the argument of `createBindings`; see scripts/lib/build-wasm.js.
 #[wasm_bindgen(js_namespace = host)]
@@ -34,8 +33,11 @@ pub fn install_panic_hook() {
     }
 }
 
-/// A plain JavaScript copy of a value: objects for structs and maps, `undefined` for `None`.
-pub fn to_js(value: &impl Serialize) -> Result<JsValue> {
-    let serializer = serde_wasm_bindgen::Serializer::new().serialize_maps_as_objects(true);
-    value.serialize(&serializer).map_err(|cause| error!(LimitExceeded, "{cause}"))
+/// A plain object of those fields that are not `undefined`.
+pub fn object(fields: &[(&str, JsValue)]) -> JsValue {
+    let object = Object::new();
+    for (name, value) in fields.iter().filter(|(_, value)| !value.is_undefined()) {
+        Reflect::set(&object, &JsValue::from_str(name), value).ok();
+    }
+    object.into()
 }

@@ -1,25 +1,25 @@
 //! Models for JavaScript.
 
-use js_sys::{Array, Object, Reflect};
-use serde::Serialize;
+use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
 use super::buffer::Bytes;
 use super::dataset::Data;
-use super::host::to_js;
+use super::host::object;
 use super::job::Job;
 use super::labels::{label_array, label_from_js, pack_labels};
 use super::recipe::Recipe;
 use super::registry::Registry;
+use super::reports::passes_to_js;
 use super::tensor::Tensor;
 use super::train::Update;
 use crate::data::Dataset;
 use crate::error::Result;
 use crate::formats::liblinear::{read_liblinear, write_liblinear};
 use crate::formats::model::{read_model, write_and_measure, write_model};
-use crate::learn::model::{Keep, Metrics, Parameters};
+use crate::learn;
+use crate::learn::model::{Keep, Parameters};
 use crate::learn::run::partial_fit;
-use crate::learn::{self, Pass};
 use crate::tensor::Matrix;
 use crate::work::{Work, finish};
 
@@ -36,35 +36,6 @@ impl Model {
     pub fn frozen(&self) -> Result<learn::Model> {
         self.0.frozen()
     }
-}
-
-/// A plain object of those fields that are not `undefined`.
-pub fn object(target: JsValue, fields: &[(&str, JsValue)]) -> JsValue {
-    for (name, value) in fields.iter().filter(|(_, value)| !value.is_undefined()) {
-        Reflect::set(&target, &JsValue::from_str(name), value).ok();
-    }
-    target
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct PassRecord {
-    pass: usize,
-    loss: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    validation_loss: Option<f64>,
-    learning_rate: f64,
-}
-
-/// The passes from number `after + 1` on.
-pub fn passes_to_js(history: &[Pass], after: usize) -> Result<JsValue> {
-    let record = |(index, pass): (usize, &Pass)| PassRecord {
-        pass: index + 1,
-        loss: pass.loss,
-        validation_loss: pass.validation_loss,
-        learning_rate: pass.learning_rate,
-    };
-    to_js(&history.iter().enumerate().skip(after).map(record).collect::<Vec<_>>())
 }
 
 #[wasm_bindgen]
@@ -128,18 +99,18 @@ impl Model {
             ("denseBytes", (4 * weights).into()),
             ("recipeBytes", sizes.head.into()),
         ];
-        Ok(object(Object::new().into(), &fields))
+        Ok(object(&fields))
     }
 
-    pub fn history(&self) -> Result<JsValue> {
+    pub fn history(&self) -> JsValue {
         passes_to_js(
             self.0.outline().training.as_ref().map_or(&[], |training| &training.history),
             0,
         )
     }
 
-    pub fn info(&self) -> Result<JsValue> {
-        to_js(&self.0.outline().info())
+    pub fn info(&self) -> JsValue {
+        self.0.outline().info().into()
     }
 
     pub fn predict(&self, data: Data) -> Result<Job> {
@@ -162,25 +133,12 @@ impl Model {
 
     #[wasm_bindgen(js_name = predictOne)]
     pub fn predict_one(&self, data: Data) -> Result<JsValue> {
-        let prediction = finish(self.0.glance().predict_one(&data.into(), &Work::default()))?;
-        let fields = [
-            ("label", (&prediction.label).into()),
-            ("score", prediction.score.into()),
-            ("probabilities", to_js(&prediction.probabilities)?),
-        ];
-        Ok(object(Object::new().into(), &fields))
+        finish(self.0.glance().predict_one(&data.into(), &Work::default())).map(JsValue::from)
     }
 
     pub fn evaluate(&self, data: Data) -> Result<Job> {
         let (model, data) = (self.frozen()?, Dataset::from(data));
-        let body = |work| async move { model.evaluate(&data, &work).await };
-        Ok(Job::converting(body, |metrics| match &metrics {
-            Metrics::Classification(figures) => Ok(object(
-                to_js(figures)?,
-                &[("unknownClasses", label_array(&figures.unknown_classes).into())],
-            )),
-            Metrics::Regression(figures) => to_js(figures),
-        }))
+        Ok(Job::new(|work| async move { model.evaluate(&data, &work).await }))
     }
 
     /// A job that gives an `Update`, for `apply`.
@@ -214,7 +172,7 @@ impl Model {
                 ("weight", strong.weight.into()),
                 ("label", strong.label.as_ref().map_or(JsValue::UNDEFINED, JsValue::from)),
             ];
-            object(Object::new().into(), &fields)
+            object(&fields)
         });
         Ok(entries.collect())
     }

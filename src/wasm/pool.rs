@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use crossbeam_channel::{Receiver, Sender, unbounded};
+use crossbeam_channel::{Receiver, unbounded};
+use crossbeam_deque::Injector;
 use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 use wasm_bindgen::prelude::*;
 
@@ -13,31 +14,21 @@ use crate::error;
 use crate::error::Result;
 use crate::work::{Control, Work};
 
-/// Jobs take turns here, since rayon would finish one before it began the next. Nobody blocks on
-/// this channel, so sending takes no lock.
-#[derive(Clone)]
-struct Queue {
-    back: Sender<(u32, Task)>,
-    front: Receiver<(u32, Task)>,
-}
+/// Jobs take turns here, since rayon would finish one before it began the next. It has no lock.
+type Queue = Injector<(u32, Task)>;
 
-impl Queue {
-    fn push(&self, id: u32, task: Task) {
-        self.back.send((id, task)).expect("the queue holds its own receiver");
-    }
-
-    fn serve(&self) {
-        while let Ok((id, mut task)) = self.front.try_recv() {
-            loop {
-                if advance(&mut task) {
-                    drop(task);
-                    host::job_finished(id);
-                    break;
-                }
-                if !self.front.is_empty() {
-                    self.push(id, task);
-                    break;
-                }
+fn serve(queue: &Queue) {
+    while !queue.is_empty() {
+        let Some((id, mut task)) = queue.steal().success() else { continue };
+        loop {
+            if advance(&mut task) {
+                drop(task);
+                host::job_finished(id);
+                break;
+            }
+            if !queue.is_empty() {
+                queue.push((id, task));
+                break;
             }
         }
     }
@@ -47,7 +38,7 @@ impl Queue {
 pub struct Pool {
     threads: Option<Arc<ThreadPool>>,
     unstarted: Box<Receiver<ThreadBuilder>>,
-    queue: Queue,
+    queue: Arc<Queue>,
 }
 
 #[wasm_bindgen]
@@ -63,8 +54,7 @@ impl Pool {
             })
             .build()
             .map_err(|_| error!(Unsupported, "a pool of {size} workers could not be made"))?;
-        let (back, front) = unbounded();
-        let queue = Queue { back, front };
+        let queue = Arc::default();
         Ok(Self { threads: Some(Arc::new(threads)), unstarted: Box::new(unstarted), queue })
     }
 
@@ -85,9 +75,9 @@ impl Pool {
     }
 
     pub fn submit(&self, id: u32, task: Task) {
-        self.queue.push(id, task);
+        self.queue.push((id, task));
         let queue = self.queue.clone();
-        self.threads.as_ref().expect("a closed pool takes no jobs").spawn(move || queue.serve());
+        self.threads.as_ref().expect("a closed pool takes no jobs").spawn(move || serve(&queue));
     }
 }
 

@@ -5,11 +5,11 @@ use wasm_bindgen::prelude::*;
 
 use super::buffer::Bytes;
 use super::dataset::Data;
-use super::job::{Job, Slot};
+use super::reader::{Format, RowReader};
 use crate::data::{Kind, Ngrams, TextOptions};
 use crate::error::Result;
 use crate::formats::decode::Encoding;
-use crate::formats::table::{self, ColumnKey, Input, TableOptions};
+use crate::formats::table::{self, ColumnKey, Input, TableOptions, TableReader};
 use crate::work::{Work, finish};
 
 /// Options whose types TypeScript has checked. Reading them with serde would cost 5 kB.
@@ -49,48 +49,16 @@ fn options_from(settings: &JsValue, input: Input) -> Result<TableOptions> {
     Ok(options)
 }
 
-#[wasm_bindgen]
-pub struct TableReader(Slot<table::TableReader>);
-
-#[wasm_bindgen]
-impl TableReader {
-    /// `input` is `file`, `stream` or `items`.
-    #[wasm_bindgen(constructor)]
-    pub fn new(settings: JsValue, input: &str) -> Result<TableReader> {
-        let input = match input {
-            "stream" => Input::Stream,
-            "items" => Input::Items,
-            _ => Input::File,
-        };
-        let options = options_from(&settings, input)?;
-        Ok(Self(Slot::new(Some(table::TableReader::new(options)?))))
-    }
-
-    /// Gives the bytes that the rows read so far take.
-    pub fn feed(&self, chunk: Bytes) -> Result<Job> {
-        let mut reader = self.0.lend()?;
-        Ok(Job::new(|work| async move {
-            reader.feed(&chunk.into_vec(), &work).await?;
-            Ok(reader.held_bytes())
-        }))
-    }
-
-    /// Gives the rows read since the last call.
-    pub fn take(&self, at_end: bool) -> Result<Job> {
-        let mut reader = self.0.lend()?;
-        Ok(Job::new(move |work| async move {
-            if at_end {
-                reader.end()?;
-            }
-            reader.take(&work).await.map(Data::from)
-        }))
-    }
-
-    /// `[encoding, delimiter]`, with no delimiter for JSON.
-    pub fn dialect(&self) -> Result<Array> {
-        let reader = self.0.lend()?;
-        Ok(Array::of2(&reader.encoding().name().into(), &reader.delimiter().into()))
-    }
+/// `input` is `file`, `stream` or `items`.
+#[wasm_bindgen(js_name = tableReader)]
+pub fn table_reader(settings: JsValue, input: &str) -> Result<RowReader> {
+    let input = match input {
+        "stream" => Input::Stream,
+        "items" => Input::Items,
+        _ => Input::File,
+    };
+    let reader = TableReader::new(options_from(&settings, input)?)?;
+    Ok(Format::Table(reader.into()).into())
 }
 
 /// A text or a record, as JSON, read on the calling thread.

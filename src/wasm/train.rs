@@ -6,8 +6,9 @@ use wasm_bindgen::prelude::*;
 use super::dataset::Data;
 use super::job::{Job, Slot};
 use super::labels::label_from_js;
-use super::model::{Model, passes_to_js};
+use super::model::Model;
 use super::recipe::Recipe;
+use super::reports::passes_to_js;
 use crate::data::{self, Label};
 use crate::error::Result;
 use crate::learn::run::{self, Run, SinglePass, Stream};
@@ -203,7 +204,7 @@ impl Snapshot {
     }
 
     /// The whole passes from number `after + 1` on.
-    pub fn passes(&self, after: usize) -> Result<JsValue> {
+    pub fn passes(&self, after: usize) -> JsValue {
         match &self.0 {
             Taken::Run(snapshot) => passes_to_js(snapshot.history(), after),
             Taken::Model(model) => {

@@ -132,14 +132,14 @@ fn unusual_entry(token: &[u8], range: IndexRange) -> Result<Option<(i64, f32)>> 
         "the index of {} is not a whole number of 0 or more",
         quoted(token)
     );
-    let number: f32 = value.parse().map_err(|_| {
+    let number = value.parse::<f64>().map_err(|_| {
         let mend = if value.contains(',') {
             ": use a decimal point, and spaces between entries"
         } else {
             ""
         };
         error!(Parse, "the value of {} is not a number{mend}", quoted(token))
-    })?;
+    })? as f32;
     ensure!(
         number.is_finite(),
         InvalidData,

@@ -1,13 +1,13 @@
-//! One record of JSON. serde_json parses it; nested values become columns with dotted names.
+//! One record of JSON; nested values become columns with dotted names.
+//!
+//! serde_json checks it and finds where each value ends. Its visitors are not used, because they
+//! bring number parsing and printing tables that cells, which stay text, have no need of.
 
-use std::fmt;
+use std::borrow::Cow;
 
-use serde::Deserialize;
-use serde::de::{Deserializer as _, MapAccess, SeqAccess, Visitor};
+use serde::de::IgnoredAny;
 use serde_json::Deserializer;
-use serde_json::value::RawValue;
 
-use super::MOST_COLUMNS;
 use crate::error::{Error, Result};
 use crate::{ensure, error};
 
@@ -21,62 +21,29 @@ pub struct Types {
     pub numbers: bool,
 }
 
-/// A string's text, even with half a surrogate pair in it, which JavaScript allows.
-struct Lossy(String);
-
-struct LossyVisitor;
-
-impl Visitor<'_> for LossyVisitor {
-    type Value = Lossy;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> std::result::Result<Lossy, E> {
-        Ok(Lossy(String::from_utf8_lossy(bytes).into_owned()))
-    }
-}
-
-impl<'de> Deserialize<'de> for Lossy {
-    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
-        from.deserialize_bytes(LossyVisitor)
-    }
-}
-
-/// The members of an object or an array: one more than the limit at most.
-struct Members;
-
-impl<'de> Visitor<'de> for Members {
-    type Value = Vec<(String, &'de RawValue)>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object or an array")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(
-        self,
-        mut map: A,
-    ) -> std::result::Result<Self::Value, A::Error> {
-        let mut members = Vec::new();
-        while let Some((Lossy(key), value)) = map.next_entry()? {
-            members.truncate(MOST_COLUMNS);
-            members.push((key, value));
+/// The text of a valid JSON string. Half a surrogate pair, which JavaScript allows, becomes U+FFFD.
+fn unquoted(string: &str) -> Cow<'_, str> {
+    let mut rest = &string[1..string.len() - 1];
+    let (mut text, mut units) = (String::new(), Vec::new());
+    while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
+        text.push_str(&rest[..at]);
+        rest = &rest[at..];
+        while let [b'\\', letter, ..] = *rest.as_bytes() {
+            let (unit, length) = match letter {
+                b'u' => (u16::from_str_radix(&rest[2..6], 16).unwrap_or(0xfffd), 6),
+                b'b' => (0x08, 2),
+                b't' => (0x09, 2),
+                b'n' => (0x0a, 2),
+                b'f' => (0x0c, 2),
+                b'r' => (0x0d, 2),
+                _ => (letter.into(), 2),
+            };
+            units.push(unit);
+            rest = &rest[length..];
         }
-        Ok(members)
+        char::decode_utf16(units.drain(..)).for_each(|c| text.push(c.unwrap_or('\u{fffd}')));
     }
-
-    fn visit_seq<A: SeqAccess<'de>>(
-        self,
-        mut seq: A,
-    ) -> std::result::Result<Self::Value, A::Error> {
-        let mut members = Vec::new();
-        while let Some(value) = seq.next_element()? {
-            members.truncate(MOST_COLUMNS);
-            members.push((members.len().to_string(), value));
-        }
-        Ok(members)
-    }
+    if text.is_empty() { rest.into() } else { (text + rest).into() }
 }
 
 /// The error's line is counted from the start of the record.
@@ -90,11 +57,21 @@ fn malformed(cause: serde_json::Error) -> Error {
 
 /// The value at the start of `text`; `None` if it goes on past it.
 pub fn first_value(text: &str, is_all: bool) -> Result<Option<&str>> {
-    match <&RawValue>::deserialize(&mut Deserializer::from_str(text)) {
-        Ok(value) => Ok(Some(value.get())),
+    let mut values = Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    match values.next().transpose() {
+        Ok(value) => Ok(value.map(|_| &text[..values.byte_offset()])),
         Err(cause) if cause.is_eof() && !is_all => Ok(None),
         Err(cause) => Err(malformed(cause)),
     }
+}
+
+/// Splits the next key or value off the inside of a valid object or array.
+fn next_part<'a>(rest: &mut &'a str) -> Result<Option<&'a str>> {
+    let start = rest.bytes().position(|byte| !matches!(byte, b',' | b':' | ..=b' '));
+    let Some(start) = start else { return Ok(None) };
+    let part = first_value(&rest[start..], true)?;
+    *rest = &rest[start + part.map_or(0, str::len)..];
+    Ok(part)
 }
 
 /// Calls `visit(name, cell, its type)` for each plain value in the valid JSON `value`.
@@ -104,14 +81,11 @@ pub fn each_cell(
     depth: usize,
     visit: &mut dyn FnMut(&str, &str, Types) -> Result<()>,
 ) -> Result<()> {
-    let (mut parser, none) = (Deserializer::from_str(value), Types::default());
-    let members = match value.as_bytes().first() {
-        Some(b'{') => parser.deserialize_map(Members),
-        Some(b'[') => parser.deserialize_seq(Members),
-        Some(b'"') => {
-            let Lossy(text) = Lossy::deserialize(&mut parser).map_err(malformed)?;
-            return visit(name, text.trim(), Types { strings: true, ..none });
-        }
+    let none = Types::default();
+    let is_object = match value.as_bytes().first() {
+        Some(b'{') => true,
+        Some(b'[') => false,
+        Some(b'"') => return visit(name, unquoted(value).trim(), Types { strings: true, ..none }),
         Some(b'n') => return visit(name, "", none),
         Some(b't' | b'f') => return visit(name, value, Types { booleans: true, ..none }),
         _ => return visit(name, value, Types { numbers: true, ..none }),
@@ -122,9 +96,42 @@ pub fn each_cell(
         LimitExceeded,
         "a key with values inside it is over 1000 bytes long"
     );
-    for (key, member) in members.map_err(malformed)? {
-        let path = if depth == 0 { key } else { format!("{name}.{key}") };
-        each_cell(member.get(), &path, depth + 1, visit)?;
+    let (mut rest, mut position) = (&value[1..value.len() - 1], 0usize);
+    while let Some(first) = next_part(&mut rest)? {
+        let (key, member) = match is_object {
+            true => (unquoted(first), next_part(&mut rest)?.unwrap_or("null")),
+            false => (position.to_string().into(), first),
+        };
+        let path = if depth == 0 { key } else { format!("{name}.{key}").into() };
+        each_cell(member, &path, depth + 1, visit)?;
+        position += 1;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn strings_read_as_serde_json_reads_them() {
+        let strings =
+            [r#""""#, r#""é""#, r#""\"\\\/\b\f\n\r\t""#, r#""a\u00E9\ud83d\ude00中\\u0041\u0000""#];
+        for string in strings {
+            assert_eq!(unquoted(string), serde_json::from_str::<String>(string).unwrap());
+        }
+        assert_eq!(unquoted(r#""\ud83d \ude00\ud83d\n""#), "\u{fffd} \u{fffd}\u{fffd}\n");
+    }
+
+    #[test]
+    fn nested_values_get_dotted_names() {
+        let record = "{ \"a,\\\":\" :\n[ -1e3 , [], {\"\":null} ,\"]\",true ],\t\"b\":{},\"c\":0}";
+        let mut cells = Vec::new();
+        each_cell(record, "", 0, &mut |name, cell, _| {
+            cells.push(format!("{name}={cell}"));
+            Ok(())
+        })
+        .unwrap();
+        assert_eq!(cells, ["a,\":.0=-1e3", "a,\":.2.=", "a,\":.3=]", "a,\":.4=true", "c=0"]);
+    }
 }

@@ -46,7 +46,8 @@ impl Banner {
             let word = words[position];
             let found = choices.iter().position(|c| word.eq_ignore_ascii_case(c.as_bytes()));
             found.ok_or_else(|| {
-                error!(Parse, "the banner has {}, not one of {choices:?}", quoted(word))
+                let choices = choices.join("\", \"");
+                error!(Parse, "the banner has {}, not one of [\"{choices}\"]", quoted(word))
             })
         };
         pick(0, &["%%MatrixMarket", "%MatrixMarket"])?;

@@ -1,20 +1,15 @@
 //! The settings that were in force, as the user reads them.
 
-use serde::Serialize;
-
 use super::{Model, Training};
 use crate::learn::{Combiner, Loss, Stop};
 
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug)]
 pub struct Info {
     pub loss: Loss,
     pub rows: f64,
     pub passes: usize,
     pub converged: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped_by: Option<Stop>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub best_pass: Option<u32>,
     pub learning_rate: f64,
     pub conditioning: bool,
@@ -29,6 +24,11 @@ pub struct Info {
     pub parallel_share: f64,
     pub shuffle: bool,
     pub seed: f64,
+}
+
+/// A setting's name as the user spells it.
+pub fn name_of(variant: &dyn std::fmt::Debug) -> String {
+    format!("{variant:?}").to_ascii_lowercase()
 }
 
 impl Model {

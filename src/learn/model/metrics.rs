@@ -1,8 +1,6 @@
 //! How well a model does on labelled rows. Rows count by their weights, and definitions are
 //! scikit-learn's.
 
-use serde::Serialize;
-
 use super::Model;
 use super::predict::class_of;
 use crate::data::{Dataset, Label};
@@ -18,16 +16,13 @@ pub enum Metrics {
     Regression(Regression),
 }
 
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug)]
 pub struct Classification {
     pub rows: usize,
     /// A row of an unknown class is a miss here, and is left out of the other figures.
     pub accuracy: f64,
     /// For more than two classes, the mean over classes of each against the rest.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub auc: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub log_loss: Option<f64>,
     /// Of the positive class; for more than two, the mean over the classes that occur or are predicted.
     pub precision: f64,
@@ -35,11 +30,10 @@ pub struct Classification {
     pub f1: f64,
     /// True class by predicted class.
     pub confusion: Vec<Vec<f64>>,
-    #[serde(skip)]
     pub unknown_classes: Vec<Label>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Regression {
     pub rows: usize,
     pub rmse: f64,

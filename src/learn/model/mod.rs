@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use info::Info;
+pub use info::{Info, name_of};
 pub use merge::merge_models;
 pub use metrics::Metrics;
 pub use parameters::Parameters;

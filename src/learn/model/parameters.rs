@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::Model;
+use super::{Model, name_of};
 use crate::data::Label;
 use crate::error::Result;
 use crate::registry::{Registry, Value};
@@ -23,11 +23,6 @@ pub struct Parameters {
 
 fn storage(values: Arc<Vec<f32>>, shape: &[usize]) -> Result<Dense> {
     Dense::new(Values::Float32(values.into()), Shape::new(shape)?, false)
-}
-
-/// A setting's name as the user spells it.
-fn name_of(variant: &dyn std::fmt::Debug) -> Value {
-    Value::Scalar(Label::Text(format!("{variant:?}").to_ascii_lowercase()))
 }
 
 /// The registry at `key`, made if there is none.
@@ -126,8 +121,8 @@ impl Parameters {
         }
         let info = self.outline.info();
         let settings = branch(root, "settings", "settings")?;
-        settings.bind("loss", name_of(&info.loss))?;
-        settings.bind("combiner", name_of(&info.combiner))?;
+        settings.bind("loss", Value::Scalar(Label::Text(name_of(&info.loss))))?;
+        settings.bind("combiner", Value::Scalar(Label::Text(name_of(&info.combiner))))?;
         let numbers = [
             ("learningRate", info.learning_rate),
             ("l2", info.l2),

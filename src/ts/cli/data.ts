@@ -7,7 +7,7 @@ import type { DataStream } from '../data/stream.js';
 import { TABLE_OPTIONS, readerSettings, type TableOptions } from '../data/table-options.js';
 import { streamTable } from '../data/table.js';
 import { SymSgdError } from '../errors.js';
-import type { TableReader } from '../generated/wasm.js';
+import type { RowReader } from '../generated/wasm.js';
 import { checkOptions, type LongCallOptions } from '../options.js';
 import { readTensor } from '../tensor/index.js';
 import { UsageError, kebab, numberOrText, type Flag, type Parsed } from './arguments.js';
@@ -114,12 +114,12 @@ async function readTableRows(
     likelyName: recipe?.columns.find((column) => column !== label && column.name)?.name,
     likelyLabel: label && [label.name || 'label', label.position],
   };
-  const describe = (reader: TableReader): void => {
+  const describe = (reader: RowReader): void => {
     const [encoding, delimiter] = reader.dialect() as [string, string | undefined];
     onDialect?.({ encoding, delimiter });
   };
   return Dataset.adopt(
-    await readAll(source, (wasm) => new wasm.TableReader(settings, 'file'), options, describe),
+    await readAll(source, (wasm) => wasm.tableReader(settings, 'file'), options, describe),
   );
 }
 

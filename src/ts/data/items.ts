@@ -64,7 +64,7 @@ export function readItems(
     }
   }
   const settings = readerSettings(options);
-  return readAll(batches(), (wasm) => new wasm.TableReader(settings, 'items'), {
+  return readAll(batches(), (wasm) => wasm.tableReader(settings, 'items'), {
     signal,
     onProgress: onProgress && (() => onProgress({ done, total: all.length })),
   });

@@ -26,7 +26,7 @@ export interface LibsvmOptions {
 const KINDS: OptionKinds<LibsvmOptions> = { zeroBased: 'boolean', features: 'count' };
 
 function reader({ zeroBased, features }: LibsvmOptions): CreateReader {
-  return (wasm, expectedBytes) => new wasm.LibsvmReader(zeroBased, features, expectedBytes);
+  return (wasm, expectedBytes) => wasm.libsvmReader(zeroBased, features, expectedBytes);
 }
 
 /** Reads libsvm text, `label index:value …`, into memory. */

@@ -6,30 +6,21 @@ import { Handle } from '../runtime/handle.js';
 import { runJob, warmUp } from '../runtime/job.js';
 import { feedBatches, openSource, type Source } from '../source.js';
 
-/** A format's reader in Rust. @internal */
-export interface Reader {
-  /** A job that gives the bytes held by the rows read so far. */
-  feed(chunk: Wasm.Bytes): Wasm.Job;
-  /** A job that gives the rows read since the last call. */
-  take(atEnd: boolean): Wasm.Job;
-  free(): void;
-}
-
 /** @internal */
-export type CreateReader<R = Reader> = (wasm: Bindings, expectedBytes: number | undefined) => R;
+export type CreateReader = (wasm: Bindings, expectedBytes: number | undefined) => Wasm.RowReader;
 
 /** Reads a whole source into memory. @internal */
-export async function readAll<R extends Reader>(
+export async function readAll(
   source: Source,
-  create: CreateReader<R>,
+  create: CreateReader,
   options: LongCallOptions,
-  atEnd?: (reader: R) => void,
+  atEnd?: (reader: Wasm.RowReader) => void,
 ): Promise<Wasm.Data> {
   warmUp();
   const { signal } = options;
   const opened = await openSource(source, options);
-  let reader: Handle<R> | undefined;
-  const raw = (): R =>
+  let reader: Handle<Wasm.RowReader> | undefined;
+  const raw = (): Wasm.RowReader =>
     (reader ??= new Handle(
       call((wasm) => create(wasm, opened.plainLength)),
       'reader',

@@ -76,7 +76,7 @@ export const TABLE_OPTIONS: OptionKinds<TableOptions> = {
 const isCount = (value: unknown): boolean => typeof value === 'number' && value === value >>> 0;
 
 /**
- * Checked options as `wasm.TableReader` takes them.
+ * Checked options as `wasm.tableReader` takes them.
  * @internal
  */
 export function readerSettings(options: TableOptions): object {

@@ -13,7 +13,7 @@ export async function readTable(
   checkOptions('readTable', options, { ...TABLE_OPTIONS, ...LONG_CALL });
   const settings = readerSettings(options);
   return Dataset.adopt(
-    await readAll(source, (wasm) => new wasm.TableReader(settings, 'file'), options),
+    await readAll(source, (wasm) => wasm.tableReader(settings, 'file'), options),
   );
 }
 
@@ -21,5 +21,5 @@ export async function readTable(
 export function streamTable(source: Source, options: TableOptions = {}): DataStream {
   checkOptions('streamTable', options, TABLE_OPTIONS);
   const settings = readerSettings(options);
-  return new DataStream(source, (wasm) => new wasm.TableReader(settings, 'stream'));
+  return new DataStream(source, (wasm) => wasm.tableReader(settings, 'stream'));
 }

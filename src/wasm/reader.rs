@@ -1,0 +1,62 @@
+//! Files of rows for JavaScript, read a chunk at a time.
+
+use js_sys::Array;
+use wasm_bindgen::prelude::*;
+
+use super::buffer::Bytes;
+use super::dataset::Data;
+use super::job::{Job, Slot};
+use crate::error::Result;
+use crate::formats::libsvm::LibsvmReader;
+use crate::formats::table::TableReader;
+
+pub enum Format {
+    Libsvm(Box<LibsvmReader>),
+    Table(Box<TableReader>),
+}
+
+#[wasm_bindgen]
+pub struct RowReader(Slot<Format>);
+
+impl From<Format> for RowReader {
+    fn from(format: Format) -> Self {
+        Self(Slot::new(Some(format)))
+    }
+}
+
+#[wasm_bindgen]
+impl RowReader {
+    /// Gives the bytes that the rows read so far take.
+    pub fn feed(&self, chunk: Bytes) -> Result<Job> {
+        let (mut format, chunk) = (self.0.lend()?, chunk.into_vec());
+        Ok(Job::new(|work| async move {
+            match &mut *format {
+                Format::Libsvm(rows) => rows.feed(&chunk, &work).await.map(|()| rows.held_bytes()),
+                Format::Table(rows) => rows.feed(&chunk, &work).await.map(|()| rows.held_bytes()),
+            }
+        }))
+    }
+
+    /// Gives the rows read since the last call.
+    pub fn take(&self, at_end: bool) -> Result<Job> {
+        let mut format = self.0.lend()?;
+        Ok(Job::new(move |work| async move {
+            match &mut *format {
+                Format::Libsvm(rows) if at_end => rows.end(&work).await?,
+                Format::Table(rows) if at_end => rows.end()?,
+                _ => {}
+            }
+            match &mut *format {
+                Format::Libsvm(rows) => rows.take(),
+                Format::Table(rows) => rows.take(&work).await,
+            }
+            .map(Data::from)
+        }))
+    }
+
+    /// A table's `[encoding, delimiter]`, with no delimiter for JSON.
+    pub fn dialect(&self) -> Result<Array> {
+        let Format::Table(rows) = &*self.0.lend()? else { return Ok(Array::new()) };
+        Ok(Array::of2(&rows.encoding().name().into(), &rows.delimiter().into()))
+    }
+}
