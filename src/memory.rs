@@ -34,14 +34,22 @@ pub fn filled<T: Clone>(value: T, count: usize) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// Zeros, at the speed of a block fill: [`filled`] writes one item at a time.
+pub fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(count).map_err(|()| out_of_memory(count, size_of::<T>()))
+}
+
 pub fn copied<T: Clone>(source: &[T]) -> Result<Vec<T>> {
     let mut items = with_capacity(source.len())?;
     items.extend_from_slice(source);
     Ok(items)
 }
 
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
 pub fn extend<T: Clone>(items: &mut Vec<T>, more: &[T]) -> Result<()> {
-    reserve(items, more.len())?;
+    if more.len() > items.capacity() - items.len() {
+        reserve(items, more.len())?;
+    }
     items.extend_from_slice(more);
     Ok(())
 }
@@ -64,6 +72,7 @@ pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
     Ok(())
 }
 
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
 pub fn extend_text(text: &mut String, more: &str) -> Result<()> {
     text.try_reserve(more.len()).map_err(|_| out_of_memory(text.len() + more.len(), 1))?;
     text.push_str(more);
@@ -84,6 +93,7 @@ mod tests {
     #[test]
     fn an_impossible_size_is_an_error() {
         assert_eq!(filled(0u64, usize::MAX / 2).unwrap_err().code, Code::OutOfMemory);
+        assert_eq!(zeroed::<u64>(usize::MAX / 2).unwrap_err().code, Code::OutOfMemory);
         assert_eq!(reserve(&mut vec![1u32], usize::MAX).unwrap_err().code, Code::OutOfMemory);
     }
 }

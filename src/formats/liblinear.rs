@@ -149,8 +149,7 @@ fn read_model(words: &mut Words) -> Result<Model> {
     labels.iter().for_each(|label| classes[rank(label)] = Label::Number(*label));
     let outputs = if labels.len() > 2 { labels.len() } else { 1 };
     let is_flipped = labels.len() == 2 && labels[0] < labels[1];
-    let (mut weights, mut intercepts) =
-        (memory::filled(0.0, outputs * features)?, vec![0.0; outputs]);
+    let (mut weights, mut intercepts) = (memory::zeroed(outputs * features)?, vec![0.0; outputs]);
     for column in 0..outputs {
         let output = labels.get(column).filter(|_| outputs > 1).map_or(0, rank);
         let weight = |line: usize| {

@@ -151,7 +151,7 @@ pub fn read_model(bytes: &[u8]) -> Result<Model> {
             memory::collected(all.as_chunks().0.iter().map(|&weight| f32::from_le_bytes(weight)))?
         }
         Some(listed) => {
-            let (mut weights, mut next) = (memory::filled(0.0, count as usize)?, 0usize);
+            let (mut weights, mut next) = (memory::zeroed(count as usize)?, 0usize);
             for _ in 0..listed {
                 let (gap, weight): (usize, f32) = take(&mut rest)?;
                 next = next.saturating_add(gap);
@@ -164,7 +164,7 @@ pub fn read_model(bytes: &[u8]) -> Result<Model> {
     let mut model =
         Model { loss, classes, features, weights: weights.into(), bias, recipe, training: None };
     if let Some(mut training) = take::<Option<Training>>(&mut rest)? {
-        training.profile.scales = memory::filled([0, 0], features)?;
+        training.profile.scales = memory::zeroed(features)?;
         for j in (0..features).filter(|&j| model.has_weight(j)) {
             training.profile.scales[j] = take(&mut rest)?;
         }

@@ -246,7 +246,7 @@ impl Tensor {
     /// The inverse of [`Self::from_coordinates`], in storage order.
     pub fn to_coordinates(&self) -> Result<(Vec<u32>, Values)> {
         let count = self.stored()?;
-        let mut coordinates = memory::filled(0, count.saturating_mul(self.shape().len()))?;
+        let mut coordinates = memory::zeroed(count.saturating_mul(self.shape().len()))?;
         let mut values = Values::zeros(self.dtype(), count)?;
         let (mut writer, mut entry) = (values.writer()?, 0);
         self.for_each(&mut |at, value| {

@@ -23,7 +23,7 @@ pub struct Block<T: Pod + Send + Sync> {
 
 impl<T: Pod + Send + Sync> Block<T> {
     pub fn zeros(count: usize) -> Result<Self> {
-        Ok(Arc::new(memory::filled(T::zeroed(), count)?).into())
+        Ok(Arc::new(memory::zeroed(count)?).into())
     }
 
     fn has_views(&self) -> bool {

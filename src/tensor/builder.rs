@@ -49,6 +49,7 @@ impl Builder {
     }
 
     /// The coordinates must be within the shape.
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn push(&mut self, at: &[usize], value: f64) -> Result<()> {
         match &mut self.pending {
             Pending::Dense(values) => {
@@ -59,10 +60,7 @@ impl Builder {
             Pending::Keyed(keyed) => keyed.set(at, keyed.get(at) + value)?,
             Pending::Compressed(entries) => {
                 let (slice, index) = Compressed::split(&self.shape, self.form.reversed, at);
-                if entries.len() == entries.capacity() {
-                    memory::reserve(entries, 1)?;
-                }
-                entries.push(Entry { slice: slice as u32, index, value });
+                memory::push(entries, Entry { slice: slice as u32, index, value })?;
             }
         }
         Ok(())
@@ -104,8 +102,8 @@ async fn compress(
     counts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
 
     // Values move with their indices, so that the last step reads memory nearly in order.
-    let mut keys = memory::filled(0u64, entries.len())?;
-    let mut moved = memory::filled(0f64, entries.len())?;
+    let mut keys = memory::zeroed::<u64>(entries.len())?;
+    let mut moved = memory::zeroed::<f64>(entries.len())?;
     for run in entries.chunks(STEPS_A_PAUSE) {
         for entry in run {
             let next = &mut counts[entry.slice as usize];

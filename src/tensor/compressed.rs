@@ -7,7 +7,7 @@ use super::any::{Change, Visit};
 use super::block::Block;
 use super::{Dtype, Lease, MOST_AXES, Shape, Values};
 use crate::error::Result;
-use crate::{ensure, error};
+use crate::{ensure, error, simd};
 
 const MOST_SLICE_ELEMENTS: u64 = 1 << 32;
 
@@ -99,8 +99,7 @@ impl Compressed {
             error!(InvalidData, "compressedCounts must never fall, but does after element {slice}")
         })?;
         let Some(&last) = indices.last() else { return Ok(()) };
-        // A fold, since it vectorises and `all` does not.
-        let rising = indices.iter().zip(&indices[1..]).fold(true, |all, (a, b)| all & (a < b));
+        let rising = simd::rise_strictly(indices);
         ensure!(rising, InvalidData, "the indices of slice {slice} must be sorted and distinct");
         let (_, size) = slicing(&self.shape, self.reversed)?;
         ensure!(
@@ -122,7 +121,7 @@ impl Compressed {
     }
 
     /// The slice and the index within it.
-    #[inline]
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub(super) fn split(shape: &Shape, reversed: bool, at: &[usize]) -> (usize, u32) {
         let mut outer_first = shape.inner_first(!reversed);
         let slice = outer_first.next().map_or(0, |axis| at[axis]);
@@ -185,6 +184,7 @@ impl Compressed {
     }
 
     /// Calls `visit(coordinates, position)` for each entry of the given slices.
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     fn walk(
         &self,
         slices: Range<usize>,

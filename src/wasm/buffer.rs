@@ -19,7 +19,7 @@ impl Bytes {
             LimitExceeded,
             "{length} bytes are over the limit of 2 GiB"
         );
-        Ok(Self(memory::filled(0, length as usize)?))
+        Ok(Self(memory::zeroed(length as usize)?))
     }
 
     pub fn address(&mut self) -> *mut u8 {

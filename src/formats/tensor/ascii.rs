@@ -48,7 +48,7 @@ impl Parser {
     }
 
     fn push(&mut self, word: &[u8]) -> Result<()> {
-        memory::extend(&mut self.values, &[real(word)?])
+        memory::push(&mut self.values, real(word)?)
     }
 
     pub fn finish(mut self) -> Result<Tensor> {

@@ -92,8 +92,15 @@ pub fn on(error: Error, line: u64) -> Error {
     error.at_line(line)
 }
 
-pub fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn next_word<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+    *rest = rest.trim_ascii_start();
+    let length = rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len());
+    rest.split_off(..length).filter(|word| !word.is_empty())
+}
+
+pub fn words(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || next_word(&mut line))
 }
 
 /// What comes before a comment, if that is not blank.

@@ -120,7 +120,7 @@ impl Body {
             "there are more than the {expected} entries announced"
         );
         let Some(entries) = &mut self.entries else {
-            return memory::extend(&mut self.listed, &[banner.value(line.trim_ascii())?]);
+            return memory::push(&mut self.listed, banner.value(line.trim_ascii())?);
         };
         let _ = match banner.field {
             Field::Pattern => fields(line, 2, "a row and a column")?,

@@ -87,14 +87,14 @@ impl Parser {
         );
         for (position, word) in words(line).enumerate() {
             let Some(axis) = self.axes.get_mut(position) else {
-                return memory::extend(&mut self.values, &[real(word)?]);
+                return memory::push(&mut self.values, real(word)?);
             };
             let coordinate = count(word, "a coordinate")?;
             axis.has_zero |= coordinate == 0;
             if coordinate >= axis.largest {
                 (axis.largest, axis.line_of_largest) = (coordinate, number);
             }
-            memory::extend(&mut self.coordinates, &[coordinate as u32])?;
+            memory::push(&mut self.coordinates, coordinate as u32)?;
         }
         Ok(())
     }

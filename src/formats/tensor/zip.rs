@@ -136,7 +136,7 @@ impl<'a> Member<'a> {
         if self.size > MOST_RATIO * self.packed.len() as u64 {
             return Ok(None);
         }
-        let mut content = memory::filled(0, self.size as usize)?;
+        let mut content = memory::zeroed(self.size as usize)?;
         let (mut state, mut written) = (Box::<DecompressorOxide>::default(), 0);
         let flags = TINFL_FLAG_HAS_MORE_INPUT | TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF;
         for input in self.packed.chunks(INPUT_A_PAUSE) {

@@ -30,7 +30,7 @@ pub struct Alignment {
 impl Alignment {
     pub fn new(votes: &Votes, merger: &Merger) -> Result<Self> {
         let (weights, parts) = (&merger.weights, merger.weights.len());
-        let mut matrix = memory::filled(0.0, parts.saturating_mul(parts))?;
+        let mut matrix = memory::zeroed(parts.saturating_mul(parts))?;
         for class in votes {
             let total: f64 = class.iter().map(|&(part, _)| weights[part]).sum();
             for &(p, _) in class {

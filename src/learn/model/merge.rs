@@ -157,7 +157,7 @@ fn combine(
     let mut alignment = (classes_differ && !merger.takes_max)
         .then(|| Alignment::new(&votes, merger))
         .transpose()?;
-    let mut weights = memory::filled(0.0, outputs.saturating_mul(features))?;
+    let mut weights = memory::zeroed(outputs.saturating_mul(features))?;
     let mut bias = vec![0.0; outputs];
     for column in 0..=features {
         let feature = (column < features).then_some(column);

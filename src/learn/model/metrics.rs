@@ -123,9 +123,9 @@ impl Model {
         let (ids, classes, outputs) =
             (class_ids(labels, &self.classes)?, self.classes.len(), self.outputs());
         let mut confusion =
-            (0..classes).map(|_| memory::filled(0.0, classes)).collect::<Result<Vec<_>>>()?;
+            (0..classes).map(|_| memory::zeroed(classes)).collect::<Result<Vec<_>>>()?;
         // What each class's rows are ranked by: its probability where there is one.
-        let mut offsets = memory::filled(0.0, rows)?;
+        let mut offsets = memory::zeroed(rows)?;
         let (mut known, mut loss) = (0.0, 0.0);
         for (row, scores) in
             scores.chunks_exact(outputs).enumerate().filter(|&(row, _)| ids[row] != UNKNOWN)

@@ -30,7 +30,7 @@ impl Model {
     /// Rows × outputs. Features that the model does not have count for nothing.
     pub async fn scores_of(&self, x: &Matrix, work: &Work) -> Result<Vec<f32>> {
         let outputs = self.outputs();
-        let mut scores = memory::filled(0.0, x.rows().saturating_mul(outputs))?;
+        let mut scores = memory::zeroed(x.rows().saturating_mul(outputs))?;
         work.fill_rows(
             &mut scores,
             outputs,
@@ -86,7 +86,7 @@ impl Model {
         );
         let (scores, outputs, classes) =
             (self.scores(data, work).await?, self.outputs(), self.classes.len());
-        let mut all = memory::filled(0.0, data.rows().saturating_mul(classes))?;
+        let mut all = memory::zeroed(data.rows().saturating_mul(classes))?;
         work.fill_rows(&mut all, classes, (1 << 15) / classes, |rows, all| {
             let mut exact = vec![0.0; classes];
             for (row, rounded) in rows.zip(all.chunks_exact_mut(classes)) {

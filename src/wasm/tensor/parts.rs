@@ -67,7 +67,7 @@ impl Tensor {
 
     pub fn take(&self, axis: usize, positions: &Tensor) -> Result<Tensor> {
         let given = positions.dense()?.values();
-        let mut positions = memory::filled(0, given.count())?;
+        let mut positions = memory::zeroed(given.count())?;
         for (next, position) in positions.iter_mut().enumerate() {
             *position = whole(given.get(next), "an index")?;
         }
@@ -102,9 +102,7 @@ impl TensorList {
     }
 
     pub fn push(&mut self, tensor: &Tensor) -> Result<()> {
-        memory::reserve(&mut self.0, 1)?;
-        self.0.push(tensor.0.snapshot()?);
-        Ok(())
+        memory::push(&mut self.0, tensor.0.snapshot()?)
     }
 
     pub fn join(&self, axis: f64, new_axis: bool) -> Result<Tensor> {
