@@ -20,11 +20,12 @@ function lintPython(path) {
 export function lint() {
   ensureComponent('rustfmt', () => output('cargo', ['fmt', '--version']) !== undefined);
   ensureComponent('clippy', () => output('cargo', ['clippy', '--version']) !== undefined);
-  run('cargo', ['fmt', '--check']);
+  run('cargo', ['fmt', '--check', '--all']);
   run('cargo', ['fmt', '--check', '--manifest-path', 'fuzz/Cargo.toml']);
   const clippy = ['clippy', '--locked', '--all-targets'];
   const deny = ['--', '-D', 'warnings'];
   run('cargo', [...clippy, ...deny]);
+  run('cargo', ['clippy', '--manifest-path', 'fuzz/Cargo.toml', ...deny]);
   const wasm = ['--target', 'wasm32-unknown-unknown', '--target-dir', 'target/clippy-wasm'];
   run('cargo', [...clippy, ...wasm, ...BUILD_STD, ...deny], { env: wasmEnvironment() });
   run('npx', ['prettier', '--check', '--log-level=warn', '.']);

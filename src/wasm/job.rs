@@ -1,87 +1,16 @@
 //! Long work as an object that JavaScript starts, watches, stops and collects.
 
-use std::pin::Pin;
-use std::sync::{Arc, Mutex};
-use std::task::{Context, Waker};
+use std::sync::Arc;
 
 use wasm_bindgen::prelude::*;
 
-use super::pool::Pool;
-use crate::error;
+use super::pool::{Pool, Task, advance};
+use super::slot::Slot;
 use crate::error::Result;
 use crate::work::{Control, Work};
 
-pub type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
-
 /// A result that becomes a `JsValue` on the calling thread, the only one where that means anything.
 type Outcome = Box<dyn FnOnce() -> Result<JsValue> + Send>;
-
-/// Runs a task up to its next pause, and says whether it has ended.
-pub fn advance(task: &mut Task) -> bool {
-    task.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready()
-}
-
-/// A place for a value that one thread holds at a time. It never waits, which a page may not do.
-pub struct Slot<T>(Arc<Mutex<Option<T>>>);
-
-impl<T> Clone for Slot<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<T> Slot<T> {
-    pub fn new(value: Option<T>) -> Self {
-        Self(Arc::new(Mutex::new(value)))
-    }
-
-    fn replace(&self, value: Option<T>) -> Option<T> {
-        loop {
-            if let Ok(mut held) = self.0.try_lock() {
-                return std::mem::replace(&mut held, value);
-            }
-        }
-    }
-
-    pub fn put(&self, value: T) {
-        self.replace(Some(value));
-    }
-
-    pub fn take(&self) -> Result<T> {
-        self.replace(None)
-            .ok_or_else(|| error!(Busy, "a running job has this object: await it first"))
-    }
-
-    /// Takes the value until the loan is dropped.
-    pub fn lend(&self) -> Result<Loan<T>> {
-        Ok(Loan { value: Some(self.take()?), slot: self.clone() })
-    }
-}
-
-pub struct Loan<T> {
-    value: Option<T>,
-    slot: Slot<T>,
-}
-
-impl<T> std::ops::Deref for Loan<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        self.value.as_ref().expect("a loan holds its value until it is dropped")
-    }
-}
-
-impl<T> std::ops::DerefMut for Loan<T> {
-    fn deref_mut(&mut self) -> &mut T {
-        self.value.as_mut().expect("a loan holds its value until it is dropped")
-    }
-}
-
-impl<T> Drop for Loan<T> {
-    fn drop(&mut self) {
-        self.slot.replace(self.value.take());
-    }
-}
 
 #[wasm_bindgen]
 pub struct Job {

@@ -12,6 +12,7 @@ mod reader;
 mod recipe;
 mod registry;
 mod reports;
+mod slot;
 mod table;
 mod tensor;
 mod train;

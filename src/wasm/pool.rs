@@ -1,7 +1,9 @@
 //! A rayon pool whose threads are JavaScript workers. It is owned rather than global, so that it
 //! can be shut down and replaced.
 
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Waker};
 
 use crossbeam_channel::{Receiver, unbounded};
 use crossbeam_deque::Injector;
@@ -9,10 +11,16 @@ use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 use wasm_bindgen::prelude::*;
 
 use super::host;
-use super::job::{Task, advance};
 use crate::error;
 use crate::error::Result;
 use crate::work::{Control, Work};
+
+pub type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
+
+/// Runs a task up to its next pause, and says whether it has ended.
+pub fn advance(task: &mut Task) -> bool {
+    task.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready()
+}
 
 /// Jobs take turns here, since rayon would finish one before it began the next. It has no lock.
 type Queue = Injector<(u32, Task)>;

@@ -5,7 +5,8 @@ use wasm_bindgen::prelude::*;
 
 use super::buffer::Bytes;
 use super::dataset::Data;
-use super::job::{Job, Slot};
+use super::job::Job;
+use super::slot::Slot;
 use crate::error::Result;
 use crate::formats::libsvm::LibsvmReader;
 use crate::formats::table::TableReader;

@@ -4,11 +4,12 @@ use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
 use super::dataset::Data;
-use super::job::{Job, Slot};
+use super::job::Job;
 use super::labels::label_from_js;
 use super::model::Model;
 use super::recipe::Recipe;
 use super::reports::passes_to_js;
+use super::slot::Slot;
 use crate::data::{self, Label};
 use crate::error::Result;
 use crate::learn::run::{self, Run, SinglePass, Stream};

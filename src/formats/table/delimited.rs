@@ -4,6 +4,7 @@
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
 
 use super::MOST_COLUMNS;
+use super::lines::{count, first_line};
 use crate::data::Texts;
 use crate::error::Result;
 use crate::{ensure, error, memory};
@@ -24,21 +25,6 @@ enum Quoted {
     Record { length: usize },
     Open,
     Stray,
-}
-
-// memchr's vector loops are large, so one copy of each of these is enough.
-#[inline(never)]
-pub fn first_line(text: &str) -> &str {
-    &text[..memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |at| at + 1)]
-}
-
-#[inline(never)]
-pub fn count(byte: u8, text: &str) -> usize {
-    memchr::memchr_iter(byte, text.as_bytes()).count()
-}
-
-pub fn is_comment(line: &str) -> bool {
-    ["#", "//", "```", "sep="].iter().any(|start| line.trim_start().starts_with(start))
 }
 
 impl Splitter {

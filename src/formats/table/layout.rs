@@ -1,6 +1,7 @@
 //! Finds the delimiter, the first row and the header from the start of a file.
 
-use super::delimited::{NO_DELIMITER, Splitter, count, first_line, is_comment};
+use super::delimited::{NO_DELIMITER, Splitter};
+use super::lines::{count, first_line, is_comment};
 use super::{ColumnKey, TableOptions};
 use crate::data::{Decimal, Kind, Naming, Terms, Texts, is_missing, loose_name, word_count};
 use crate::error;

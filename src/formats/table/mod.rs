@@ -5,6 +5,7 @@ mod json;
 mod kinds;
 mod labels;
 mod layout;
+mod lines;
 mod options;
 mod rows;
 #[cfg(test)]
@@ -17,8 +18,9 @@ use crate::data::{Dataset, Decimal, Features, Kind, Table};
 use crate::error::{Error, Result, quoted};
 use crate::work::Work;
 use crate::{ensure, error, memory};
-use delimited::{NO_DELIMITER, Splitter, count, first_line, is_comment};
+use delimited::{NO_DELIMITER, Splitter};
 use kinds::Survey;
+use lines::{Unread, count, first_line, is_comment};
 pub use options::{ColumnKey, Input, TableOptions};
 use rows::{DelimitedRows, JsonRows};
 
@@ -189,10 +191,10 @@ impl TableReader {
 
     /// Reads something from the start of `text` and gives its length; `None` if it needs more.
     fn step(&mut self, text: &str, is_all: bool) -> Result<Option<usize>> {
-        let origin = self.origin();
+        let unread = Unread { text, is_all, line: self.origin() };
         match &mut self.syntax {
-            Syntax::Delimited(rows) => rows.read(text, is_all, origin, &mut self.table),
-            Syntax::Json(rows) => rows.read(text, is_all, origin, &mut self.table),
+            Syntax::Delimited(rows) => rows.read(unread, &mut self.table),
+            Syntax::Json(rows) => rows.read(unread, &mut self.table),
             Syntax::Unknown if self.lines < self.options.skip_lines => {
                 Ok(Some(first_line(text).len()))
             }

@@ -1,8 +1,9 @@
 //! Records of either syntax, collected into columns.
 
 use super::MOST_COLUMNS;
-use super::delimited::{Splitter, count, first_line, is_comment};
+use super::delimited::Splitter;
 use super::json::{self, Types};
+use super::lines::{Unread, count, first_line, is_comment};
 use crate::data::{Column, Naming, Table, Terms, composed};
 use crate::error::{Result, quoted};
 use crate::{ensure, error, memory};
@@ -18,14 +19,9 @@ impl DelimitedRows {
         Self { splitter, first_line: 0 }
     }
 
-    /// Reads the record at the start of `text` and gives its length; `None` if it is not all there.
-    pub fn read(
-        &mut self,
-        text: &str,
-        is_all: bool,
-        line: u64,
-        table: &mut Table,
-    ) -> Result<Option<usize>> {
+    /// Reads the first record and gives its length; `None` if it is not all there.
+    pub fn read(&mut self, unread: Unread, table: &mut Table) -> Result<Option<usize>> {
+        let Unread { text, is_all, line } = unread;
         let (width, top) = (table.columns.len(), first_line(text));
         if width > 1 && is_comment(top) && count(self.splitter.delimiter, top) + 1 < width {
             return Ok(Some(top.len()));
@@ -86,13 +82,8 @@ pub struct JsonRows {
 
 impl JsonRows {
     /// As [`DelimitedRows::read`]. A column is left short until it next has a value.
-    pub fn read(
-        &mut self,
-        text: &str,
-        is_all: bool,
-        line: u64,
-        table: &mut Table,
-    ) -> Result<Option<usize>> {
+    pub fn read(&mut self, unread: Unread, table: &mut Table) -> Result<Option<usize>> {
+        let Unread { text, is_all, line } = unread;
         let is_between = |c: char| c.is_whitespace() || c == ',';
         match text.chars().next() {
             Some(c) if is_between(c) => return Ok(Some(c.len_utf8())),

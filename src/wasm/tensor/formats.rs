@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::formats::tensor::edgeml::Header;
 use crate::formats::tensor::{self as formats, Format, Reader};
 use crate::wasm::buffer::Bytes;
-use crate::wasm::job::{Job, Slot};
+use crate::wasm::job::Job;
+use crate::wasm::slot::Slot;
 use crate::work::{self, Work};
 
 #[wasm_bindgen]

@@ -1,0 +1,26 @@
+//! Lines of decoded text, for either syntax.
+
+/// The text that has not been read yet, in whole lines.
+#[derive(Clone, Copy)]
+pub struct Unread<'a> {
+    pub text: &'a str,
+    /// Whether the file ends with it.
+    pub is_all: bool,
+    /// The number of its first line.
+    pub line: u64,
+}
+
+// memchr's vector loops are large, so one copy of each of these is enough.
+#[inline(never)]
+pub fn first_line(text: &str) -> &str {
+    &text[..memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |at| at + 1)]
+}
+
+#[inline(never)]
+pub fn count(byte: u8, text: &str) -> usize {
+    memchr::memchr_iter(byte, text.as_bytes()).count()
+}
+
+pub fn is_comment(line: &str) -> bool {
+    ["#", "//", "```", "sep="].iter().any(|start| line.trim_start().starts_with(start))
+}
