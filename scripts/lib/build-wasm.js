@@ -40,7 +40,8 @@ const OPTIMISER_FLAGS = [
   // The lowest addresses are the far end of the stack, so constants may fold into load offsets.
   '--low-memory-unused',
   '-Os',
-  // Inlining these makes the gzipped file larger.
+  // Both make the gzipped file smaller.
+  '--skip-pass=local-cse',
   '--one-caller-inline-max-function-size=0',
 ];
 
@@ -72,7 +73,6 @@ function fingerprint(quick) {
   const inputs = [
     join(root, 'Cargo.toml'),
     join(root, 'Cargo.lock'),
-    join(root, 'module', 'Cargo.toml'),
     fileURLToPath(import.meta.url),
     fileURLToPath(new URL('function-order.js', import.meta.url)),
   ];
@@ -131,6 +131,7 @@ function optimise(source, target) {
   const optimiser = join(root, 'node_modules', 'binaryen', 'bin', 'wasm-opt');
   const pass = (/** @type {string[]} */ ...args) =>
     run(process.execPath, [optimiser, ...args, '-o', target], toStderr);
+  // Our workers start through `runWorker`.
   const unused = ['--remove-exports=*wbg_rayon*', '--remove-exports=initThreadPool'];
   pass(source, ...unused, ...OPTIMISER_FLAGS, '--reorder-functions');
   writeFileSync(target, namedInOrder(readFileSync(target)));
@@ -156,12 +157,8 @@ export async function buildWasm({ quick }) {
   say('compiling the Rust crate to WebAssembly');
   const folder = join(root, 'target', 'wasm-pack');
   // `force` skips wasm-pack's download of a prebuilt standard library, which we do not use.
-  const options = ['--target', 'web', '--mode', 'force', '--no-pack'];
-  const crate = ['--out-dir', folder, '--out-name', 'symsgd', 'module'];
-  run('wasm-pack', ['--quiet', 'build', ...options, ...crate, '--', ...BUILD_STD], {
-    ...toStderr,
-    env,
-  });
+  const options = ['--target', 'web', '--mode', 'force', '--no-pack', '--out-dir', folder];
+  run('wasm-pack', ['--quiet', 'build', ...options, '.', '--', ...BUILD_STD], { ...toStderr, env });
 
   mkdirSync(generated, { recursive: true });
   const [built, wasm] = [join(folder, 'symsgd_bg.wasm'), join(generated, 'symsgd.wasm')];

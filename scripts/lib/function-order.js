@@ -48,7 +48,7 @@ function similarOrder(bodies, fixed) {
     })
     .map((own) => own.filter((run) => run.holders.length > 1));
   // A common run is likely to be near in any order.
-  const worth = (/** @type {{holders: number[]}} */ run) => run.holders.length ** -0.5;
+  const worth = (/** @type {{holders: number[]}} */ run) => run.holders.length ** -0.3;
   const sizes = sharedRuns.map((own) => own.reduce((sum, run) => sum + worth(run), 1) ** 0.85);
 
   const scores = new Float64Array(bodies.length);

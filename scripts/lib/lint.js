@@ -20,7 +20,7 @@ function lintPython(path) {
 export function lint() {
   ensureComponent('rustfmt', () => output('cargo', ['fmt', '--version']) !== undefined);
   ensureComponent('clippy', () => output('cargo', ['clippy', '--version']) !== undefined);
-  run('cargo', ['fmt', '--check', '--all']);
+  run('cargo', ['fmt', '--check']);
   run('cargo', ['fmt', '--check', '--manifest-path', 'fuzz/Cargo.toml']);
   const clippy = ['clippy', '--locked', '--all-targets'];
   const deny = ['--', '-D', 'warnings'];

@@ -176,8 +176,17 @@ macro_rules! real {
                 let (fours, rest) = source[..target.len()].as_chunks();
                 let (sums, last) = target.as_chunks_mut();
                 let factors = <$lanes>::new([factor, factor, factor, factor]);
-                for (sum, &four) in sums.iter_mut().zip(fours) {
-                    *sum = (<$lanes>::new(*sum) + <$lanes>::new(four) * factors).to_array();
+                let add = |sum: &mut [Self; 4], four: &[Self; 4]| {
+                    *sum = (<$lanes>::new(*sum) + <$lanes>::new(*four) * factors).to_array();
+                };
+                // Two at a time, since the compiler does not unroll.
+                let ((pairs, odd), (sources, source)) = (sums.as_chunks_mut(), fours.as_chunks());
+                for ([first, second], [a, b]) in pairs.iter_mut().zip(sources) {
+                    add(first, a);
+                    add(second, b);
+                }
+                if let ([sum], [four]) = (odd, source) {
+                    add(sum, four);
                 }
                 last.iter_mut().zip(rest).for_each(|(sum, &x)| *sum += factor * x);
             }
