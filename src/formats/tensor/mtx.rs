@@ -46,7 +46,8 @@ impl Banner {
             let word = words[position];
             let found = choices.iter().position(|c| word.eq_ignore_ascii_case(c.as_bytes()));
             found.ok_or_else(|| {
-                error!(Parse, "the banner has {}, not one of {choices:?}", quoted(word))
+                let choices = choices.join("\", \"");
+                error!(Parse, "the banner has {}, not one of [\"{choices}\"]", quoted(word))
             })
         };
         pick(0, &["%%MatrixMarket", "%MatrixMarket"])?;
@@ -119,7 +120,7 @@ impl Body {
             "there are more than the {expected} entries announced"
         );
         let Some(entries) = &mut self.entries else {
-            return memory::extend(&mut self.listed, &[banner.value(line.trim_ascii())?]);
+            return memory::push(&mut self.listed, banner.value(line.trim_ascii())?);
         };
         let _ = match banner.field {
             Field::Pattern => fields(line, 2, "a row and a column")?,
