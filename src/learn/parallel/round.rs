@@ -5,7 +5,7 @@ use super::block::{self, Block};
 use super::costs::{Costs, Exchange};
 use super::merge;
 use crate::error::Result;
-use crate::learn::descent::{Descent, Layout, Ramp, Shared, Table, Tally, Walker};
+use crate::learn::descent::{Descent, Layout, Ramp, Shared, Table, Tally};
 use crate::learn::{Combiner, Settings};
 use crate::memory;
 use crate::work::Work;
@@ -114,10 +114,7 @@ impl Rounds {
                 std::mem::swap(table, &mut blocks[0].table);
             }
             Exchange::Defer => {
-                work.in_turns(count, table, |index, table| {
-                    let mut walker = Walker::new(table, descent.space, descent.chunk, None);
-                    walker.replay(&rows[blocks[index].rows.clone()], &blocks[index].trace.steps);
-                });
+                block::take_in_turns(blocks, table, descent, rows, work);
                 merge::correct(table, &self.basis, &corrections);
             }
             Exchange::Merge | Exchange::Share => {
