@@ -119,8 +119,6 @@ declare class DenseTensor extends TensorBase {
     copyFrom(array: TensorData): this;
 }
 
-/// <reference lib="esnext.disposable" preserve="true" />
-
 /** A tensor's storage: its elements, its conversions and its lifetime. */
 declare abstract class TensorCore {
     #private;
@@ -533,8 +531,6 @@ interface MergeReport {
     }[];
 }
 
-/// <reference lib="esnext.disposable" preserve="true" />
-
 /** A tree of named values, which patterns such as `*<trainer>.accuracy` address. */
 declare class Registry {
     #private;
@@ -742,8 +738,6 @@ interface TopFeature {
     label?: Label;
 }
 
-/// <reference lib="esnext.disposable" preserve="true" />
-
 /** A trained linear model. `M` is what `evaluate` gives. */
 declare class Model<M extends Metrics = Metrics> {
     #private;
@@ -801,6 +795,7 @@ declare class AbortError extends SymSgdError {
     name: string;
     /** From `train`: the model after the last whole pass or chunk, once learning has begun. */
     model?: Model;
+    private constructor();
 }
 
 /** Ends the workers once their jobs are done. Objects stay valid; the next job starts new workers. */
@@ -837,9 +832,18 @@ declare function readTable(source: Source, options?: TableOptions & LongCallOpti
 /** A table of any size, for `train`. Nothing is read until then. */
 declare function streamTable(source: Source, options?: TableOptions): DataStream;
 
-declare const FIGURES: readonly ["accuracy", "auc", "logLoss", "precision", "recall", "f1", "rmse", "mae", "r2"];
-/** Those figures that every fold has. */
-type Figures = Partial<Record<(typeof FIGURES)[number], number>>;
+/** Those metrics that every fold has. */
+interface MetricSummary {
+    accuracy?: number;
+    auc?: number;
+    logLoss?: number;
+    precision?: number;
+    recall?: number;
+    f1?: number;
+    rmse?: number;
+    mae?: number;
+    r2?: number;
+}
 interface CrossValidationOptions extends Omit<TrainOptions, 'resume'> {
     /** The default is 5. */
     folds?: number;
@@ -847,9 +851,9 @@ interface CrossValidationOptions extends Omit<TrainOptions, 'resume'> {
 interface CrossValidation {
     /** Each fold's metrics, from a model trained on the other folds. */
     folds: Metrics[];
-    mean: Figures;
+    mean: MetricSummary;
     /** The sample standard deviation over the folds. */
-    deviation: Figures;
+    deviation: MetricSummary;
 }
 /** Trains and evaluates on each of `folds` stratified splits. `onProgress` counts folds. */
 declare function crossValidate(data: Dataset, options?: CrossValidationOptions): Promise<CrossValidation>;
@@ -889,4 +893,4 @@ declare function threshold(keep: number | {
 }): Modifier;
 
 export { AbortError, CompressedSparseTensor, type DataStream, Dataset, DenseTensor, Model, type Recipe, Registry, SparseTensor, SymSgdError, clip, concatenate, crossValidate, edgeml_d as edgeml, mergeModels, mergeRegistries, readLibsvm, readTable, readTensor, scale, shutdown, stack, streamLibsvm, streamTable, threshold, train, writeLibsvm, writeTensor };
-export type { ClassificationMetrics, Column, ColumnKey, ColumnKind, ColumnOptions, Combiner, CompressedArrays, CompressedMatrixArrays, CoordinateArrays, CrossValidation, CrossValidationOptions, DType, DatasetColumn, DatasetOptions, ErrorCode, Figures, Label, LibsvmOptions, LongCallOptions, Loss, MergeOptions, MergeReport, Metrics, ModelInfo, Modifier, NestedArray, NestedInput, NumberArray, Operand, Pass, PassEvent, Prediction, Progress, ReadTensorOptions, RecipeColumn, RegistryMatch, RegistryMerge, RegistryType, RegistryValue, RegressionMetrics, Row, Rows, RunInfo, SizeReport, Source, SparseRow, SparseRows, SparseTensorOptions, SplitOptions, StridedArray, TableOptions, TableRecord, Tensor, TensorData, TensorFormat, TensorFromOptions, TensorOptions, TensorStringOptions, TextOptions, TopFeature, TrainOptions, WriteLibsvmOptions };
+export type { ClassificationMetrics, Column, ColumnKey, ColumnKind, ColumnOptions, Combiner, CompressedArrays, CompressedMatrixArrays, CoordinateArrays, CrossValidation, CrossValidationOptions, DType, DatasetColumn, DatasetOptions, ErrorCode, Label, LibsvmOptions, LongCallOptions, Loss, MergeOptions, MergeReport, MetricSummary, Metrics, ModelInfo, Modifier, NestedArray, NestedInput, NumberArray, Operand, Pass, PassEvent, Prediction, Progress, ReadTensorOptions, RecipeColumn, RegistryMatch, RegistryMerge, RegistryType, RegistryValue, RegressionMetrics, Row, Rows, RunInfo, SizeReport, Source, SparseRow, SparseRows, SparseTensorOptions, SplitOptions, StridedArray, TableOptions, TableRecord, Tensor, TensorData, TensorFormat, TensorFromOptions, TensorOptions, TensorStringOptions, TextOptions, TopFeature, TrainOptions, WriteLibsvmOptions };

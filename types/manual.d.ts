@@ -10,6 +10,7 @@ interface InitOptions {
     /** The most bytes that WebAssembly memory may grow to. The default and the limit is 4 GiB. */
     maxMemory?: number;
 }
+
 /** Loads the wasm. Call it once, before anything else. */
 declare function init(options?: InitOptions): Promise<void>;
 

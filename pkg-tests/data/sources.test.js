@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { createReadStream, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { runInNewContext } from 'node:vm';
@@ -71,7 +72,7 @@ test('a source that cannot be read says why', async () => {
   );
   await assert.rejects(readLibsvm(42), failure('INVALID_DATA', /a source is/));
   await assert.rejects(
-    readLibsvm(createReadStream(join(folder, 'rows'), 'latin1')),
+    readLibsvm(Readable.from([String(text)])),
     failure('INVALID_DATA', /must give bytes/),
   );
   await assert.rejects(

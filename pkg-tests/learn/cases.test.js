@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { Dataset, Model, readLibsvm, train } from 'symsgd';
 import { assertClose, failure } from '../support/checks.js';
 import { objective } from '../support/synthetic.js';
-import { generated, parameters } from './helpers.js';
+import { generated, parameters } from '../support/training.js';
 
 const read = (text) => readLibsvm(new TextEncoder().encode(text));
 const rows = generated({ rows: 1024 });

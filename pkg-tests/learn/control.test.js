@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { AbortError, Dataset, Model, SymSgdError, crossValidate, train } from 'symsgd';
 import { assertClose, failure } from '../support/checks.js';
-import { generated, interrupt, parameters } from './helpers.js';
+import { generated, interrupt, parameters } from '../support/training.js';
 
 const { data, x, labels } = generated({ rows: 3000 });
 const unseen = generated({ rows: 3000, seed: 2 }).data;

@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { Dataset, train } from 'symsgd';
 import { assertClose, seeded } from '../support/checks.js';
 import { LOSSES, dot, objective, solve, toDense } from '../support/synthetic.js';
-import { generated, parameters } from './helpers.js';
+import { generated, parameters } from '../support/training.js';
 
 const binary = generated({ rows: 2000, features: 60 });
 const regression = generated({ rows: 2000, features: 60, classes: 0 });

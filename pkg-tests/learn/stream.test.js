@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { Model, readLibsvm, streamLibsvm, train } from 'symsgd';
 import { assertClose, failure } from '../support/checks.js';
 import { objective, synthetic, toLibsvm } from '../support/synthetic.js';
-import { interrupt } from './helpers.js';
+import { interrupt } from '../support/training.js';
 
 const rows = synthetic({ rows: 8000 });
 const bytes = toLibsvm(rows);

@@ -3,10 +3,10 @@ import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { Dataset, Model, mergeModels, readLibsvm, train } from 'symsgd';
-import { generated, parameters } from '../learn/helpers.js';
 import { assertClose, failure } from '../support/checks.js';
 import { checkout, execute, realData, scratchFolder, symsgd } from '../support/environment.js';
 import { synthetic, toLibsvm } from '../support/synthetic.js';
+import { generated, parameters } from '../support/training.js';
 
 const scoresOf = async (model, rows) => [...(await model.scores(rows)).data];
 const libsvm = (text) => readLibsvm(new TextEncoder().encode(text));

@@ -11,9 +11,9 @@ import {
   threshold,
   train,
 } from 'symsgd';
-import { generated, interrupt, parameters } from '../learn/helpers.js';
 import { assertClose, failure } from '../support/checks.js';
 import { toLibsvm } from '../support/synthetic.js';
+import { generated, interrupt, parameters } from '../support/training.js';
 import { valuesOf } from './helpers.js';
 
 const rows = generated({ rows: 1500, features: 60 });

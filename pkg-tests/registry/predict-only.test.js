@@ -5,11 +5,11 @@ import { test } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { Dataset, readTable, train } from 'symsgd';
 import { Model } from 'symsgd/predict';
-import { generated } from '../learn/helpers.js';
 import { inChromium } from '../support/browser.js';
 import { assertClose, failure, seeded } from '../support/checks.js';
 import { project, realData, runScript } from '../support/environment.js';
 import { toDense } from '../support/synthetic.js';
+import { generated } from '../support/training.js';
 
 function outcome(model, row) {
   try {

@@ -7,15 +7,19 @@ export class AbortError extends SymSgdError {
   /** From `train`: the model after the last whole pass or chunk, once learning has begun. */
   declare model?: Model;
 
+  private constructor(cause: unknown) {
+    super('ABORTED', 'the operation was aborted', { cause });
+  }
+
   /** @internal */
-  constructor(signal: AbortSignal | undefined) {
-    super('ABORTED', 'the operation was aborted', { cause: signal?.reason });
+  static of(signal: AbortSignal | undefined): AbortError {
+    return new AbortError(signal?.reason);
   }
 }
 
 /** @internal */
 export function throwIfAborted(signal: AbortSignal | undefined): void {
-  if (signal?.aborted) throw new AbortError(signal);
+  if (signal?.aborted) throw AbortError.of(signal);
 }
 
 /**
@@ -25,7 +29,7 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
 export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return promise;
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(new AbortError(signal));
+    const abort = (): void => reject(AbortError.of(signal));
     if (signal.aborted) abort();
     signal.addEventListener('abort', abort);
     void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));

@@ -1,4 +1,5 @@
 import { SymSgdError } from './errors.js';
+import { describe, isObject } from './values.js';
 
 /** How far a call has come. `total` is missing where it is not known. */
 export interface Progress {
@@ -29,31 +30,6 @@ export type OptionKinds<T> = Record<keyof T, keyof typeof KINDS>;
 
 /** @internal */
 export const LONG_CALL: OptionKinds<LongCallOptions> = { signal: 'signal', onProgress: 'function' };
-
-/** @internal */
-export function isObject(value: unknown): value is object {
-  return typeof value === 'object' && value !== null;
-}
-
-/**
- * A class's name, even for an object from another realm, where `instanceof` fails.
- * @internal
- */
-export function tagOf(value: unknown): string {
-  return Object.prototype.toString.call(value).slice(8, -1);
-}
-
-/**
- * A short account of a value for an error message.
- * @internal
- */
-export function describe(value: unknown): string {
-  if (typeof value === 'string') return JSON.stringify(value.slice(0, 40));
-  if (typeof value === 'bigint') return `${value.toString()}n`;
-  if (!isObject(value) && typeof value !== 'function') return String(value);
-  const tag = tagOf(value);
-  return `${/^[AEIO]/.test(tag) ? 'an' : 'a'} ${tag}`;
-}
 
 /**
  * Refuses unknown options and those of the wrong type. An undefined option counts as not given.

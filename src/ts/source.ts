@@ -1,9 +1,10 @@
 import { throwIfAborted, unlessAborted } from './abort.js';
 import { SymSgdError, messageOf } from './errors.js';
-import { describe, isObject, tagOf, type LongCallOptions } from './options.js';
+import type { LongCallOptions } from './options.js';
 import type { Bytes, Platform } from './platform/platform.js';
 import { readStream } from './platform/streams.js';
 import { engine } from './runtime/engine.js';
+import { asBytes, describe, isObject, tagOf } from './values.js';
 
 /** Where bytes come from. A string is a path in Node and a URL in a page. Gzip is detected. */
 export type Source =
@@ -21,14 +22,6 @@ const BATCH_BYTES = 1 << 20;
 // eslint-disable-next-line @typescript-eslint/require-await
 async function* fromMemory(...chunks: Uint8Array[]): AsyncGenerator<Uint8Array> {
   yield* chunks;
-}
-
-/** @internal */
-export function asBytes(chunk: unknown): Uint8Array | undefined {
-  if (ArrayBuffer.isView(chunk)) {
-    return new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.byteLength);
-  }
-  return tagOf(chunk).endsWith('ArrayBuffer') ? new Uint8Array(chunk as ArrayBuffer) : undefined;
 }
 
 function fromResponse(response: Response): Bytes {

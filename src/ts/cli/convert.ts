@@ -6,7 +6,6 @@ import type { Model } from '../learn/model.js';
 import { readTensor, writeTensor } from '../tensor/index.js';
 import { UsageError, type Command, type Parsed } from './arguments.js';
 import { READING_FLAGS, TEXT_FLAGS, openRows, readRows } from './data.js';
-import { about, modelOf, readModel, writeOutput } from './files.js';
 import {
   formatNamed,
   formatOfExtension,
@@ -14,6 +13,9 @@ import {
   type Format,
   type Input,
 } from './input.js';
+import { about } from './messages.js';
+import { modelOf, readModel } from './models.js';
+import { writeOutput } from './output.js';
 import { inert } from './terminal.js';
 
 const isModel = (format: Format): boolean => format === 'model' || format === 'liblinear';

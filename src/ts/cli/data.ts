@@ -11,8 +11,8 @@ import type { TableReader } from '../generated/wasm.js';
 import { checkOptions, type LongCallOptions } from '../options.js';
 import { readTensor } from '../tensor/index.js';
 import { UsageError, kebab, numberOrText, type Flag, type Parsed } from './arguments.js';
-import { about } from './files.js';
 import { formatNamed, isTensorFormat, openInput, type Format, type Input } from './input.js';
+import { about } from './messages.js';
 import { ProgressBar } from './terminal.js';
 
 type Flags = Parsed['flags'];

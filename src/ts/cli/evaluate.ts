@@ -1,6 +1,7 @@
 import type { Command } from './arguments.js';
 import { READING_FLAGS, readData } from './data.js';
-import { about, readModel } from './files.js';
+import { about } from './messages.js';
+import { readModel } from './models.js';
 import { printJson, printMetrics } from './terminal.js';
 
 export const evaluateCommand: Command = {

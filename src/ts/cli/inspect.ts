@@ -5,8 +5,9 @@ import { SymSgdError } from '../errors.js';
 import { readTensor } from '../tensor/index.js';
 import type { Command, Parsed } from './arguments.js';
 import { READING_FLAGS, TEXT_FLAGS, openRows, readRows, type Dialect } from './data.js';
-import { about, inFlags, modelOf } from './files.js';
 import { isTensorFormat, type Input } from './input.js';
+import { about, inFlags } from './messages.js';
+import { modelOf } from './models.js';
 import { figure, inert, printJson } from './terminal.js';
 
 const MOST_CLASSES_LISTED = 50;

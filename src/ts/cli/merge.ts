@@ -2,7 +2,8 @@ import { mergeModels } from '../learn/merge.js';
 import type { Model } from '../learn/model.js';
 import type { MergeOptions } from '../registry/types.js';
 import { UsageError, numberOrText, type Command } from './arguments.js';
-import { readModel, writeOutput } from './files.js';
+import { readModel } from './models.js';
+import { writeOutput } from './output.js';
 
 export const mergeCommand: Command = {
   operands: ['MODEL...'],

@@ -5,7 +5,9 @@ import type { Model } from '../learn/model.js';
 import type { Command } from './arguments.js';
 import { csv } from './csv.js';
 import { READING_FLAGS, readData } from './data.js';
-import { about, readModel, writeOutput } from './files.js';
+import { about } from './messages.js';
+import { readModel } from './models.js';
+import { writeOutput } from './output.js';
 import { jsonLine } from './terminal.js';
 
 /** Bare texts with a comma in each look like a table, whose labels are then none of the model's. */

@@ -5,7 +5,9 @@ import { train } from '../learn/train.js';
 import type { TrainOptions } from '../learn/types.js';
 import { UsageError, numberOrText, type Command, type Flag, type Parsed } from './arguments.js';
 import { READING_FLAGS, TEXT_FLAGS, openRows, readData, readRows, streamRows } from './data.js';
-import { about, readModel, replaceFile } from './files.js';
+import { about } from './messages.js';
+import { readModel } from './models.js';
+import { replaceFile } from './output.js';
 import { ProgressBar, figure, inert, printJson, printMetrics } from './terminal.js';
 
 /** Flags whose value goes to the option of the same name as it is. */

@@ -1,9 +1,10 @@
 // Texts and records reach Rust as JSON Lines, so they are read by the same rules as a file.
 import { SymSgdError, messageOf } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
-import { describe, isObject, tagOf, type LongCallOptions } from '../options.js';
+import type { LongCallOptions } from '../options.js';
 import { copyIn } from '../runtime/bytes.js';
 import { call } from '../runtime/engine.js';
+import { describe, isObject, tagOf } from '../values.js';
 import { readAll } from './read.js';
 import type { Recipe } from './recipe.js';
 import { readerSettings, type ColumnOptions } from './table-options.js';

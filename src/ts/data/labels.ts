@@ -1,8 +1,7 @@
 import { SymSgdError } from '../errors.js';
 import type { Annotations } from '../generated/wasm.js';
-import { describe } from '../options.js';
 import { copyIn } from '../runtime/bytes.js';
-import { isList } from './rows.js';
+import { describe, isList } from '../values.js';
 
 /** A class or a regression target. The labels of one data set are all of one type. */
 export type Label = number | string | boolean;

@@ -1,15 +1,10 @@
 import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
-import {
-  LONG_CALL,
-  checkOptions,
-  describe,
-  type LongCallOptions,
-  type OptionKinds,
-} from '../options.js';
+import { LONG_CALL, checkOptions, type LongCallOptions, type OptionKinds } from '../options.js';
 import { takeOut } from '../runtime/bytes.js';
 import { runJob } from '../runtime/job.js';
 import type { Source } from '../source.js';
+import { describe } from '../values.js';
 import { Dataset } from './dataset.js';
 import type { Label } from './labels.js';
 import { readAll, type CreateReader } from './read.js';

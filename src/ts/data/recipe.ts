@@ -1,7 +1,7 @@
 import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
-import { describe } from '../options.js';
 import { Handle } from '../runtime/handle.js';
+import { describe } from '../values.js';
 
 /** What a column is to training. */
 export type ColumnKind = 'label' | 'numeric' | 'categorical' | 'text' | 'ignored';

@@ -1,8 +1,8 @@
 import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
-import { describe, isObject, tagOf } from '../options.js';
 import { copyIn } from '../runtime/bytes.js';
 import { call } from '../runtime/engine.js';
+import { describe, isList, isObject, tagOf } from '../values.js';
 
 export interface SparseRow {
   indices: ArrayLike<number>;
@@ -18,11 +18,6 @@ export interface SparseRows {
   values: ArrayLike<number>;
   /** By default, one more than the largest index. */
   features?: number;
-}
-
-/** @internal */
-export function isList(value: unknown): value is ArrayLike<unknown> {
-  return Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 }
 
 /**

@@ -1,5 +1,6 @@
 import { SymSgdError } from '../errors.js';
-import { describe, type OptionKinds } from '../options.js';
+import type { OptionKinds } from '../options.js';
+import { describe } from '../values.js';
 
 /** A column's name, or its position counted from 0. */
 export type ColumnKey = string | number;

@@ -8,7 +8,20 @@ import { TRAIN_OPTIONS } from './plan.js';
 import { train } from './train.js';
 import type { Metrics, TrainOptions } from './types.js';
 
-const FIGURES = [
+/** Those metrics that every fold has. */
+export interface MetricSummary {
+  accuracy?: number;
+  auc?: number;
+  logLoss?: number;
+  precision?: number;
+  recall?: number;
+  f1?: number;
+  rmse?: number;
+  mae?: number;
+  r2?: number;
+}
+
+const SUMMARISED: (keyof MetricSummary)[] = [
   'accuracy',
   'auc',
   'logLoss',
@@ -18,10 +31,7 @@ const FIGURES = [
   'rmse',
   'mae',
   'r2',
-] as const;
-
-/** Those figures that every fold has. */
-export type Figures = Partial<Record<(typeof FIGURES)[number], number>>;
+];
 
 export interface CrossValidationOptions extends Omit<TrainOptions, 'resume'> {
   /** The default is 5. */
@@ -31,15 +41,15 @@ export interface CrossValidationOptions extends Omit<TrainOptions, 'resume'> {
 export interface CrossValidation {
   /** Each fold's metrics, from a model trained on the other folds. */
   folds: Metrics[];
-  mean: Figures;
+  mean: MetricSummary;
   /** The sample standard deviation over the folds. */
-  deviation: Figures;
+  deviation: MetricSummary;
 }
 
 function summarise(folds: Metrics[]): CrossValidation {
-  const [mean, deviation]: [Figures, Figures] = [{}, {}];
+  const [mean, deviation]: [MetricSummary, MetricSummary] = [{}, {}];
   const sum = (values: number[]): number => values.reduce((total, value) => total + value);
-  for (const name of FIGURES) {
+  for (const name of SUMMARISED) {
     const values = folds.flatMap((metrics) => metrics[name] ?? []);
     if (values.length < folds.length) continue;
     const centre = (mean[name] = sum(values) / values.length);
@@ -59,7 +69,7 @@ export async function crossValidate(
     ...TRAIN_OPTIONS,
     folds: 'count',
   });
-  if ('resume' in options)
+  if ((options as TrainOptions).resume !== undefined)
     throw new SymSgdError('INVALID_OPTION', 'crossValidate cannot resume a run');
   const { folds = 5, onProgress, ...training } = options;
   const { signal, seed = 0 } = options;

@@ -2,7 +2,7 @@ export {
   crossValidate,
   type CrossValidation,
   type CrossValidationOptions,
-  type Figures,
+  type MetricSummary,
 } from './cross-validate.js';
 export { mergeModels } from './merge.js';
 export { Model } from './model.js';

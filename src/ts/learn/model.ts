@@ -1,4 +1,3 @@
-/// <reference lib="esnext.disposable" preserve="true" />
 import { Dataset, type Rows } from '../data/dataset.js';
 import { isItem, readItem, type TableRecord } from '../data/items.js';
 import { unpackLabels, type Label } from '../data/labels.js';
@@ -6,15 +5,15 @@ import { Recipe } from '../data/recipe.js';
 import { tensorFromRows, type Row } from '../data/rows.js';
 import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
-import { LONG_CALL, checkOptions, describe, type LongCallOptions } from '../options.js';
+import { LONG_CALL, checkOptions, type LongCallOptions } from '../options.js';
 import { Registry } from '../registry/registry.js';
 import { copyIn, takeOut } from '../runtime/bytes.js';
 import { call } from '../runtime/engine.js';
 import { Handle, makeDisposable } from '../runtime/handle.js';
 import { runJob } from '../runtime/job.js';
-import { asBytes } from '../source.js';
 import type { DenseTensor } from '../tensor/index.js';
 import { wrapTensor } from '../tensor/internal.js';
+import { asBytes, describe } from '../values.js';
 import type {
   Metrics,
   ModelInfo,

@@ -1,9 +1,9 @@
 // The `modifiers` option of `train`.
 import { SymSgdError } from '../errors.js';
-import { describe, tagOf } from '../options.js';
 import { modifierList, refusal } from '../registry/arguments.js';
 import { Registry } from '../registry/registry.js';
 import type { Modifier } from '../registry/types.js';
+import { describe, tagOf } from '../values.js';
 
 /** @internal */
 export type Modifiers = [pattern: string, steps: Modifier[]][];

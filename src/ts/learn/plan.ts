@@ -2,9 +2,10 @@ import { Dataset } from '../data/dataset.js';
 import { Recipe } from '../data/recipe.js';
 import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
-import { LONG_CALL, checkOptions, describe, tagOf, type OptionKinds } from '../options.js';
+import { LONG_CALL, checkOptions, type OptionKinds } from '../options.js';
 import { call, engine } from '../runtime/engine.js';
 import { Handle } from '../runtime/handle.js';
+import { describe, tagOf } from '../values.js';
 import { Model } from './model.js';
 import type { TrainOptions } from './types.js';
 

@@ -1,7 +1,7 @@
 // The recipe of a text or table model: which cell of a record each of its columns is.
 // `src/data/columns/matching.rs` must agree.
 import { SymSgdError } from '../errors.js';
-import { describe, isObject, tagOf } from '../options.js';
+import { describe, isObject, tagOf } from '../values.js';
 import { isMissing, readEncoding, type Entry } from './encodings.js';
 import type { Reader } from './reader.js';
 import { folded } from './terms.js';

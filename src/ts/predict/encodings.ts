@@ -1,6 +1,6 @@
 // How one column's cell becomes features. `src/data/columns/encoding.rs` must agree.
 import { SymSgdError } from '../errors.js';
-import { describe } from '../options.js';
+import { describe } from '../values.js';
 import { expect, type Reader } from './reader.js';
 import { countTerms, hash, type Ngrams } from './terms.js';
 

@@ -1,6 +1,6 @@
 import type { Label } from '../data/labels.js';
 import { SymSgdError } from '../errors.js';
-import { describe, tagOf } from '../options.js';
+import { describe, tagOf } from '../values.js';
 import { readColumns } from './columns.js';
 import type { Entry } from './encodings.js';
 import { Reader, expect } from './reader.js';

@@ -1,13 +1,10 @@
 // Rows that are features already.
 import { SymSgdError } from '../errors.js';
-import { describe, isObject } from '../options.js';
+import { describe, isList, isObject } from '../values.js';
 import type { Entry } from './encodings.js';
 
 /** @internal */
 export const MOST_FEATURES = 2 ** 28;
-
-const isList = (value: unknown): value is ArrayLike<unknown> =>
-  Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 
 function float32(value: unknown, at: number): number {
   const isNumber = typeof value === 'number' || typeof value === 'bigint';

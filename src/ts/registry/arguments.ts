@@ -1,5 +1,5 @@
 import { SymSgdError } from '../errors.js';
-import { describe } from '../options.js';
+import { describe } from '../values.js';
 import type { Modifier } from './types.js';
 
 /** @internal */

@@ -1,8 +1,8 @@
-import { isList } from '../data/rows.js';
 import type * as Wasm from '../generated/wasm.js';
 import { checkOptions, type OptionKinds } from '../options.js';
 import { call } from '../runtime/engine.js';
 import { Handle } from '../runtime/handle.js';
+import { isList } from '../values.js';
 import { list, refusal, text } from './arguments.js';
 import { Registry } from './registry.js';
 import type { MergeOptions, MergeReport, RegistryMerge } from './types.js';

@@ -1,10 +1,10 @@
-/// <reference lib="esnext.disposable" preserve="true" />
 import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
-import { checkOptions, describe, isObject } from '../options.js';
+import { checkOptions } from '../options.js';
 import { call, engine } from '../runtime/engine.js';
 import { Handle, makeDisposable } from '../runtime/handle.js';
 import { isTensor, rawTensor, wrapTensor } from '../tensor/internal.js';
+import { describe, isObject } from '../values.js';
 import { list, modifierList, refusal, text } from './arguments.js';
 import { recall, remember } from './identity.js';
 import type { Modifier, RegistryMatch, RegistryType, RegistryValue } from './types.js';

@@ -1,9 +1,20 @@
 import { SymSgdError, messageOf } from '../errors.js';
-import { checkOptions, describe, tagOf } from '../options.js';
+import { checkOptions } from '../options.js';
 import type { Platform } from '../platform/platform.js';
 import { compileResponse } from '../platform/response.js';
-import type { InitOptions } from '../manual.js';
+import { describe, tagOf } from '../values.js';
 import { LEAST_MEMORY_BYTES, isConfigured, start } from './engine.js';
+
+export interface InitOptions {
+  /** `symsgd/symsgd.wasm`: where it is, its bytes, or the compiled module. */
+  wasm?: string | URL | Response | BufferSource | WebAssembly.Module;
+  /** Where a copy of `symsgd/worker.js` is served, for pages that forbid `blob:` workers. */
+  workerUrl?: string | URL;
+  /** The pool's size, which changes speed and never results. 0 works in slices on the calling thread. */
+  workers?: number;
+  /** The most bytes that WebAssembly memory may grow to. The default and the limit is 4 GiB. */
+  maxMemory?: number;
+}
 
 const MOST_WORKERS = 64;
 
@@ -22,6 +33,7 @@ async function compile(platform: Platform, wasm: InitOptions['wasm']): Promise<W
   }
 }
 
+/** @internal */
 export async function initialize(platform: Platform, options: InitOptions = {}): Promise<void> {
   checkOptions('init', options, {
     wasm: 'any',

@@ -59,7 +59,7 @@ export async function runJob<T>(
     return owner.call(() => job.result() as T);
   } catch (error) {
     const stopped = error instanceof SymSgdError && error.code === 'ABORTED' && !thrown;
-    throw stopped ? new AbortError(signal) : error;
+    throw stopped ? AbortError.of(signal) : error;
   } finally {
     clearInterval(timer);
     signal?.removeEventListener('abort', stop);

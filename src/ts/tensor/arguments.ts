@@ -1,6 +1,7 @@
 // Checks of JavaScript types, which wasm would coerce without a word. Rust checks the values.
 import { SymSgdError } from '../errors.js';
-import { describe, type OptionKinds } from '../options.js';
+import type { OptionKinds } from '../options.js';
+import { describe, isList } from '../values.js';
 import type { TensorOptions } from './types.js';
 
 /** Well over the limit on rank, which Rust states; this only keeps a huge list out of wasm. */
@@ -19,10 +20,6 @@ export function number(value: unknown, what: string): number {
 
 export function optionalNumber(value: unknown, what: string): number | undefined {
   return value === undefined ? undefined : number(value, what);
-}
-
-export function isList(value: unknown): value is ArrayLike<unknown> {
-  return Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 }
 
 /** A short list with a number for each axis. The bindings copy from any array, whatever they declare. */

@@ -1,9 +1,9 @@
-/// <reference lib="esnext.disposable" preserve="true" />
 import { messageOf } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
-import { checkOptions, isObject } from '../options.js';
+import { checkOptions } from '../options.js';
 import { call, type Bindings } from '../runtime/engine.js';
 import { Handle, makeDisposable } from '../runtime/handle.js';
+import { isObject } from '../values.js';
 import { FORM, number, perAxis, wrongType } from './arguments.js';
 import type { CompressedSparseTensor } from './compressed.js';
 import type { DenseTensor } from './dense.js';

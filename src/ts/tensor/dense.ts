@@ -1,4 +1,5 @@
-import { checkOptions, tagOf } from '../options.js';
+import { checkOptions } from '../options.js';
+import { tagOf } from '../values.js';
 import { FORM, number, perAxis, wrongType } from './arguments.js';
 import { TensorBase } from './base.js';
 import { classes } from './core.js';

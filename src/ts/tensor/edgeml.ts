@@ -1,8 +1,9 @@
 // The matrix utilities after Microsoft's EdgeML that are not tensor methods. All are synchronous.
 import { SymSgdError } from '../errors.js';
-import { checkOptions, tagOf } from '../options.js';
+import { checkOptions } from '../options.js';
 import { copyIn, takeOut } from '../runtime/bytes.js';
 import { call } from '../runtime/engine.js';
+import { asBytes, tagOf } from '../values.js';
 import { number, wrongType } from './arguments.js';
 import { withOperand } from './base.js';
 import type { CompressedSparseTensor } from './compressed.js';
@@ -21,10 +22,8 @@ export interface BufferHeader {
 const HEADER_BYTES = 24;
 
 function bytesOf(buffer: unknown): Uint8Array {
-  if (ArrayBuffer.isView(buffer)) {
-    return new Uint8Array(buffer.buffer, buffer.byteOffset, buffer.byteLength);
-  }
-  if (tagOf(buffer).endsWith('ArrayBuffer')) return new Uint8Array(buffer as ArrayBuffer);
+  const bytes = asBytes(buffer);
+  if (bytes) return bytes;
   throw wrongType('the buffer', 'a Uint8Array or an ArrayBuffer', buffer);
 }
 

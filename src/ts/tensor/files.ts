@@ -1,10 +1,11 @@
 import type * as Wasm from '../generated/wasm.js';
-import { LONG_CALL, checkOptions, isObject, tagOf, type LongCallOptions } from '../options.js';
+import { LONG_CALL, checkOptions, type LongCallOptions } from '../options.js';
 import { copyIn, takeOut } from '../runtime/bytes.js';
 import { call } from '../runtime/engine.js';
 import { Handle } from '../runtime/handle.js';
 import { runJob, warmUp } from '../runtime/job.js';
 import { feedBatches, openSource, type Source } from '../source.js';
+import { isObject, tagOf } from '../values.js';
 import { rawTensor, wrapTensor } from './internal.js';
 import type { Tensor } from './types.js';
 

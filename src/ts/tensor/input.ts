@@ -1,9 +1,9 @@
 // Copies JavaScript's arrays into wasm memory, as dense rank-1 tensors for Rust to read.
 import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
-import { describe, isObject, tagOf } from '../options.js';
 import { engine, type Bindings } from '../runtime/engine.js';
-import { isList, number, perAxis, wrongType } from './arguments.js';
+import { describe, isList, isObject, tagOf } from '../values.js';
+import { number, perAxis, wrongType } from './arguments.js';
 import { glance } from './memory.js';
 import type { DType, StridedArray } from './types.js';
 

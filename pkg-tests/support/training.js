@@ -1,5 +1,5 @@
 import { Dataset } from 'symsgd';
-import { synthetic } from '../support/synthetic.js';
+import { synthetic } from './synthetic.js';
 
 /** Generated rows, with `data` as the package holds them. */
 export function generated(options) {
