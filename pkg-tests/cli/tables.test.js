@@ -4,7 +4,7 @@ import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { scratchFolder, symsgd } from '../support/environment.js';
+import { execute, project, scratchFolder, symsgd } from '../support/environment.js';
 
 const cwd = scratchFolder();
 const save = (name, contents) => writeFileSync(join(cwd, name), contents);
@@ -64,6 +64,17 @@ test('standard input may be gzipped, streamed, or bare lines of text', async () 
   }
   await assertFails('predict sms.model -', 'free prize, see you at noon\n', 1, /pass --lines/);
 });
+
+test(
+  'a pipe with a name is read once, from its start',
+  { skip: process.platform === 'win32' && 'needs /dev/stdin' },
+  async () => {
+    save('long.gz', gzipSync('1 1:1\n0 2:1\n'.repeat(100_000), { level: 0 }));
+    const cli = join(project, 'node_modules/symsgd/dist/cli.js');
+    const command = `cat long.gz | "${process.execPath}" "${cli}" inspect /dev/stdin --json`;
+    assert.equal(JSON.parse((await execute('sh', ['-c', command], { cwd })).stdout).rows, 200_000);
+  },
+);
 
 test('labels stay text in a spreadsheet and a terminal', async () => {
   const labels = ['=1+1', '@a', '-2', 'a,"b"', '\x1b[2J'];

@@ -2,8 +2,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { Dataset, Model, readLibsvm, readTable, readTensor, train } from 'symsgd';
+import { Dataset, Model, readLibsvm, readTable, readTensor, streamLibsvm, train } from 'symsgd';
 import { failure } from '../support/checks.js';
+import { symsgd } from '../support/environment.js';
 import { inProcess } from './scenario.js';
 
 test('a gzip stream of one endless line is refused at the limit on a line', async () => {
@@ -17,6 +18,35 @@ test('a gzip stream of one endless line is refused at the limit on a line', asyn
     readTensor(bomb(), { format: 'ascii' }),
     failure('LIMIT_EXCEEDED', /64 MiB/),
   );
+});
+
+const PADDING = gzipSync(`#${'x'.repeat(4094)}\n`.repeat(1024));
+
+/** A start, and then 4 MiB of comments so many times over. */
+async function* padded(start, times = Infinity) {
+  yield gzipSync(start);
+  for (let time = 0; time < times; time++) yield PADDING;
+}
+
+test('gzip that expands without end, and gives no rows, is refused', async () => {
+  const refused = (spare) =>
+    failure('LIMIT_EXCEEDED', new RegExp(`100 times its size plus ${spare} MiB`));
+  await assert.rejects(readLibsvm(padded('1 1:1\n')), refused(256));
+  await assert.rejects(train(streamLibsvm(padded('1 1:1\n'))), refused(256));
+  await assert.rejects(readTable(padded('')), refused(256));
+  await assert.rejects(readTensor(padded('1\t2\n'), { format: 'ascii' }), refused(2048));
+  const input = Buffer.concat(Array(500).fill(PADDING));
+  assert.match((await symsgd(['inspect', '-'], { input })).stderr, /expands past the limit/);
+});
+
+test('gzip that gives rows may expand as far as it likes', async () => {
+  const count = 300_000;
+  const start = '0 1:1\n1 2:1\n'.repeat(count / 2);
+  // Without the rows, the limit would come before 300 MiB of these 400.
+  await assert.rejects(readLibsvm(padded('', 100)), { code: 'LIMIT_EXCEEDED' });
+  assert.equal((await readLibsvm(padded(start, 100))).rows, count);
+  const model = await train(streamLibsvm(padded(start, 100)), { memoryBudget: 2 ** 20, passes: 1 });
+  assert.equal(model.info.rows, count);
 });
 
 test('the largest counts are accepted', async () => {

@@ -18,6 +18,9 @@ export type Source =
   | ArrayBuffer;
 
 const BATCH_BYTES = 1 << 20;
+/** Real data shrinks by 3 to 20 times, and a file made to keep a reader busy by 1,000. */
+const MOST_EXPANSION = 100;
+const SPARE_BYTES = { rows: 2 ** 28, whole: 2 ** 31 };
 
 // eslint-disable-next-line @typescript-eslint/require-await
 async function* fromMemory(...chunks: Uint8Array[]): AsyncGenerator<Uint8Array> {
@@ -80,6 +83,24 @@ export interface OpenSource {
   plainLength: number | undefined;
 }
 
+/** @internal */
+export interface Reading {
+  batchBytes?: number;
+  /** The bytes of the rows found so far, from a reader that can tell. */
+  rowBytes?: () => number;
+}
+
+/** Text that gives rows may shrink as well as it likes, so that only padding is refused. */
+function checkExpansion(plain: number, stored: number, rowBytes: number | undefined): void {
+  const spare = rowBytes === undefined ? SPARE_BYTES.whole : SPARE_BYTES.rows;
+  if (plain <= spare + MOST_EXPANSION * Math.max(stored, rowBytes ?? 0)) return;
+  throw new SymSgdError(
+    'LIMIT_EXCEEDED',
+    `the gzip data expands past the limit of ${MOST_EXPANSION} times its size plus ` +
+      `${spare / 2 ** 20} MiB: if you trust it, gunzip it first`,
+  );
+}
+
 /**
  * Opens a source, gunzips it if need be, and reports the bytes read. Leaving the loop over
  * `batches`, in any way, closes the source.
@@ -88,7 +109,7 @@ export interface OpenSource {
 export async function openSource(
   source: Source,
   { signal, onProgress }: LongCallOptions,
-  batchBytes = BATCH_BYTES,
+  { batchBytes = BATCH_BYTES, rowBytes }: Reading = {},
 ): Promise<OpenSource> {
   throwIfAborted(signal);
   const { platform } = engine().configuration;
@@ -152,9 +173,10 @@ export async function openSource(
 
   async function* batches(): AsyncGenerator<Uint8Array> {
     const batch: Uint8Array = new Uint8Array(batchBytes);
-    let filled = 0;
+    let [filled, given] = [0, 0];
     const full = (bytes = batch.subarray(0, filled)): Uint8Array => {
       throwIfAborted(signal);
+      checkExpansion((given += bytes.length), done, rowBytes?.());
       onProgress?.(opened.length === undefined ? { done } : { done, total: opened.length });
       return bytes;
     };

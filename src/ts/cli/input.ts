@@ -1,4 +1,5 @@
 // A file or standard input, and which format it is in.
+import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { openSource, type Source } from '../source.js';
 import type { TensorFormat } from '../tensor/index.js';
@@ -68,21 +69,39 @@ function formatOf(start: Uint8Array, path: string): Format {
   return formatOfExtension(path) ?? formatOfText(text);
 }
 
-/** Looks at the start of a file, unless its format is given. What a pipe gave is given again. */
-export async function openInput(path: string, format?: Format): Promise<Input> {
-  const [name, source] = path === '-' ? ['standard input', process.stdin] : [path, path];
-  if (format) return { name, source, format };
-  const { batches } = await openSource(source, {}, START_BYTES);
+async function startOf(source: Source): Promise<Uint8Array> {
+  const { batches } = await openSource(source, {}, { batchBytes: START_BYTES });
   const start = ((await batches.next()).value as Uint8Array).slice();
-  async function* again(): AsyncGenerator<Uint8Array> {
-    try {
-      yield start;
-      yield* batches;
-    } finally {
-      await batches.return(undefined);
-    }
-  }
-  const isFile = path !== '-' && (await stat(path).catch(() => undefined))?.isFile();
-  if (isFile) await batches.return(undefined);
-  return { name, source: isFile ? path : again(), format: formatOf(start, path) };
+  await batches.return(undefined);
+  return start;
+}
+
+/** A pipe as two sources: one to look at, and then one that gives the same bytes and the rest. */
+function twice(pipe: AsyncIterable<Uint8Array>): [look: Source, whole: Source] {
+  const chunks = pipe[Symbol.asyncIterator]();
+  const seen: Promise<IteratorResult<Uint8Array>>[] = [];
+  const look = (): Promise<IteratorResult<Uint8Array>> => {
+    const next = chunks.next();
+    seen.push(next);
+    return next;
+  };
+  const whole: AsyncIterator<Uint8Array> = {
+    next: () => seen.shift() ?? chunks.next(),
+    return: chunks.return?.bind(chunks),
+  };
+  return [
+    { [Symbol.asyncIterator]: () => ({ next: look }) },
+    { [Symbol.asyncIterator]: () => whole },
+  ];
+}
+
+/** Looks at the start of a file, unless its format is given. */
+export async function openInput(path: string, format?: Format): Promise<Input> {
+  const name = path === '-' ? 'standard input' : path;
+  if (format) return { name, source: path === '-' ? process.stdin : path, format };
+  const stats = path === '-' ? undefined : await stat(path).catch(() => undefined);
+  const isPipe = stats && !stats.isFile() && !stats.isDirectory();
+  const [look, source] =
+    path === '-' ? twice(process.stdin) : isPipe ? twice(createReadStream(path)) : [path, path];
+  return { name, source, format: formatOf(await startOf(look), path) };
 }

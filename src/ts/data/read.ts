@@ -27,7 +27,8 @@ export async function readAll<R extends Reader>(
 ): Promise<Wasm.Data> {
   warmUp();
   const { signal } = options;
-  const opened = await openSource(source, options);
+  let held = 0;
+  const opened = await openSource(source, options, { rowBytes: () => held });
   let reader: Handle<R> | undefined;
   const raw = (): R =>
     (reader ??= new Handle(
@@ -35,7 +36,9 @@ export async function readAll<R extends Reader>(
       'reader',
     )).raw;
   try {
-    await feedBatches(opened, (batch) => runJob(() => raw().feed(copyIn(batch)), { signal }));
+    await feedBatches(opened, async (batch) => {
+      held = await runJob<number>(() => raw().feed(copyIn(batch)), { signal });
+    });
     const data = await runJob<Wasm.Data>(() => raw().take(true), { signal });
     call(() => atEnd?.(raw()));
     return data;

@@ -30,8 +30,8 @@ export class DataStream {
   }
 
   /**
-   * Reads the source once, in chunks of at most about `firstBytes` of rows and then `chunkBytes`. Where they are cut
-   * depends only on the source's bytes. The caller disposes of each.
+   * Reads the source once, in chunks of at most about `firstBytes` of rows and then
+   * `chunkBytes`. Where they are cut depends only on the source's bytes. The caller disposes of each.
    * @internal
    */
   async *chunks(
@@ -51,11 +51,13 @@ export class DataStream {
       return { data: new Handle(data, 'chunk'), isLast };
     };
     try {
-      const { batches } = await openSource(this.#source, options, batchBytes);
-      let [held, limit] = [0, firstBytes];
+      let [held, taken, limit] = [0, 0, firstBytes];
+      const rowBytes = (): number => taken + held;
+      const { batches } = await openSource(this.#source, options, { batchBytes, rowBytes });
       for await (const batch of batches) {
         if (held + 2 * batch.length > limit && held > 0 && batch.length > 0) {
           yield await take(false);
+          taken += held;
           limit = chunkBytes;
         }
         held = await runJob<number>(() => reader.raw.feed(copyIn(batch)), { signal });
