@@ -144,6 +144,28 @@ test('without isolation the page says so, learns spam, and saves and loads the m
     { headers: {}, colorScheme: 'dark', viewport: { width: 375, height: 740 } },
   ));
 
+test('a LIBLINEAR model loads, is measured on the data that it fits, and predicts', () =>
+  visit(async (page) => {
+    const header = 'solver_type L2R_LR\nnr_class 2\nlabel 7 3\nnr_feature 2\nbias -1\nw\n';
+    const load = (name, text) => chooseFile(page, name, text, '#model-file');
+    await chooseFile(
+      page,
+      'rows.svm',
+      lines(50, (at) => (at % 2 ? '7 1:1' : '3 2:1')),
+    );
+    await load('short.model', `${header}2\n`);
+    await shows(page, '#keep-problem', /^short\.model: \w+/);
+
+    await load('two.model', `${header}2\n-1\n`);
+    await shows(page, '#metrics-about', 'two.model, on 10 held-out rows');
+    assert.equal(await page.textContent('#keep-problem'), '');
+    assert.equal(await figure(page, 'Accuracy'), 100);
+    // The score is 2 - 3 for the label 7, and the sigmoid of 1 is 0.731.
+    await page.getByLabel('feature:value').fill('0:1 1:3');
+    await shows(page, '#prediction', /^3$/);
+    await shows(page, '#probabilities li', /^373\.1%$/);
+  }));
+
 test('a dropped table is previewed, its columns can be chosen, and markup stays text', () =>
   visit(async (page) => {
     const [name, good] = ['<img src=x class=injected>.csv', '<b class=injected>good</b>'];
@@ -251,6 +273,16 @@ test('the inspector links cells to arrays, in both orders, through edits and pow
     await shows(page, '#dump', '[0, 0, 1, 0] = 8.000000');
     await type('Shape', '100 100');
     await shows(page, '#tensor-problem', 'at most 400 elements');
+  }));
+
+test('a link to a section opens the page there', () =>
+  visit(async (page) => {
+    const url = `${page.url()}#tensors`;
+    await page.goto('about:blank');
+    await page.goto(url);
+    await shows(page, '#dump', '1.600000');
+    const { y } = await page.locator('#tensors').boundingBox();
+    assert.ok(y < page.viewportSize().height / 2, `the section starts at ${y}`);
   }));
 
 test('the keyboard alone trains, and zooms into millions of entries', () =>

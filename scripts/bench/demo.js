@@ -8,7 +8,8 @@ import { ensureChromium } from '../lib/setup.js';
 import { table } from './measure.js';
 
 /** @typedef {import('playwright-core').Page} Page */
-/** @typedef {{name: string, ph: string, pid: number, tid: number, dur?: number, tdur?: number, args?: {name?: string}}} TraceEvent */
+/** @typedef {{name: string, ph: string, pid: number, tid: number, dur?: number, tdur?: number, args?: {name?: string, data?: Frame & {frames?: Frame[]}}}} TraceEvent */
+/** @typedef {{processId?: number}} Frame */
 
 /** @param {Page} page @param {string} button */
 async function press(page, button) {
@@ -47,10 +48,16 @@ function longestTasks(trace) {
   const mains = new Set(events.filter(({ args }) => args?.name === 'CrRendererMain').map(thread));
   const tasks = events.filter((event) => event.name === 'RunTask' && mains.has(thread(event)));
   if (tasks.length === 0) throw new Error('the trace has no main-thread task');
-  return /** @type {const} */ (['dur', 'tdur']).map((key) => {
-    const microseconds = tasks.reduce((most, task) => Math.max(most, task[key] ?? 0), 0);
-    return `${Math.round(microseconds / 1000)} ms`;
-  });
+  // Chromium draws parts of its own window in other renderers, whose tasks are in the trace too.
+  const frames = events.flatMap(({ name, args }) =>
+    name === 'FrameCommittedInBrowser' ? [args?.data] : (args?.data?.frames ?? []),
+  );
+  const own = tasks.filter(({ pid }) => frames.some((frame) => frame?.processId === pid));
+  if (own.length === 0) throw new Error("the trace has no task of the page's process");
+  /** @param {TraceEvent[]} among @param {'dur' | 'tdur'} key */
+  const longest = (among, key) =>
+    `${Math.round(among.reduce((most, task) => Math.max(most, task[key] ?? 0), 0) / 1000)} ms`;
+  return [longest(tasks, 'dur'), longest(tasks, 'tdur'), longest(own, 'dur')];
 }
 
 export async function run() {
@@ -61,7 +68,7 @@ export async function run() {
   try {
     const page = await browser.newPage();
     page.setDefaultTimeout(120_000);
-    const lines = [['Step', 'By the clock', 'CPU time']];
+    const lines = [['Step', 'By the clock', 'CPU time', "By the clock, the page's process only"]];
     for (const [name, step] of Object.entries(steps(server.resolvedUrls?.local[0] ?? ''))) {
       await browser.startTracing(page, { categories: ['disabled-by-default-devtools.timeline'] });
       await step(page);

@@ -2,35 +2,44 @@
 import type { PassReport, WorkerMessage } from './protocol';
 import type { Calls } from './worker/main';
 
-const worker = new Worker(new URL('./worker/main.ts', import.meta.url), { type: 'module' });
 const waiting = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
 let lastId = 0;
 let passListener: ((report: PassReport) => void) | undefined;
+let onStart: (worker: Promise<Worker>) => void;
+const ready = new Promise<Worker>((resolve) => (onStart = resolve));
 
-// A message sent while the worker still awaits the wasm would be lost.
-const ready = new Promise<void>((resolve, reject) => {
-  worker.onerror = ({ message }) => {
-    const error = new Error(`symsgd could not run here: ${message || 'its script did not load'}`);
-    reject(error);
-    for (const caller of waiting.values()) caller.reject(error);
-    waiting.clear();
-  };
-  worker.onmessage = ({ data }: MessageEvent<WorkerMessage>) => {
-    if (data.type === 'ready') resolve();
-    else if (data.type === 'pass') passListener?.(data.report);
-    else {
-      if (data.type === 'result') waiting.get(data.id)?.resolve(data.value);
-      else waiting.get(data.id)?.reject(new Error(data.message));
-      waiting.delete(data.id);
-    }
-  };
-});
+/** Resolves once it listens: a message sent while it still awaits the wasm would be lost. */
+function createWorker(): Promise<Worker> {
+  return new Promise((resolve, reject) => {
+    const worker = new Worker(new URL('./worker/main.ts', import.meta.url), { type: 'module' });
+    worker.onerror = ({ message }) => {
+      const error = new Error(`symsgd could not run here: ${message || 'its script did not load'}`);
+      reject(error);
+      for (const caller of waiting.values()) caller.reject(error);
+      waiting.clear();
+    };
+    worker.onmessage = ({ data }: MessageEvent<WorkerMessage>) => {
+      if (data.type === 'ready') resolve(worker);
+      else if (data.type === 'pass') passListener?.(data.report);
+      else {
+        if (data.type === 'result') waiting.get(data.id)?.resolve(data.value);
+        else waiting.get(data.id)?.reject(new Error(data.message));
+        waiting.delete(data.id);
+      }
+    };
+  });
+}
+
+/** Whatever is asked before this waits for it. */
+export function startEngine(): void {
+  onStart(createWorker());
+}
 
 export async function ask<Name extends keyof Calls>(
   name: Name,
   ...args: Parameters<Calls[Name]>
 ): Promise<Awaited<ReturnType<Calls[Name]>>> {
-  await ready;
+  const worker = await ready;
   const id = ++lastId;
   const answer = new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
   worker.postMessage({ id, name, args });

@@ -1,4 +1,4 @@
-// Numbers for reading. `Intl` is left alone, as starting it would lengthen the page's first task.
+// Numbers for reading. `Intl` is left alone, as starting it would make a long task.
 export const count = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ',');
 
 export function compact(value: number): string {

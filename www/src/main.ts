@@ -3,6 +3,7 @@ import './styles/base.css';
 import './styles/panels.css';
 import './styles/inspector.css';
 import { attempt, find } from './dom';
+import { ask, startEngine } from './engine';
 import { setUpData } from './panels/data';
 import { setUpInspector } from './panels/inspector';
 import { setUpKeep } from './panels/keep';
@@ -29,5 +30,23 @@ for (const setUp of [
   setUp();
 }
 
-// uPlot is slow to start, so it gets a task of its own.
-attempt(find('training-problem'), async () => (await import('./panels/chart')).setUpChart());
+const nextTask = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
+
+/** Laying the whole page out at once, with its first use of each font, makes one long task. */
+async function layOutInSteps(): Promise<void> {
+  for (const part of document.querySelectorAll('.later')) {
+    await nextTask();
+    part.classList.remove('later');
+    part.getBoundingClientRect();
+  }
+  // The browser could not scroll to a part that was not shown.
+  document.querySelector(':target')?.scrollIntoView();
+}
+
+attempt(find('training-problem'), async () => {
+  await layOutInSteps();
+  // Only now, because compiling the wasm and reading the data take every core.
+  startEngine();
+  await ask('loadLocales');
+  (await import('./panels/chart')).setUpChart();
+});

@@ -6,7 +6,11 @@ import { example, forgetModel, loadModel, modelBytes, predict } from './models';
 import { densityMap } from './sparsity';
 import { stop, trainRun } from './training';
 
+/** uPlot makes a number format as it loads. A process's first is slow, so it is made off the page. */
+const loadLocales = (): void => void new Intl.NumberFormat(navigator.language);
+
 const calls = {
+  loadLocales,
   loadData,
   exportData,
   densityMap,
