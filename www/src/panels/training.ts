@@ -129,7 +129,8 @@ function whileTraining(work: () => Promise<void>): void {
         : started === button('race')
           ? 'race'
           : 'train';
-      if (hadFocus) button(next).focus({ preventScroll: true });
+      // In a task of its own, since it lays out all that the finished run has put on the page.
+      if (hadFocus) setTimeout(() => button(next).focus({ preventScroll: true }));
     }),
   );
 }
