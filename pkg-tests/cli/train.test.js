@@ -49,6 +49,9 @@ test('a mistake gives one line and a status, and no stack', async () => {
   for (const [line, status, message] of [
     ['train bad.svm', 1, /bad\.svm: line 2/],
     ['train absent.svm', 1, /absent\.svm/],
+    ['train rows.svm --out absent/a.model', 1, /absent.a\.model could not be written/],
+    ['train rows.svm --out .', 1, /it is a folder/],
+    ['train rows.svm --out -', 2, /--out must be a file/],
     ['evaluate rows.svm rows.svm', 1, /model/],
     ['train rows.svm --passes many', 2, /passes must be/],
     ['train rows.svm --epochs 3', 2, /--epochs/],

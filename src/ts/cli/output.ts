@@ -1,5 +1,19 @@
-import { open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { access, constants, open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { SymSgdError, messageOf } from '../errors.js';
+
+const unwritable = (path: string, reason: string, cause?: unknown): SymSgdError =>
+  new SymSgdError('IO_ERROR', `${path} could not be written: ${reason}`, { cause });
+
+/** Finds a mistyped path before the work whose result it would lose. */
+export async function checkWritable(path: string): Promise<void> {
+  const existing = await stat(path).catch(() => undefined);
+  if (existing?.isDirectory()) throw unwritable(path, 'it is a folder');
+  if (existing) return;
+  await access(dirname(path), constants.W_OK).catch((cause: unknown) => {
+    throw unwritable(path, messageOf(cause), cause);
+  });
+}
 
 /** Replaces a file or, for `-` or no path, prints. */
 export async function writeOutput(
@@ -33,7 +47,6 @@ export async function replaceFile(
     await rename(draft, target);
   } catch (cause) {
     await rm(draft, { force: true }).catch(() => undefined);
-    const reason = messageOf(cause).replaceAll(draft, target);
-    throw new SymSgdError('IO_ERROR', `${path} could not be written: ${reason}`, { cause });
+    throw unwritable(path, messageOf(cause).replaceAll(draft, target), cause);
   }
 }

@@ -7,7 +7,7 @@ import { UsageError, numberOrText, type Command, type Flag, type Parsed } from '
 import { READING_FLAGS, TEXT_FLAGS, openRows, readData, readRows, streamRows } from './data.js';
 import { about } from './messages.js';
 import { readModel } from './models.js';
-import { replaceFile } from './output.js';
+import { checkWritable, replaceFile } from './output.js';
 import { ProgressBar, figure, inert, printJson, printMetrics } from './terminal.js';
 
 /** Flags whose value goes to the option of the same name as it is. */
@@ -98,6 +98,8 @@ async function saveCheckpoint(error: AbortError, out: string | undefined): Promi
 
 async function run({ operands: [path = ''], flags }: Parsed): Promise<void> {
   const { json, out, test } = flags as { json?: boolean; out?: string; test?: string };
+  if (out === '-') throw new UsageError('train prints its progress, so --out must be a file');
+  if (out !== undefined) await checkWritable(out);
   const options = await trainOptions(flags);
   const input = await openRows(path, flags);
   const recipe = options.recipe ?? (options.initial ?? options.resume)?.recipe;
