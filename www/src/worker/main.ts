@@ -7,7 +7,7 @@ import { densityMap } from './sparsity';
 import { stop, trainRun } from './training';
 
 /** uPlot makes a number format as it loads. A process's first is slow, so it is made off the page. */
-const loadLocales = (): void => void new Intl.NumberFormat(navigator.language);
+const loadLocales = (): string => new Intl.NumberFormat(navigator.language).format(0);
 
 const calls = {
   loadLocales,
