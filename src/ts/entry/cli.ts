@@ -1,5 +1,8 @@
 #!/usr/bin/env node
-import { main } from '../cli/main.js';
-import './node.js';
+import { bootSpareWorkers } from '../platform/node-workers.js';
 
-process.exitCode = await main(process.argv.slice(2));
+const args = process.argv.slice(2);
+// A command with no operand only prints, and the rest is imported late to load meanwhile.
+if (args.length > 1) bootSpareWorkers();
+const [{ main }] = await Promise.all([import('../cli/main.js'), import('./node.js')]);
+process.exitCode = await main(args);

@@ -1,5 +1,7 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import type { WorkerStart } from '../platform/platform.js';
 import { serve } from '../runtime/worker.js';
 
-serve(workerData as WorkerStart, (message) => parentPort?.postMessage(message));
+parentPort?.once('message', (start: WorkerStart) =>
+  serve(start, (message) => parentPort?.postMessage(message)),
+);

@@ -2,9 +2,9 @@ import { open, readFile, type FileHandle } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Readable, pipeline } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import { Worker } from 'node:worker_threads';
 import { createGunzip } from 'node:zlib';
 import { messageOf } from '../errors.js';
+import { takeWorker } from './node-workers.js';
 import type { Bytes, Platform } from './platform.js';
 
 const CHUNK_BYTES = 1 << 18;
@@ -53,11 +53,8 @@ export const node: Platform = {
   whyNoWorkers: undefined,
 
   startWorker(start, { onMessage, onFailure }, url) {
-    // The parent's flags would load its preloads again, and some are refused in a worker.
-    const worker = new Worker(url ?? new URL('./node-worker.cjs', import.meta.url), {
-      workerData: start,
-      execArgv: [],
-    });
+    const worker = takeWorker(url);
+    worker.postMessage(start);
     worker.on('message', onMessage);
     worker.on('error', (error) => onFailure(messageOf(error)));
     worker.on('exit', (code) => onFailure(`it exited with code ${code}`));

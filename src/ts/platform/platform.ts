@@ -1,3 +1,5 @@
+export const MOST_DEFAULT_WORKERS = 16;
+
 /** What a worker needs to become one of the pool's threads. */
 export interface WorkerStart {
   module: WebAssembly.Module;

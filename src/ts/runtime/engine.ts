@@ -1,7 +1,7 @@
 import { SymSgdError, messageOf, type ErrorCode } from '../errors.js';
 import { createBindings, initialPages } from '../generated/bindings.js';
 import type * as Wasm from '../generated/wasm.js';
-import type { Platform } from '../platform/platform.js';
+import { MOST_DEFAULT_WORKERS, type Platform } from '../platform/platform.js';
 import { Pool } from './pool.js';
 
 export type Bindings = typeof Wasm;
@@ -16,7 +16,6 @@ export interface Configuration {
 
 const PAGE_BYTES = 1 << 16;
 const MOST_PAGES = 1 << 16;
-const MOST_DEFAULT_WORKERS = 16;
 export const LEAST_MEMORY_BYTES = 16 << 20;
 
 /** Shared memory reserves its maximum at once, which phones refuse; so ask for less and less. */

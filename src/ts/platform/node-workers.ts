@@ -1,0 +1,32 @@
+// Node's workers. One takes as long to boot as the package does to load, so they can start first.
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { MOST_DEFAULT_WORKERS } from './platform.js';
+
+const spares = new Set<Worker>();
+
+// The parent's flags would load its preloads again, and some are refused in a worker.
+const boot = (url: string | URL = new URL('./node-worker.cjs', import.meta.url)): Worker =>
+  new Worker(url, { execArgv: [] });
+
+/** Boots a default pool's workers ahead of need. Until they are taken they keep nothing alive. */
+export function bootSpareWorkers(): void {
+  try {
+    while (spares.size < Math.min(availableParallelism(), MOST_DEFAULT_WORKERS)) {
+      const worker = boot();
+      spares.add(worker);
+      worker.on('error', () => spares.delete(worker)).unref();
+    }
+  } catch {
+    // The pool will fail in the same way, and say why.
+  }
+}
+
+/** A worker that waits for its first message. */
+export function takeWorker(url: string | URL | undefined): Worker {
+  const [spare] = spares;
+  if (!spare || url !== undefined) return boot(url);
+  spares.delete(spare);
+  spare.ref();
+  return spare;
+}
