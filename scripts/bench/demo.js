@@ -60,23 +60,44 @@ function longestTasks(trace) {
   return [longest(tasks, 'dur'), longest(tasks, 'tdur'), longest(own, 'dur')];
 }
 
-export async function run() {
-  const folder = mkdtempSync(join(tmpdir(), 'symsgd-demo-'));
-  await buildDemo(folder);
-  const server = await previewDemo(folder);
+/**
+ * Takes the steps in a new browser, and gives its version and a line for each.
+ * @param {[string, (page: Page) => Promise<unknown>][]} named
+ * @param {number} restMs how long the browser is left alone first
+ */
+async function measure(named, restMs) {
   const browser = await chromium.launch({ executablePath: await ensureChromium() });
   try {
     const page = await browser.newPage();
     page.setDefaultTimeout(120_000);
-    const lines = [['Step', 'By the clock', 'CPU time', "By the clock, the page's process only"]];
-    for (const [name, step] of Object.entries(steps(server.resolvedUrls?.local[0] ?? ''))) {
+    await page.waitForTimeout(restMs);
+    const lines = [];
+    for (const [name, step] of named) {
       await browser.startTracing(page, { categories: ['disabled-by-default-devtools.timeline'] });
       await step(page);
       lines.push([name, ...longestTasks(await browser.stopTracing())]);
     }
-    table(`The demo page's longest main-thread task, in Chromium ${browser.version()}`, lines);
+    return { version: browser.version(), lines };
   } finally {
     await browser.close();
+  }
+}
+
+export async function run() {
+  const folder = mkdtempSync(join(tmpdir(), 'symsgd-demo-'));
+  await buildDemo(folder);
+  const server = await previewDemo(folder);
+  try {
+    const all = Object.entries(steps(server.resolvedUrls?.local[0] ?? ''));
+    const { version, lines } = await measure(all, 0);
+    // Chromium's own start-up keeps two cores busy for seconds. A visitor's browser is past it.
+    const rested = await measure([['Open the page once Chromium has started', all[0][1]]], 5000);
+    table(`The demo page's longest main-thread task, in Chromium ${version}`, [
+      ['Step', 'By the clock', 'CPU time', "By the clock, the page's process only"],
+      ...lines,
+      ...rested.lines,
+    ]);
+  } finally {
     await server.close();
     rmSync(folder, { recursive: true, force: true });
   }
