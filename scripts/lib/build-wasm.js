@@ -12,11 +12,13 @@ import {
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { namedInOrder } from './function-order.js';
 import { ensureWasmToolchain } from './setup.js';
 import { StepFailed, output, root, run, say, toStderr } from './shell.js';
 
 export const generated = join(root, 'src', 'ts', 'generated');
-export const BUILD_STD = ['-Zbuild-std=std,panic_abort'];
+// No features, since the default ones are for unwinding and backtraces.
+export const BUILD_STD = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features='];
 
 const LINKER_ARGS = [
   '--shared-memory',
@@ -27,20 +29,31 @@ const LINKER_ARGS = [
   ),
 ];
 
+/** A panic is a bug, and ends as `ENGINE_FAILED` with or without its message. */
+const NO_PANIC_MESSAGES = [
+  '-Zlocation-detail=none',
+  '-Zunstable-options',
+  '-Cpanic=immediate-abort',
+];
+
 const OPTIMISER_FLAGS = [
   // The lowest addresses are the far end of the stack, so constants may fold into load offsets.
   '--low-memory-unused',
   '-Os',
   // Both make the gzipped file smaller.
+  '--skip-pass=local-cse',
   '--one-caller-inline-max-function-size=0',
-  '--reorder-functions-by-name',
 ];
 
-/** @returns {NodeJS.ProcessEnv} the environment for any cargo command on the wasm target */
-export function wasmEnvironment() {
+/**
+ * @param {string[]} moreFlags for rustc
+ * @returns {NodeJS.ProcessEnv} the environment for any cargo command on the wasm target
+ */
+export function wasmEnvironment(moreFlags = []) {
   const flags = [
     '-Ctarget-feature=+atomics,+bulk-memory,+simd128',
     ...LINKER_ARGS.map((argument) => `-Clink-arg=${argument}`),
+    ...moreFlags,
     // Panic messages hold source paths, which should not say whose machine built the package.
     `--remap-path-prefix=${homedir()}=~`,
   ];
@@ -61,6 +74,7 @@ function fingerprint(quick) {
     join(root, 'Cargo.toml'),
     join(root, 'Cargo.lock'),
     fileURLToPath(import.meta.url),
+    fileURLToPath(new URL('function-order.js', import.meta.url)),
   ];
   const hash = createHash('sha256').update(`${quick} ${output('rustc', ['--version'])}`);
   for (const path of [...inputs, ...sources.sort()]) hash.update(path).update(readFileSync(path));
@@ -109,13 +123,29 @@ export function createBindings(host: object): typeof import('./wasm.js');\n`,
   );
 }
 
+/**
+ * @param {string} source
+ * @param {string} target
+ */
+function optimise(source, target) {
+  const optimiser = join(root, 'node_modules', 'binaryen', 'bin', 'wasm-opt');
+  const pass = (/** @type {string[]} */ ...args) =>
+    run(process.execPath, [optimiser, ...args, '-o', target], toStderr);
+  // Our workers start through `runWorker`.
+  const unused = ['--remove-exports=*wbg_rayon*', '--remove-exports=initThreadPool'];
+  pass(source, ...unused, ...OPTIMISER_FLAGS, '--reorder-functions');
+  writeFileSync(target, namedInOrder(readFileSync(target)));
+  const strip = ['--strip-producers', '--strip-target-features'];
+  pass(target, ...OPTIMISER_FLAGS, '--reorder-functions-by-name', ...strip);
+}
+
 /** @param {{quick: boolean}} options `quick` builds in less time, larger and with function names */
 export async function buildWasm({ quick }) {
   const stamp = join(generated, 'fingerprint');
   const wanted = fingerprint(quick);
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
 
-  const env = wasmEnvironment();
+  const env = wasmEnvironment(quick ? [] : NO_PANIC_MESSAGES);
   if (quick) {
     Object.assign(env, {
       CARGO_TARGET_DIR: join(root, 'target', 'quick'),
@@ -132,9 +162,8 @@ export async function buildWasm({ quick }) {
 
   mkdirSync(generated, { recursive: true });
   const [built, wasm] = [join(folder, 'symsgd_bg.wasm'), join(generated, 'symsgd.wasm')];
-  const optimiser = join(root, 'node_modules', 'binaryen', 'bin', 'wasm-opt');
   if (quick) copyFileSync(built, wasm);
-  else run(process.execPath, [optimiser, ...OPTIMISER_FLAGS, built, '-o', wasm], toStderr);
+  else optimise(built, wasm);
   await wrapBindings(folder);
   writeFileSync(stamp, wanted);
 }

@@ -10,8 +10,8 @@ mod crew;
 use std::future::poll_fn;
 use std::ops::Range;
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
 use rayon::ThreadPool;
@@ -49,25 +49,47 @@ impl Control {
 #[derive(Default)]
 pub struct Work {
     crew: Option<Crew>,
+    is_alone: AtomicBool,
     control: Arc<Control>,
 }
 
 impl Work {
     /// Work for the polling thread, helped by all but one of the pool's threads.
     pub fn new(pool: Option<Arc<ThreadPool>>, control: Arc<Control>) -> Self {
-        Self { crew: pool.map(Crew::new), control }
+        Self { crew: pool.map(Crew::new), is_alone: false.into(), control }
+    }
+
+    /// For a caller who wants the other cores left free.
+    pub fn keep_to_one_thread(&self, is_alone: bool) {
+        self.is_alone.store(is_alone, SeqCst);
     }
 
     pub fn workers(&self) -> usize {
-        self.crew.as_ref().map_or(1, Crew::size)
+        self.crew.as_ref().filter(|_| !self.is_alone.load(SeqCst)).map_or(1, Crew::size)
     }
 
     /// Runs `task(index, item)` for every item, side by side where there are workers.
     pub fn each<T: Send>(&self, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
-        match &self.crew {
-            Some(crew) if items.len() > 1 && crew.size() > 1 => crew.each(items, task),
-            _ => items.iter_mut().enumerate().for_each(|(index, item)| task(index, item)),
-        }
+        crew::each(self.crew.as_ref().filter(|_| self.workers() > 1), items, task);
+    }
+
+    /// Runs `task(index, shared)` for each index below `count` in order, and where it can on the
+    /// worker that [`Self::each`] gives that index, whose cache may hold what the task needs.
+    pub fn in_turns<T: Send>(
+        &self,
+        count: usize,
+        shared: &mut T,
+        task: impl Fn(usize, &mut T) + Sync,
+    ) {
+        let (turn, shared) = (AtomicU64::new(0), Mutex::new(shared));
+        self.each(&mut vec![(); count], |index, ()| {
+            // The leader claims the lowest task that is left, so some worker always has the turn.
+            while turn.load(SeqCst) != index as u64 && !shared.is_poisoned() {
+                std::hint::spin_loop();
+            }
+            task(index, &mut shared.lock().expect("an earlier turn has panicked"));
+            turn.store(index as u64 + 1, SeqCst);
+        });
     }
 
     /// [`Self::each`] for many items of about a millisecond's work, with pauses and progress.
@@ -191,6 +213,19 @@ mod tests {
             });
         });
         assert_eq!(finished, [true; 2]);
+    }
+
+    #[test]
+    fn work_kept_to_one_thread_is_not_shared() {
+        on_pool(3, async |work| {
+            work.keep_to_one_thread(true);
+            let mut workers = [usize::MAX; 20];
+            work.each(&mut workers, |_, worker| {
+                std::thread::sleep(std::time::Duration::from_millis(1));
+                *worker = Work::current_worker();
+            });
+            assert_eq!(workers, [Work::current_worker(); 20]);
+        });
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Weights, laid out for the kernel that will run on them.
 
+use wide::f32x4;
+
 use crate::error::Result;
 use crate::learn::space::Space;
 use crate::memory;
@@ -14,37 +16,48 @@ pub enum Layout {
     Wide,
 }
 
-/// Invariant: `cells` holds `stride` numbers for each feature.
+/// Invariant: `cells` begins with `stride` numbers for each feature.
 #[derive(Clone, Debug)]
 pub struct Table {
     layout: Layout,
     stride: usize,
-    cells: Vec<f32>,
+    features: usize,
+    /// In vectors, so that none lies across two cache lines.
+    cells: Vec<f32x4>,
     pub bias: Vec<f64>,
 }
 
 impl Table {
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn zeros(space: &Space, outputs: usize, dense_rows: bool) -> Result<Self> {
         let (layout, stride) = match (outputs, dense_rows) {
             (1, false) => (Layout::Paired, 2),
             (1, true) => (Layout::Plain, 1),
             _ => (Layout::Wide, outputs.next_multiple_of(4)),
         };
-        let mut cells = memory::filled(0.0, space.features().saturating_mul(stride))?;
+        let features = space.features();
+        let cells = memory::filled(f32x4::ZERO, features.saturating_mul(stride).div_ceil(4))?;
+        let mut table = Self { layout, stride, features, cells, bias: vec![0.0; outputs] };
         if layout == Layout::Paired {
-            cells.chunks_exact_mut(2).zip(&space.steps).for_each(|(cell, &step)| cell[1] = step);
+            for (cell, &step) in
+                table.cells_mut().as_chunks_mut::<2>().0.iter_mut().zip(&space.steps)
+            {
+                cell[1] = step;
+            }
         }
-        Ok(Self { layout, stride, cells, bias: vec![0.0; outputs] })
+        Ok(table)
     }
 
     pub fn try_clone(&self) -> Result<Self> {
         Ok(Self { cells: memory::copied(&self.cells)?, bias: self.bias.clone(), ..*self })
     }
 
+    #[inline]
     pub fn layout(&self) -> Layout {
         self.layout
     }
 
+    #[inline]
     pub fn stride(&self) -> usize {
         self.stride
     }
@@ -59,32 +72,39 @@ impl Table {
     }
 
     pub fn features(&self) -> usize {
-        self.cells.len() / self.stride
+        self.features
     }
 
+    #[inline(always)]
     pub fn cells(&self) -> &[f32] {
-        &self.cells
+        &bytemuck::cast_slice(&self.cells)[..self.features * self.stride]
     }
 
+    #[inline(always)]
     pub fn cells_mut(&mut self) -> &mut [f32] {
-        &mut self.cells
+        &mut bytemuck::cast_slice_mut(&mut self.cells)[..self.features * self.stride]
     }
 
     /// A feature's weight in each output.
     #[inline(always)]
     pub fn weights(&self, feature: usize) -> &[f32] {
-        &self.cells[feature * self.stride..][..self.bias.len()]
+        &self.cells()[feature * self.stride..][..self.bias.len()]
     }
 
     #[inline(always)]
     pub fn weights_mut(&mut self, feature: usize) -> &mut [f32] {
-        &mut self.cells[feature * self.stride..][..self.bias.len()]
+        let (first, outputs) = (feature * self.stride, self.outputs());
+        &mut self.cells_mut()[first..][..outputs]
     }
 
+    #[inline(never)]
+    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn clear(&mut self) {
         match self.layout {
-            Layout::Paired => self.cells.iter_mut().step_by(2).for_each(|weight| *weight = 0.0),
-            _ => self.cells.fill(0.0),
+            Layout::Paired => {
+                self.cells_mut().as_chunks_mut::<2>().0.iter_mut().for_each(|cell| cell[0] = 0.0)
+            }
+            _ => self.cells_mut().fill(0.0),
         }
         self.bias.fill(0.0);
     }

@@ -1,8 +1,6 @@
 //! How well a model does on labelled rows. Rows count by their weights, and definitions are
 //! scikit-learn's.
 
-use serde::Serialize;
-
 use super::Model;
 use super::predict::class_of;
 use crate::data::{Dataset, Label};
@@ -18,16 +16,13 @@ pub enum Metrics {
     Regression(Regression),
 }
 
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug)]
 pub struct Classification {
     pub rows: usize,
     /// A row of an unknown class is a miss here, and is left out of the other figures.
     pub accuracy: f64,
     /// For more than two classes, the mean over classes of each against the rest.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub auc: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub log_loss: Option<f64>,
     /// Of the positive class; for more than two, the mean over the classes that occur or are predicted.
     pub precision: f64,
@@ -35,11 +30,10 @@ pub struct Classification {
     pub f1: f64,
     /// True class by predicted class.
     pub confusion: Vec<Vec<f64>>,
-    #[serde(skip)]
     pub unknown_classes: Vec<Label>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Regression {
     pub rows: usize,
     pub rmse: f64,
@@ -113,7 +107,7 @@ fn regression(
 impl Model {
     pub async fn evaluate(&self, data: &Dataset, work: &Work) -> Result<Metrics> {
         let (labels, rows) = (data.labels()?, data.rows());
-        let weight = |row: usize| data.weights().map_or(1.0, |weights| f64::from(weights[row]));
+        let weight = |row: usize| data.weight(row);
         let total: f64 = (0..rows).map(weight).sum();
         ensure!(total > 0.0, InvalidData, "there are no rows to evaluate, or none with a weight");
         let scores = self.scores(data, work).await?;
@@ -129,9 +123,9 @@ impl Model {
         let (ids, classes, outputs) =
             (class_ids(labels, &self.classes)?, self.classes.len(), self.outputs());
         let mut confusion =
-            (0..classes).map(|_| memory::filled(0.0, classes)).collect::<Result<Vec<_>>>()?;
+            (0..classes).map(|_| memory::zeroed(classes)).collect::<Result<Vec<_>>>()?;
         // What each class's rows are ranked by: its probability where there is one.
-        let mut offsets = memory::filled(0.0, rows)?;
+        let mut offsets = memory::zeroed(rows)?;
         let (mut known, mut loss) = (0.0, 0.0);
         for (row, scores) in
             scores.chunks_exact(outputs).enumerate().filter(|&(row, _)| ids[row] != UNKNOWN)
