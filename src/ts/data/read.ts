@@ -18,7 +18,8 @@ export async function readAll(
 ): Promise<Wasm.Data> {
   warmUp();
   const { signal } = options;
-  const opened = await openSource(source, options);
+  let held = 0;
+  const opened = await openSource(source, options, { rowBytes: () => held });
   let reader: Handle<Wasm.RowReader> | undefined;
   const raw = (): Wasm.RowReader =>
     (reader ??= new Handle(
@@ -26,7 +27,9 @@ export async function readAll(
       'reader',
     )).raw;
   try {
-    await feedBatches(opened, (batch) => runJob(() => raw().feed(copyIn(batch)), { signal }));
+    await feedBatches(opened, async (batch) => {
+      held = await runJob<number>(() => raw().feed(copyIn(batch)), { signal });
+    });
     const data = await runJob<Wasm.Data>(() => raw().take(true), { signal });
     call(() => atEnd?.(raw()));
     return data;
