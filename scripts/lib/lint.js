@@ -25,7 +25,7 @@ export function lint() {
   const clippy = ['clippy', '--locked', '--all-targets'];
   const deny = ['--', '-D', 'warnings'];
   run('cargo', [...clippy, ...deny]);
-  run('cargo', ['clippy', '--manifest-path', 'fuzz/Cargo.toml', ...deny]);
+  run('cargo', ['clippy', '--locked', '--manifest-path', 'fuzz/Cargo.toml', ...deny]);
   const wasm = ['--target', 'wasm32-unknown-unknown', '--target-dir', 'target/clippy-wasm'];
   run('cargo', [...clippy, ...wasm, ...BUILD_STD, ...deny], { env: wasmEnvironment() });
   run('npx', ['prettier', '--check', '--log-level=warn', '.']);
