@@ -7,7 +7,7 @@ use crate::memory;
 #[inline(never)]
 #[cfg_attr(target_arch = "wasm32", optimize(speed))]
 pub fn sort(pairs: &mut Vec<[u32; 2]>) -> Result<()> {
-    let mut sorted = memory::filled([0; 2], pairs.len())?;
+    let mut sorted = memory::zeroed(pairs.len())?;
     let used = pairs.iter().fold(0, |bits, pair| bits | pair[0]);
     for shift in [0, 8, 16, 24].into_iter().filter(|shift| used >> shift != 0) {
         let mut starts = [0; 256];

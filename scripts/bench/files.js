@@ -9,8 +9,8 @@ import { PEERS_SCRIPT, peer, python } from './peers.js';
 import { readPlain } from './plain-loop.js';
 import { SETS, fileOf, folder } from './sets.js';
 
-/** What the SGD learners get, which is enough for 1% of the optimum on the main set. */
-const PASSES = '5';
+/** The least that ends within 1% of the optimum on imdb, as `quality` finds. */
+const [OUR_PASSES, PASSES, TOLERANCE] = ['1', '2', '10'];
 
 /** @param {string} source a module that runs after `symsgd` is imported */
 const peakOf = (source) =>
@@ -36,7 +36,7 @@ export async function run() {
   peer('to_vowpal', path, text);
   const wabbit = `--quiet -d ${text} -k --cache_file ${text}.cache --holdout_off --loss_function logistic --l2 ${l2} --passes ${PASSES} -f ${out}`;
   const commands = {
-    [`symsgd train, ${PASSES} passes`]: [
+    [`symsgd train --passes ${OUR_PASSES}`]: [
       process.execPath,
       'dist/cli.js',
       'train',
@@ -44,7 +44,7 @@ export async function run() {
       '--l2',
       l2,
       '--passes',
-      PASSES,
+      OUR_PASSES,
       '--out',
       out,
     ],
@@ -58,13 +58,13 @@ export async function run() {
       '--out',
       out,
     ],
-    'liblinear-train -s 7 -e 2': [
+    [`liblinear-train -s 7 -e ${TOLERANCE}`]: [
       'liblinear-train',
       '-q',
       '-s',
       '7',
       '-e',
-      '2',
+      TOLERANCE,
       '-B',
       '1',
       path,

@@ -160,7 +160,7 @@ impl Dataset {
 
     /// The other rows and the rows at `held` in `order`, each in their present order.
     pub fn hold_out(&self, order: &[u32], held: std::ops::Range<usize>) -> Result<(Self, Self)> {
-        let mut is_held = memory::filled(false, self.rows())?;
+        let mut is_held = memory::zeroed(self.rows())?;
         order[held].iter().for_each(|&row| is_held[row as usize] = true);
         let part = |wanted: bool| {
             let mut rows = memory::with_capacity(self.rows())?;

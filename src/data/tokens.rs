@@ -71,7 +71,7 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Class)> {
 /// mispredicted branch at each end of a word.
 #[inline(always)]
 fn each_ascii_word(text: &str, mut visit: impl FnMut(&str, Key) -> Result<()>) -> Result<()> {
-    let mut lower = memory::filled(0, (text.len() + 8).next_multiple_of(64))?;
+    let mut lower = memory::zeroed((text.len() + 8).next_multiple_of(64))?;
     lower[..text.len()].copy_from_slice(text.as_bytes());
     lower_ascii(&mut lower);
     let lower = str::from_utf8(&lower).expect("ASCII stays ASCII");

@@ -99,10 +99,11 @@ impl Learner {
         work: &Work,
     ) -> Result<Prepared> {
         let chunk = Chunk::new(self.space.embed(x)?, facts, &self.space, work).await?;
-        let Settings { combiner, seed, loss, .. } = self.settings;
+        let Settings { combiner, seed, asynchronous, loss, .. } = self.settings;
         if self.threads > 1 && self.rounds.is_none() && chunk.rows() > 0 {
             let basis = Basis::find(combiner, &chunk, &self.space, seed, work).await?;
-            self.rounds = Some(Rounds::new(basis, &self.settings, self.threads, &self.table)?);
+            self.rounds =
+                Some(Rounds::new(basis, combiner, self.threads, asynchronous, &self.table)?);
         }
         let coordinates = match &self.rounds {
             Some(rounds) => rounds.basis.coordinates(&chunk, &self.space, work).await?,
@@ -210,8 +211,8 @@ impl Learner {
             let bound = if self.settings.combiner == Combiner::Subspace { 1.0 } else { 0.5 };
             let sound =
                 bound / (ramp.start * self.stiffness * rounds.basis.neglected * (threads - 1.0));
-            let ample = costs.ample_rows(2.0 * STRETCH_WORK / threads, row_work);
-            let longest = (threads * sound.min(ample)).min(x.rows() as f64 / 4.0).max(1.0);
+            let responsive = (2.0 * STRETCH_WORK / threads).max(8.0 * costs.overhead()) / row_work;
+            let longest = (threads * sound.min(responsive)).min(x.rows() as f64 / 4.0).max(1.0);
             // Equal rounds, so that the segment does not end on one too short to be worth it.
             left.len().div_ceil((left.len() as f64 / longest).ceil() as usize)
         });

@@ -1,7 +1,9 @@
 //! The losses, and their derivatives with respect to a row's scores.
 
+use std::f32::consts::{LN_2, LOG2_E};
+
 use serde::{Deserialize, Serialize};
-use wide::f32x4;
+use wide::{f32x4, u32x4};
 
 use crate::simd::{larger, splat, total, update, vector};
 
@@ -30,19 +32,35 @@ pub struct Point {
     pub stiffness: f32,
 }
 
-/// e⁻ˣ for x ≥ 0, to 3 parts in 10⁷, without the branches of a general `exp`.
+/// Adding this leaves a small number's nearest integer in the low bits.
+const ROUNDER: f32 = 12_582_912.0;
+/// Results stay well above the subnormals, on which arithmetic is slow.
+const MOST_EXPONENT: f32 = 40.0;
+/// Of f² to f⁵, in a polynomial for 2ᶠ between −½ and ½.
+const EXP2_TERMS: [f32; 4] = [0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_473];
+
+/// e⁻ˣ for x ≥ 0, to 3 parts in 10⁷, without the branches of a general `exp`. NaN passes through.
 #[inline(always)]
 fn exp_negative(x: f32) -> f32 {
-    // Adding this leaves a small number's nearest integer in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
-    // Results stay well above the subnormals, on which arithmetic is slow. NaN passes through.
-    let power = if x > 40.0 { 40.0 } else { x } * -std::f32::consts::LOG2_E;
+    let power = if x > MOST_EXPONENT { MOST_EXPONENT } else { x } * -LOG2_E;
     let rounded = power + ROUNDER;
     let f = power - (rounded - ROUNDER);
-    let f2 = f * f;
-    let low = (1.0 + std::f32::consts::LN_2 * f) + f2 * (0.240_222_42 + 0.055_507_336 * f);
-    let fraction = low + f2 * f2 * (0.009_671_513 + 0.001_326_473 * f);
+    let ([c2, c3, c4, c5], f2) = (EXP2_TERMS, f * f);
+    let low = (1.0 + LN_2 * f) + f2 * (c2 + c3 * f);
+    let fraction = low + f2 * f2 * (c4 + c5 * f);
     fraction * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
+}
+
+/// [`exp_negative`] of four. `wide`'s `exp` is several times slower when optimised for size.
+#[inline(always)]
+fn exp_negatives(x: f32x4) -> f32x4 {
+    let power = splat(MOST_EXPONENT).fast_min(x) * splat(-LOG2_E);
+    let rounded = power + splat(ROUNDER);
+    let f = power - (rounded - splat(ROUNDER));
+    let ([c2, c3, c4, c5], f2) = (EXP2_TERMS, f * f);
+    let low = (f32x4::ONE + splat(LN_2) * f) + f2 * (splat(c2) + splat(c3) * f);
+    let exponent = bytemuck::cast::<_, u32x4>(rounded + splat(127.0)) << 23;
+    (low + f2 * f2 * (splat(c4) + splat(c5) * f)) * bytemuck::cast::<_, f32x4>(exponent)
 }
 
 /// ln(1 + x) for x in [0, 1], by the series of 2·atanh(x / (2 + x)).
@@ -96,6 +114,7 @@ impl Loss {
 
     /// For one output per class: turns `scores` into pulls and fills `curvatures`, both padded to
     /// whole vectors. Gives the loss and the stiffness.
+    #[inline(never)]
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn at_classes(
         self,
@@ -115,7 +134,7 @@ impl Loss {
         }
         let top = scores[..classes].iter().fold(scores[0], |top, &score| larger(score, top));
         let behind = top - scores[class];
-        update(scores, |_, score| (score - splat(top)).fast_max(splat(-40.0)).exp());
+        update(scores, |_, score| exp_negatives(splat(top) - score));
         scores[classes..].fill(0.0);
         let total =
             total((0..scores.len() / 4).fold(f32x4::ZERO, |sum, at| sum + vector(scores, at)));
@@ -156,6 +175,14 @@ mod tests {
             close(point.loss, loss, 3e-6 * loss);
             close(point.pull, wrong, 3e-6 * wrong);
             close(point.curvature, wrong * (1.0 - wrong), 1e-6);
+        }
+    }
+
+    #[test]
+    fn four_exponentials_match_the_formula() {
+        for x in (0..4000).map(|step| step as f32 / 100.0) {
+            let expected = (-f64::from(x)).exp();
+            close(exp_negatives(splat(x)).to_array()[2], expected, 4e-6 * expected);
         }
     }
 

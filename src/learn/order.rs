@@ -9,8 +9,9 @@ use crate::random::Random;
 /// where neighbours are alike, as in a file sorted by label, a long run is one large noisy step.
 #[cfg_attr(target_arch = "wasm32", optimize(speed))]
 pub fn run_length(chunk: &Chunk, is_regression: bool) -> usize {
-    const LONGEST: usize = 32;
     let rows = chunk.rows();
+    // Short rows need longer runs to stream, where there are enough of them.
+    let longest = chunk.x().rows_holding(1 << 13).min(rows / 1024).max(32);
     let unlike = |a: usize, b: usize| {
         let gap = f64::from(chunk.facts(a).target - chunk.facts(b).target);
         if is_regression { gap * gap } else { f64::from(gap != 0.0) }
@@ -24,14 +25,14 @@ pub fn run_length(chunk: &Chunk, is_regression: bool) -> usize {
     // A run of n rows with correlation r has 1 + (n − 1)·r times the variance of n random ones.
     let correlation = if strangers > 0.0 { 1.0 - neighbours / strangers } else { 0.0 };
     let harmless =
-        if correlation > 0.0 { 1 + (1.5 / correlation).min(1e3) as usize } else { LONGEST };
-    harmless.min(LONGEST).min(rows / 256).max(1)
+        if correlation > 0.0 { 1 + (1.5 / correlation).min(1e3) as usize } else { longest };
+    harmless.min(longest).min(rows / 256).max(1)
 }
 
 /// The numbers of that many rows.
 #[cfg_attr(target_arch = "wasm32", optimize(speed))]
 pub fn all(rows: usize) -> Result<Vec<u32>> {
-    let mut numbers = memory::filled(0, rows)?;
+    let mut numbers = memory::zeroed(rows)?;
     (0..).zip(&mut numbers).for_each(|(row, number)| *number = row);
     Ok(numbers)
 }

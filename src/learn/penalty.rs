@@ -50,7 +50,7 @@ impl Penalties {
         let most_decay =
             decays.iter().fold(0.0, |most, &decay| if decay > most { decay } else { most }).into();
         let weights = if l1 > 0.0 { space.features().saturating_mul(outputs) } else { 0 };
-        let account = L1Account { due: 0.0, paid: memory::filled(0.0, weights)? };
+        let account = L1Account { due: 0.0, paid: memory::zeroed(weights)? };
         Ok(Self { l2, l1, decays, most_decay, account })
     }
 

@@ -49,7 +49,7 @@ impl Profile {
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn of(statistics: &Statistics) -> Result<Self> {
         let (mut centred, mut random) = (Vec::new(), Random::new(statistics.rows as u64));
-        let mut scales = memory::filled([0, 0], statistics.columns.len())?;
+        let mut scales = memory::zeroed(statistics.columns.len())?;
         for (j, (scale, &column)) in scales.iter_mut().zip(&statistics.columns).enumerate() {
             if column.count == 0.0 {
                 continue;

@@ -1,79 +1,75 @@
-//! Numbering features in the order of their first use, where they are many for the entries.
-//!
-//! Frequent features then lie together at the start, a row's rarest lie side by side, and unused
-//! ones, as of a large hash, are gone: sweeps and merges cost by the entries and not by the hash.
+//! Numbering only the features in use, where most are not, as with hashed ones. Sweeps and merges
+//! then cost by the entries, and not by the size of the hash.
 
 use crate::error::Result;
+use crate::memory;
 use crate::tensor::{Matrix, Structure};
 use crate::work::Work;
-use crate::{memory, simd};
 
-const UNUSED: u32 = u32::MAX;
+const STRETCH: usize = 1 << 18;
 
-pub fn is_worthwhile(x: &Matrix, features: usize) -> bool {
+/// For 32 features: a bit for each that is used, and how many before them are.
+type Group = [u32; 2];
+
+#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn mark(groups: &mut [Group], features: &[u32]) {
+    for &j in features {
+        groups[j as usize / 32][0] |= 1 << (j % 32);
+    }
+}
+
+#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn place(groups: &[Group], features: &[u32], places: &mut [u32]) {
+    for (place, &j) in places.iter_mut().zip(features) {
+        let [bits, before] = groups[j as usize / 32];
+        *place = before + (bits & ((1 << (j % 32)) - 1)).count_ones();
+    }
+}
+
+/// Whether there are enough features for the entries to look for unused ones.
+pub fn is_worth_trying(x: &Matrix, features: usize) -> bool {
     !x.is_dense() && features > (x.values().len() / 8).max(1 << 16)
 }
 
-struct Numbering {
-    places: Vec<u32>,
-    /// The feature at each place below `count`, and room for one more.
-    used: Vec<u32>,
-    count: usize,
-}
-
-impl Numbering {
-    /// Replaces each feature by its place. A branch on whether it is new would be mispredicted
-    /// after each cache miss, and so keep the misses from overlapping.
-    #[inline(never)]
-    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
-    fn place(&mut self, features: &mut [u32]) {
-        let (places, used, mut count) = (&mut self.places[..], &mut self.used[..], self.count);
-        for feature in features {
-            let place = &mut places[*feature as usize];
-            let next = count as u32;
-            used[count] = *feature;
-            count += usize::from(*place == UNUSED);
-            *place = std::hint::select_unpredictable(*place == UNUSED, next, *place);
-            *feature = *place;
-        }
-        self.count = count;
-    }
-}
-
-/// Sparse rows with new indices and the same values, and the feature that each index stands for.
-/// The features in `kept` get one even if no row has them.
-pub async fn by_first_use(
-    x: Matrix,
+/// The same values with new indices, and the feature that each stands for, in order; `None` if over
+/// half are in use. The features in `kept` count as used.
+pub async fn compacted(
+    x: &Matrix,
     features: usize,
-    mut kept: Vec<u32>,
+    kept: &[u32],
     work: &Work,
-) -> Result<(Matrix, Vec<u32>)> {
-    // Later errors could not name the feature.
-    if !simd::all_finite(x.values()) {
-        x.check_finite(0..x.rows())?;
-    }
-    let (values, Some(Structure { offsets, indices })) = x.into_parts() else {
-        unreachable!("dense rows are not worth renumbering")
+) -> Result<Option<(Matrix, Vec<u32>)>> {
+    let (values, Some(Structure { offsets, indices })) = x.clone().into_parts() else {
+        return Ok(None);
     };
-    let mut numbering = Numbering {
-        places: memory::filled(UNUSED, features)?,
-        used: memory::filled(0, features.min(values.len() + kept.len()) + 1)?,
-        count: 0,
-    };
-    let mut renumbered = memory::with_capacity(indices.len())?;
-    for stretch in indices.chunks(1 << 16) {
-        let start = renumbered.len();
-        renumbered.extend_from_slice(stretch);
-        numbering.place(&mut renumbered[start..]);
+    let mut groups = memory::zeroed::<Group>(features.div_ceil(32))?;
+    mark(&mut groups, kept);
+    for stretch in indices.chunks(STRETCH) {
+        mark(&mut groups, stretch);
         work.pause().await?;
     }
-    numbering.place(&mut kept);
-    let Numbering { mut used, count, .. } = numbering;
-    used.truncate(count);
-    used.shrink_to_fit();
-    // SAFETY: the offsets are a matrix's, and each feature has a place of its own below `count`.
-    let x = unsafe {
-        Matrix::from_checked(count, Structure { offsets, indices: renumbered.into() }, values)
-    };
-    Ok((x, used))
+    let mut count = 0;
+    for [bits, before] in &mut groups {
+        (*before, count) = (count, count + bits.count_ones());
+    }
+    if count as usize > features / 2 {
+        return Ok(None);
+    }
+    // A later error could not name the feature.
+    x.check_finite(0..x.rows())?;
+    let mut used = memory::with_capacity(count as usize)?;
+    for (first, &[mut bits, _]) in (0..).step_by(32).zip(&groups) {
+        while bits != 0 {
+            used.push(first + bits.trailing_zeros());
+            bits &= bits - 1;
+        }
+    }
+    let mut places = memory::zeroed(indices.len())?;
+    work.fill_rows(&mut places, 1, STRETCH, |span, places| place(&groups, &indices[span], places))
+        .await?;
+    let structure = Structure { offsets, indices: places.into() };
+    // SAFETY: the offsets are a matrix's, and places rise with their features and are below `count`.
+    Ok(Some((unsafe { Matrix::from_checked(count as usize, structure, values) }, used)))
 }

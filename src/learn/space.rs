@@ -112,7 +112,7 @@ impl Space {
         let rows = statistics.rows;
         let unseen = if complete { Shape::default() } else { Shape::of_unseen(statistics) };
         let mut space = Self::default();
-        let mut steps = memory::filled(0.0, statistics.columns.len())?;
+        let mut steps = memory::zeroed::<f64>(statistics.columns.len())?;
         if penalty.rescaled {
             space.penalty_scales = memory::with_capacity(steps.len())?;
         }
@@ -144,7 +144,7 @@ impl Space {
         let bias_step = if conditioning && largest > 0.0 { keeping_up } else { 1.0 };
         let norm = total + bias_step;
         let unit = if conditioning { 1.0 / norm } else { 1.0 };
-        space.steps = memory::filled(0.0, steps.len())?;
+        space.steps = memory::zeroed(steps.len())?;
         for (scaled, step) in space.steps.iter_mut().zip(&steps) {
             *scaled = if step * unit < 1e36 { step * unit } else { 1e36 } as f32;
         }
@@ -190,16 +190,15 @@ impl Space {
         let mut builder = MatrixBuilder::with_capacity(x.rows(), x.values().len())?;
         for row in (0..x.rows()).map(|row| x.row(row)) {
             builder.reserve(0, row.values().len() + self.shifted.len())?;
-            let mut absent = memory::filled(true, self.shifted.len())?;
-            row.for_each(|j, mut value| {
-                if let Ok(at) = self.shifted.binary_search_by_key(&(j as u32), |&(k, _)| k) {
-                    (value, absent[at]) = (value - self.shifted[at].1, false);
+            let mut means = self.shifted.iter().peekable();
+            row.for_each(|j, value| {
+                while let Some(&(absent, mean)) = means.next_if(|&&(k, _)| (k as usize) < j) {
+                    builder.push(absent, -mean);
                 }
-                builder.push(j as u32, value);
+                let mean = means.next_if(|&&(k, _)| k as usize == j).map_or(0.0, |&(_, mean)| mean);
+                builder.push(j as u32, value - mean);
             });
-            for (&(j, mean), _) in self.shifted.iter().zip(absent).filter(|&(_, absent)| absent) {
-                builder.push(j, -mean);
-            }
+            means.for_each(|&(absent, mean)| builder.push(absent, -mean));
             builder.end_row()?;
         }
         Ok(builder.finish(self.features()))

@@ -17,8 +17,7 @@ pub struct Structure {
 /// to them, so it is safe to read on any thread.
 ///
 /// Invariant, which unchecked kernels rely on: sparse offsets rise from 0 to the number of values,
-/// and each row's indices are distinct and below `columns`; dense values are `rows × columns`.
-/// A row's indices also rise, except in the learner's own renumbered copies.
+/// and each row's indices rise strictly and are below `columns`; dense values are `rows × columns`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Matrix {
     rows: usize,
@@ -153,13 +152,13 @@ impl Matrix {
         Ok(builder.finish(columns))
     }
 
-    /// A sparse copy of the columns whose `places` are below `columns`, moved there.
+    /// A sparse copy of the columns whose `places` are below `columns`, moved there. Those must rise.
     #[inline(never)]
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn restricted(&self, columns: usize, places: &[u32]) -> Result<Self> {
-        let mut offsets = memory::filled(0, self.rows + 1)?;
-        let mut indices = memory::filled(0, self.values.len())?;
-        let (mut values, mut end) = (memory::filled(0.0, self.values.len())?, 0);
+        let mut offsets = memory::zeroed(self.rows + 1)?;
+        let mut indices = memory::zeroed(self.values.len())?;
+        let (mut values, mut end) = (memory::zeroed(self.values.len())?, 0);
         for (row, offset) in offsets[1..].iter_mut().enumerate() {
             self.row(row).for_each(
                 #[inline(always)]
@@ -179,11 +178,15 @@ impl Matrix {
 
     /// Names the first NaN or infinite value in the given rows.
     pub fn check_finite(&self, rows: Range<usize>) -> Result<()> {
+        if rows.is_empty()
+            || simd::all_finite(
+                &self.values[self.span(rows.start).start..self.span(rows.end - 1).end],
+            )
+        {
+            return Ok(());
+        }
         for row in rows {
             let entries = self.row(row);
-            if simd::all_finite(entries.values) {
-                continue;
-            }
             for (at, x) in entries.values.iter().enumerate() {
                 let feature = entries.indices.map_or(at, |indices| indices[at] as usize);
                 ensure!(

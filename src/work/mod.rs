@@ -10,8 +10,8 @@ mod crew;
 use std::future::poll_fn;
 use std::ops::Range;
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
 use rayon::ThreadPool;
@@ -71,25 +71,6 @@ impl Work {
     /// Runs `task(index, item)` for every item, side by side where there are workers.
     pub fn each<T: Send>(&self, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
         crew::each(self.crew.as_ref().filter(|_| self.workers() > 1), items, task);
-    }
-
-    /// Runs `task(index, shared)` for each index below `count` in order, and where it can on the
-    /// worker that [`Self::each`] gives that index, whose cache may hold what the task needs.
-    pub fn in_turns<T: Send>(
-        &self,
-        count: usize,
-        shared: &mut T,
-        task: impl Fn(usize, &mut T) + Sync,
-    ) {
-        let (turn, shared) = (AtomicU64::new(0), Mutex::new(shared));
-        self.each(&mut vec![(); count], |index, ()| {
-            // The leader claims the lowest task that is left, so some worker always has the turn.
-            while turn.load(SeqCst) != index as u64 && !shared.is_poisoned() {
-                std::hint::spin_loop();
-            }
-            task(index, &mut shared.lock().expect("an earlier turn has panicked"));
-            turn.store(index as u64 + 1, SeqCst);
-        });
     }
 
     /// [`Self::each`] for many items of about a millisecond's work, with pauses and progress.

@@ -75,7 +75,7 @@ impl Census {
     /// Shared features only, and the sum of the rows of each one's terms.
     pub fn hashed(&self, hash_bits: u32) -> Result<(Vocabulary, Vec<u32>)> {
         let mut vocabulary = Vocabulary { hash_bits, ..Vocabulary::default() };
-        let mut totals = memory::filled(0u32, 1 << hash_bits)?;
+        let mut totals = memory::zeroed::<u32>(1 << hash_bits)?;
         let mut commonest = memory::filled(None::<u32>, 1 << hash_bits)?;
         let rank = |id: u32| (self.rows[id as usize], self.terms.get(id as usize));
         for (id, term) in (0..).zip(self.terms.iter()) {

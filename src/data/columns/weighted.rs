@@ -35,7 +35,7 @@ impl Weighted {
             end += counts.rows_with(term as usize);
         }
 
-        let mut by_term = memory::filled((0, 0), end as usize)?;
+        let mut by_term = memory::zeroed::<(u32, u32)>(end as usize)?;
         let (mut spans, mut start) = (memory::with_capacity(counts.rows())?, 0);
         for row in 0..counts.rows() {
             for &(term, count) in counts.row(row) {
@@ -50,7 +50,7 @@ impl Weighted {
 
         let frequency = |count: u32| 1.0 + libm::logf(count as f32);
         let common: [f32; 8] = std::array::from_fn(|count| frequency(count as u32));
-        let (mut entries, mut start) = (memory::filled((0, 0.0), start as usize)?, 0);
+        let (mut entries, mut start) = (memory::zeroed::<(u32, f32)>(start as usize)?, 0);
         for &[feature, term] in &terms {
             let idf = match rows_with.get(feature as usize) {
                 Some(&with) => 1.0 + libm::logf((1.0 + rows as f32) / (1.0 + with as f32)),

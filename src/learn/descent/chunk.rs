@@ -75,7 +75,7 @@ fn measure_rows(
 #[inline(never)]
 #[cfg_attr(target_arch = "wasm32", optimize(speed))]
 fn steps_and_means(space: &Space) -> Result<Vec<[f32; 2]>> {
-    let mut columns = memory::filled([0.0; 2], space.features())?;
+    let mut columns = memory::zeroed::<[f32; 2]>(space.features())?;
     columns.iter_mut().zip(&space.steps).for_each(|(column, &step)| column[0] = step);
     space.centred.iter().for_each(|&(j, mean)| columns[j as usize][1] = mean);
     Ok(columns)

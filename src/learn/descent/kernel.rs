@@ -27,8 +27,6 @@ impl Cells for *mut f32 {
 pub struct Split<'a> {
     pub tables: &'a [*mut f32; 2],
     pub homes: &'a [u8],
-    /// For each table, the bits of a feature's number that say where it is.
-    pub masks: &'a [usize; 2],
 }
 
 impl Cells for Split<'_> {
@@ -36,8 +34,7 @@ impl Cells for Split<'_> {
     unsafe fn at(self, feature: usize, stride: usize) -> *mut f32 {
         // SAFETY: by the caller.
         unsafe {
-            let home = usize::from(self.homes.get_unchecked(feature) & 1);
-            self.tables[home].add((feature & self.masks[home]) * stride)
+            self.tables[usize::from(self.homes.get_unchecked(feature) & 1)].add(feature * stride)
         }
     }
 }

@@ -36,7 +36,7 @@ impl Table {
             _ => (Layout::Wide, outputs.next_multiple_of(4)),
         };
         let features = space.features();
-        let cells = memory::filled(f32x4::ZERO, features.saturating_mul(stride).div_ceil(4))?;
+        let cells = memory::zeroed(features.saturating_mul(stride).div_ceil(4))?;
         let mut table = Self { layout, stride, features, cells, bias: vec![0.0; outputs] };
         if layout == Layout::Paired {
             for (cell, &step) in

@@ -10,12 +10,9 @@ use super::{Chunk, Layout, RowFacts, Table};
 use crate::learn::space::Space;
 use crate::simd::{Private, splat, update, vector};
 
-/// Where writes to a table that is only read go instead: this many features' worth of scratch.
-const SINK: usize = 16;
-
-/// A table whose rare features several threads read at once, and for `asynchronous` write too.
+/// A table whose rare features several threads read and write at once, for `asynchronous`.
 ///
-/// Those writes race on purpose. WebAssembly defines such a race: an aligned read gives some
+/// Those accesses race on purpose. WebAssembly defines such a race: an aligned read gives some
 /// value that was written. Its atomics are all sequentially consistent, and would halve the speed.
 #[derive(Clone, Copy)]
 pub struct Shared<'a> {
@@ -23,7 +20,6 @@ pub struct Shared<'a> {
     length: usize,
     /// 1 for a feature that each thread keeps in its own table.
     is_frequent: &'a [u8],
-    is_written: bool,
     table: PhantomData<&'a mut Table>,
 }
 
@@ -33,16 +29,10 @@ unsafe impl Sync for Shared<'_> {}
 unsafe impl Send for Shared<'_> {}
 
 impl<'a> Shared<'a> {
-    pub fn new(table: &'a mut Table, is_frequent: &'a [u8], is_written: bool) -> Self {
+    pub fn new(table: &'a mut Table, is_frequent: &'a [u8]) -> Self {
         assert_eq!(is_frequent.len(), table.features());
         let cells = table.cells_mut();
-        Self {
-            cells: cells.as_mut_ptr(),
-            length: cells.len(),
-            is_frequent,
-            is_written,
-            table: PhantomData,
-        }
+        Self { cells: cells.as_mut_ptr(), length: cells.len(), is_frequent, table: PhantomData }
     }
 }
 
@@ -58,12 +48,11 @@ pub struct Walker<'a> {
     bias: Vec<f32>,
     drift: Private,
     centre: Private,
-    sink: Private,
 }
 
-/// Runs `$body` with `$cells` bound to where the weights are read, or where they are written.
+/// Runs `$body` with `$cells` bound to where the weights are.
 macro_rules! with_cells {
-    ($walker:ident, $writes:literal, $cells:ident => $body:expr) => {{
+    ($walker:ident, $cells:ident => $body:expr) => {{
         let own = $walker.table.cells_mut().as_mut_ptr();
         // SAFETY: `new` checked that the tables and the steps cover the chunk's columns.
         unsafe {
@@ -73,12 +62,7 @@ macro_rules! with_cells {
                     $body
                 }
                 Some(shared) => {
-                    let (rare, mask) = match $writes && !shared.is_written {
-                        true => ($walker.sink.as_mut_ptr(), SINK - 1),
-                        false => (shared.cells, usize::MAX),
-                    };
-                    let (tables, masks) = (&[rare, own], &[mask, usize::MAX]);
-                    let $cells = Split { tables, homes: shared.is_frequent, masks };
+                    let $cells = Split { tables: &[shared.cells, own], homes: shared.is_frequent };
                     $body
                 }
             }
@@ -102,8 +86,7 @@ impl<'a> Walker<'a> {
         bias.iter_mut().zip(&table.bias).for_each(|(lane, &value)| *lane = value as f32);
         let bias_step = space.bias_step + space.centre_norm();
         let (drift, centre) = (Private::zeros(lanes), Private::zeros(lanes));
-        let sink = Private::zeros(shared.map_or(0, |_| SINK * table.stride()));
-        Self { table, space, chunk, shared, bias_step, bias, drift, centre, sink }
+        Self { table, space, chunk, shared, bias_step, bias, drift, centre }
     }
 
     /// The length of the slices that `scores` and `add_each` take.
@@ -117,7 +100,7 @@ impl<'a> Walker<'a> {
         let (indices, values) = self.chunk.entries(row);
         let dot = match self.table.layout() {
             Layout::Paired => {
-                with_cells!(self, false, cells => kernel::dot_paired(cells, indices, values))
+                with_cells!(self, cells => kernel::dot_paired(cells, indices, values))
             }
             _ => {
                 assert!(self.chunk.x().is_dense());
@@ -133,7 +116,7 @@ impl<'a> Walker<'a> {
         let (indices, values) = self.chunk.entries(row);
         match self.table.layout() {
             Layout::Paired => {
-                with_cells!(self, true, cells => kernel::add_paired(cells, indices, values, stored))
+                with_cells!(self, cells => kernel::add_paired(cells, indices, values, stored))
             }
             _ => kernel::add_plain(self.table.cells_mut(), &self.space.steps, values, stored),
         }
@@ -150,7 +133,7 @@ impl<'a> Walker<'a> {
             return;
         }
         let ((indices, values), scores) = (self.chunk.entries(row), &mut scores[..self.bias.len()]);
-        with_cells!(self, false, cells => kernel::dot_wide(cells, indices, values, scores));
+        with_cells!(self, cells => kernel::dot_wide(cells, indices, values, scores));
         update(scores, |at, dot| {
             let bias = vector(&self.bias, at) + vector(&self.drift, at);
             dot * splat(scale) + (vector(&self.centre, at) * splat(facts.centre) + bias)
@@ -169,7 +152,7 @@ impl<'a> Walker<'a> {
         update(&mut self.centre, |at, centre| centre - vector(steps, at));
         update(&mut self.drift, |at, drift| drift + vector(steps, at) * splat(bias_step));
         update(steps, |_, step| step * splat(unscale));
-        with_cells!(self, true, cells => kernel::add_wide(cells, &self.space.steps, indices, values, steps));
+        with_cells!(self, cells => kernel::add_wide(cells, &self.space.steps, indices, values, steps));
     }
 
     /// Takes again the steps that were traced for these rows.

@@ -186,7 +186,7 @@ impl Basis {
         let places = self.places(space.features())?;
         let mut vectors = memory::copied(&self.vectors)?;
         memory::extend(&mut vectors, &[[0.0; DIRECTIONS]])?;
-        let mut all = memory::filled([0.0; DIRECTIONS], chunk.rows())?;
+        let mut all = memory::zeroed(chunk.rows())?;
         work.fill_rows(&mut all, 1, chunk.x().rows_holding(1 << 17), |rows, all| {
             project_rows(chunk.x(), rows.start, all, &places, &vectors, self.bias);
         })
@@ -199,7 +199,7 @@ impl Basis {
 #[inline(never)]
 #[cfg_attr(target_arch = "wasm32", optimize(speed))]
 fn frequent_features(sample: &Matrix, space: &Space) -> Result<Vec<u32>> {
-    let mut counts = memory::filled(0u16, space.features())?;
+    let mut counts = memory::zeroed::<u16>(space.features())?;
     for row in 0..sample.rows() {
         sample.row(row).for_each(
             #[inline(always)]
@@ -273,7 +273,7 @@ async fn largest_eigenvalue(
         for ((share, &row), &u) in mix.iter_mut().zip(rows).zip(followed) {
             *share /= growth as f32;
             walker.add_each(row as usize, 1.0, &mut [*share]);
-            along += f32x8::from(u) * *share;
+            along += f32x8::from(u) * splat8(*share);
         }
         for ((share, &row), &u) in mix.iter_mut().zip(rows).zip(followed) {
             let (mut score, own) = ([0.0], chunk.facts(row as usize).norm - dot(u, u));

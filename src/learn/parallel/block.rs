@@ -130,21 +130,6 @@ pub fn replay(
     });
 }
 
-/// Gives the table every block's steps, each from the worker that learned them.
-pub fn take_in_turns(
-    blocks: &[Block],
-    table: &mut Table,
-    descent: &Descent,
-    rows: &[u32],
-    work: &Work,
-) {
-    work.in_turns(blocks.len(), table, |index, table| {
-        let Block { rows: own, trace, .. } = &blocks[index];
-        Walker::new(table, descent.space, descent.chunk, None)
-            .replay(&rows[own.clone()], &trace.steps);
-    });
-}
-
 /// Follows each output's coordinates through the blocks, and gives its whole correction.
 pub fn chain(blocks: &mut [Block], outputs: usize) -> Vec<Coordinates> {
     let follow = |output: usize| {

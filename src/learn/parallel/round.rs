@@ -5,21 +5,17 @@ use super::block::{self, Block};
 use super::costs::{Costs, Exchange};
 use super::merge;
 use crate::error::Result;
+use crate::learn::Combiner;
 use crate::learn::descent::{Descent, Layout, Ramp, Shared, Table, Tally};
-use crate::learn::{Combiner, Settings};
 use crate::memory;
 use crate::work::Work;
-
-/// Cells in a table that is far larger than the caches, and entries whose cells one core's can hold.
-const HUGE_TABLE: usize = 1 << 20;
-const CACHED_ENTRIES: f64 = 16_000.0;
 
 pub struct Rounds {
     pub basis: Basis,
     combiner: Combiner,
     threads: usize,
-    /// `Share` or `Defer` where one may be used, with 1 for each feature that blocks then copy.
-    in_place: Option<(Exchange, Vec<u8>)>,
+    /// For `asynchronous`: 1 for each feature that blocks copy. The others are shared.
+    is_frequent: Option<Vec<u8>>,
     blocks: Vec<Block>,
     /// How many blocks hold the present weights already, after a round that replayed.
     current: usize,
@@ -37,23 +33,19 @@ pub struct Round<'a> {
 }
 
 impl Rounds {
-    pub fn new(basis: Basis, settings: &Settings, threads: usize, table: &Table) -> Result<Self> {
-        let Settings { combiner, asynchronous, update_frequency, .. } = *settings;
-        // A deferred block does not see its own steps on rare features, so it must be short.
-        let may_defer = update_frequency.is_none() && combiner == Combiner::Subspace;
-        let exchange = match table.layout() {
-            Layout::Paired | Layout::Wide if asynchronous => Some(Exchange::Share),
-            Layout::Paired if may_defer && table.cells().len() > HUGE_TABLE => {
-                Some(Exchange::Defer)
-            }
-            _ => None,
-        };
-        let mut in_place = None;
-        if let Some(exchange) = exchange {
-            let (_, flags) = in_place.insert((exchange, memory::filled(0, table.features())?));
+    pub fn new(
+        basis: Basis,
+        combiner: Combiner,
+        threads: usize,
+        asynchronous: bool,
+        table: &Table,
+    ) -> Result<Self> {
+        let mut is_frequent = None;
+        if asynchronous && table.layout() != Layout::Plain {
+            let flags = is_frequent.insert(memory::zeroed(table.features())?);
             basis.frequent.iter().for_each(|&j| flags[j as usize] = 1);
         }
-        Ok(Self { basis, combiner, threads, in_place, blocks: Vec::new(), current: 0 })
+        Ok(Self { basis, combiner, threads, is_frequent, blocks: Vec::new(), current: 0 })
     }
 
     /// Says that the weights have been changed outside a round.
@@ -70,15 +62,12 @@ impl Rounds {
         let outputs = table.outputs() as f64;
         let can_replay = matches!(self.combiner, Combiner::Subspace | Combiner::None);
         let copied = (self.basis.frequent.len() * table.stride()) as f64;
-        let may = |wanted| self.in_place.as_ref().is_some_and(|&(exchange, _)| exchange == wanted);
         Costs {
             fixed: 2000.0 + self.basis.features.len() as f64 * outputs,
             merge: 0.25 * table.cells().len() as f64,
             combining: per_output * outputs.min(8.0 + outputs / 4.0),
             replaying: can_replay.then_some(0.45 * row_work),
-            deferring: may(Exchange::Defer)
-                .then_some((copied, (CACHED_ENTRIES / entries_per_row).max(16.0))),
-            sharing: may(Exchange::Share).then_some((copied, 0.25 * row_work)),
+            sharing: self.is_frequent.as_ref().map(|_| (copied, 0.25 * row_work)),
         }
     }
 
@@ -107,21 +96,15 @@ impl Rounds {
         if self.combiner == Combiner::Exact {
             block::exact::correct(blocks, table, descent, rows);
         }
-        self.current = if round.exchange == Exchange::Replay { count } else { 0 };
-        match round.exchange {
-            Exchange::Replay => {
-                block::replay(blocks, descent, rows, &self.basis, &corrections, work);
-                std::mem::swap(table, &mut blocks[0].table);
-            }
-            Exchange::Defer => {
-                block::take_in_turns(blocks, table, descent, rows, work);
-                merge::correct(table, &self.basis, &corrections);
-            }
-            Exchange::Merge | Exchange::Share => {
-                let tables: Vec<_> = blocks.iter().map(|block| &block.table).collect();
-                let only = (round.exchange == Exchange::Share).then_some(&self.basis.frequent[..]);
-                merge::merge(table, &tables, only, &self.basis, &corrections, work);
-            }
+        if round.exchange == Exchange::Replay {
+            block::replay(blocks, descent, rows, &self.basis, &corrections, work);
+            std::mem::swap(table, &mut blocks[0].table);
+            self.current = count;
+        } else {
+            let tables: Vec<_> = blocks.iter().map(|block| &block.table).collect();
+            let only = (round.exchange == Exchange::Share).then_some(&self.basis.frequent[..]);
+            merge::merge(table, &tables, only, &self.basis, &corrections, work);
+            self.current = 0;
         }
 
         let mut tally = Tally::default();
@@ -158,10 +141,10 @@ impl Rounds {
         work: &Work,
     ) {
         let (blocks, mut source, mut shared) = (&mut self.blocks[..count], None, None);
-        match (round.exchange, &self.in_place) {
-            (Exchange::Share | Exchange::Defer, Some((_, is_frequent))) => {
+        match (round.exchange, &self.is_frequent) {
+            (Exchange::Share, Some(is_frequent)) => {
                 work.each(blocks, |_, block| block.copy(table, Some(&self.basis.frequent)));
-                shared = Some(Shared::new(table, is_frequent, round.exchange == Exchange::Share));
+                shared = Some(Shared::new(table, is_frequent));
             }
             // The first block works on the weights themselves.
             (Exchange::Replay, _) => {

@@ -22,7 +22,7 @@ pub struct Frame {
     pub tuning: Tuning,
     pub targets: Targets,
     pub recipe: Arc<Recipe>,
-    /// The model's features, and the one at each of the table's places if they were renumbered.
+    /// The model's features, and those among them that the table has, if not all.
     pub features: usize,
     pub used: Option<Vec<u32>>,
     /// Means that the table's bias takes as subtracted from the rows.
@@ -42,28 +42,17 @@ impl Frame {
         self.used.as_ref().map_or(place, |used| used[place] as usize)
     }
 
-    /// Each feature's place in a table, or `u32::MAX`.
-    #[cfg_attr(target_arch = "wasm32", optimize(speed))]
-    fn places(&self, count: usize) -> Result<Vec<u32>> {
-        let mut places = memory::filled(u32::MAX, self.features)?;
-        (0..count).for_each(|place| places[self.feature_of(place)] = place as u32);
-        Ok(places)
-    }
-
     /// The table as a model without a record of training.
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn export(&self, table: &Table) -> Result<Model> {
-        let mut weights = memory::filled(0.0, self.features.saturating_mul(table.outputs()))?;
+        let mut weights = memory::zeroed(self.features.saturating_mul(table.outputs()))?;
         // Few enough features at a time that their cells stay in the cache for every output.
         let (cells, stride) = (table.cells(), table.stride());
-        let places = self.places(table.features())?;
-        for first in (0..self.features).step_by(256) {
+        for first in (0..table.features()).step_by(256) {
             for (output, line) in weights.chunks_exact_mut(self.features).enumerate() {
-                for (weight, &place) in line[first..].iter_mut().zip(&places[first..]).take(256) {
-                    if place != u32::MAX {
-                        // Adding zero turns −0 into 0.
-                        *weight = cells[place as usize * stride + output] + 0.0;
-                    }
+                for place in first..table.features().min(first + 256) {
+                    // Adding zero turns −0 into 0.
+                    line[self.feature_of(place)] = cells[place * stride + output] + 0.0;
                 }
             }
         }
@@ -99,18 +88,20 @@ impl Frame {
 
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
     pub fn profile_for(&self, model: &Model) -> Result<Profile> {
-        let mut scales = memory::filled([0, 0], self.features)?;
+        let mut scales = memory::zeroed(self.features)?;
         for (place, &scale) in self.profile.scales.iter().enumerate() {
             let feature = self.feature_of(place);
             scales[feature] = if model.has_weight(feature) { scale } else { [0, 0] };
         }
-        let mut centred: Vec<Centred> = Vec::new();
-        for &own in &self.profile.centred {
-            let feature = self.feature_of(own.feature as usize) as u32;
-            let at = centred.partition_point(|earlier| earlier.feature < feature);
-            centred.insert(at, Centred { feature, ..own });
-        }
-        Ok(Profile { rows: self.profile.rows, centred, scales })
+        let moved = |centred: &Centred| Centred {
+            feature: self.feature_of(centred.feature as usize) as u32,
+            ..*centred
+        };
+        Ok(Profile {
+            rows: self.profile.rows,
+            centred: self.profile.centred.iter().map(moved).collect(),
+            scales,
+        })
     }
 }
 

@@ -94,7 +94,7 @@ pub struct Survey {
     pub inserted: usize,
     /// Of the whole model.
     pub features: usize,
-    /// The feature at each of the table's places, where they have been renumbered.
+    /// The only features that training will touch, where those are few of them.
     pub used: Option<Vec<u32>>,
     pub statistics: Statistics,
     pub census: Census,
@@ -156,10 +156,12 @@ impl Survey {
             let total = if alone { each * x.rows() as f64 } else { f64::MAX };
             self.threads = self.plan.settings.threads_for(self.plan.cores, total);
         }
-        if alone && renumber::is_worthwhile(&x, self.features) {
-            let used;
-            (x, used) = renumber::by_first_use(x, self.features, self.weighted()?, work).await?;
-            self.used = Some(used);
+        if alone
+            && renumber::is_worth_trying(&x, self.features)
+            && let Some((compact, used)) =
+                renumber::compacted(&x, self.features, &self.weighted()?, work).await?
+        {
+            (x, self.used) = (compact, Some(used));
         }
         let mut statistics = Statistics::of(&x, work).await?;
         for words in self.recipe.iter().flat_map(|recipe| recipe.text_features()) {

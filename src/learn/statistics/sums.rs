@@ -73,7 +73,7 @@ fn are_clear(columns: &[Column], rows: f64) -> bool {
     let mut clear = true;
     for &Column { count, sum, squares } in columns {
         clear &=
-            (squares >= 1e-30 * count) & (squares < 1e38) & (sum * sum <= 0.9 * rows * squares);
+            (squares >= 1e-30 * count) & (squares < 1e38) & (sum * sum <= 0.99 * rows * squares);
     }
     clear
 }
