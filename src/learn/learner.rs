@@ -205,24 +205,36 @@ impl Learner {
         let (rounds, x) = (self.rounds.as_ref()?, prepared.chunk.x());
         let (threads, row_work) = (self.threads as f64, self.row_work(prepared));
         let costs = rounds.costs(&self.table, x.values().len() as f64 / x.rows() as f64, row_work);
+        let sound = |bound: f64, eigenvalue: f64| {
+            let rows = bound / (ramp.start * self.stiffness * eigenvalue * (threads - 1.0));
+            rows.min(x.rows() as f64 / (4.0 * threads))
+        };
         let given = self.settings.update_frequency.map(|block| block.saturating_mul(self.threads));
         let length = given.unwrap_or_else(|| {
             // Trials went wrong at 4; a random projection adds noise of its own, and a sum has no margin.
             let bound = if self.settings.combiner == Combiner::Subspace { 1.0 } else { 0.5 };
-            let sound =
-                bound / (ramp.start * self.stiffness * rounds.basis.neglected * (threads - 1.0));
-            let responsive = (2.0 * STRETCH_WORK / threads).max(8.0 * costs.overhead()) / row_work;
-            let longest = (threads * sound.min(responsive)).min(x.rows() as f64 / 4.0).max(1.0);
+            let responsive =
+                (2.0 * STRETCH_WORK / threads).max(8.0 * (costs.fixed + costs.merge)) / row_work;
+            let longest = (threads * sound(bound, rounds.basis.neglected).min(responsive)).max(1.0);
             // Equal rounds, so that the segment does not end on one too short to be worth it.
             left.len().div_ceil((left.len() as f64 / longest).ceil() as usize)
         });
         let rows = &left[..length.min(left.len())];
         let block = rows.len() as f64 / threads;
-        let (exchange, exchanging) = costs.cheapest_exchange(block, threads);
+        // A given length is how often all weights meet.
+        let apart = if given.is_some() { block } else { sound(0.5, rounds.basis.rare) };
+        let (exchange, exchanging) = costs.cheapest_exchange(block, apart, threads);
         let combining = costs.combining.min(0.5 * row_work) * block * (threads - 1.0) / threads;
         let time = block * row_work + combining + costs.fixed + exchanging;
         let lead = if given.is_some() { 0.0 } else { (costs.combining / row_work).min(1.0) };
-        let round = Round { rows, ramp, coordinates: &prepared.coordinates, lead, exchange };
+        let round = Round {
+            rows,
+            ramp,
+            coordinates: &prepared.coordinates,
+            lead,
+            exchange,
+            patience: (apart * threads) as usize,
+        };
         (given.is_some() || time < 0.95 * rows.len() as f64 * row_work).then_some(round)
     }
 
@@ -234,7 +246,6 @@ impl Learner {
         textbook: bool,
         work: &Work,
     ) -> Result<f64> {
-        self.rounds.iter_mut().for_each(Rounds::invalidate);
         let (mut done, mut loss) = (0, 0.0);
         while done < rows.len() {
             let (left, ramp) = (&rows[done..], ramp.after(done));
@@ -259,7 +270,7 @@ impl Learner {
                     rounds.run(&mut self.table, &descent, round, &mut self.rows_by_worker, work)?
                 }
                 (rounds, _) => {
-                    rounds.iter_mut().for_each(Rounds::invalidate);
+                    rounds.iter_mut().for_each(|rounds| rounds.settle(&mut self.table, work));
                     memory::widen(&mut self.rows_by_worker, 0, 0, Work::current_worker() + 1)?;
                     self.rows_by_worker[Work::current_worker()] += now.len() as u64;
                     descent.run(&mut self.table, None, now, ramp, None)
@@ -270,6 +281,7 @@ impl Learner {
             self.planned_rows.inspect(|&planned| work.report(self.counts.rows, planned));
             work.pause().await?;
         }
+        self.rounds.iter_mut().for_each(|rounds| rounds.settle(&mut self.table, work));
         Ok(loss)
     }
 

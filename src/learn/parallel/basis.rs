@@ -3,9 +3,9 @@
 use wide::f32x8;
 
 use crate::error::Result;
-use crate::learn::Combiner;
 use crate::learn::descent::{Chunk, RowFacts, Table, Walker};
 use crate::learn::space::Space;
+use crate::learn::{Combiner, order};
 use crate::memory;
 use crate::random::Random;
 use crate::simd::splat8;
@@ -35,6 +35,8 @@ pub struct Basis {
     pub frequent: Vec<u32>,
     /// The largest eigenvalue of the rows' second moment that the combiner does not follow.
     pub neglected: f64,
+    /// The largest among the features that are not frequent.
+    pub rare: f64,
 }
 
 #[inline(always)]
@@ -93,6 +95,7 @@ impl Basis {
             bias: [0.0; DIRECTIONS],
             frequent,
             neglected: 0.0,
+            rare: 0.0,
         };
         let mut followed = vec![[0.0; DIRECTIONS]; size];
         match combiner {
@@ -102,6 +105,15 @@ impl Basis {
         }
         basis.neglected =
             largest_eigenvalue(chunk, space, &rows, &followed, &mut random, work).await?;
+        if basis.frequent.len() < space.features() {
+            let mut rest = Space { steps: memory::copied(&space.steps)?, ..Space::default() };
+            basis.frequent.iter().for_each(|&j| rest.steps[j as usize] = 0.0);
+            let chunk = Chunk::new(sample, vec![RowFacts::default(); size], &rest, work).await?;
+            let (rows, none) = (order::all(size)?, vec![[0.0; DIRECTIONS]; size]);
+            // A floor stands for what a sample is too small to see.
+            basis.rare = largest_eigenvalue(&chunk, &rest, &rows, &none, &mut random, work).await?
+                + 0.01 * space.mean_norm / size as f64;
+        }
         Ok(basis)
     }
 

@@ -51,11 +51,7 @@ pub fn merge(
         };
         match only {
             None => add_changes(cells, first * stride, blocks),
-            Some(features) => {
-                features[within(features)].iter().map(|&j| j as usize).for_each(|j| {
-                    add_changes(&mut cells[(j - first) * stride..][..stride], j * stride, blocks);
-                })
-            }
+            Some(features) => add_listed_changes(cells, first, &features[within(features)], blocks),
         }
         add_corrections(cells, first, stride, basis, within(&basis.features), corrections);
     });
@@ -80,6 +76,23 @@ fn add_changes(cells: &mut [f32], offset: usize, blocks: &[&Table]) {
             unrolled!(n in RUN / 4 => sums[n] += vector(theirs, n) - vector(run, n));
         }
         unrolled!(n in RUN / 4 => run.as_chunks_mut().0[n] = sums[n].to_array());
+    }
+}
+
+/// [`add_changes`] for some features, in `cells` that begin at feature `first`.
+#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", optimize(speed))]
+fn add_listed_changes(cells: &mut [f32], first: usize, features: &[u32], blocks: &[&Table]) {
+    let (stride, outputs) = (blocks[0].stride(), blocks[0].outputs());
+    for &j in features {
+        for at in j as usize * stride..j as usize * stride + outputs {
+            let cell = &mut cells[at - first * stride];
+            let mut sum = blocks[0].cells()[at];
+            for block in &blocks[1..] {
+                sum += block.cells()[at] - *cell;
+            }
+            *cell = sum;
+        }
     }
 }
 

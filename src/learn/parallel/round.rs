@@ -10,6 +10,8 @@ use crate::learn::descent::{Descent, Layout, Ramp, Shared, Table, Tally};
 use crate::memory;
 use crate::work::Work;
 
+const HUGE_TABLE: usize = 1 << 20;
+
 pub struct Rounds {
     pub basis: Basis,
     combiner: Combiner,
@@ -19,6 +21,8 @@ pub struct Rounds {
     blocks: Vec<Block>,
     /// How many blocks hold the present weights already, after a round that replayed.
     current: usize,
+    /// Rows whose steps on rare features are still only in the blocks' tables.
+    postponed: usize,
 }
 
 /// One round's rows, and how to run them.
@@ -30,6 +34,8 @@ pub struct Round<'a> {
     /// How much longer than the others the first block is, since it needs no combiner.
     pub lead: f64,
     pub exchange: Exchange,
+    /// The most rows whose merge may be postponed.
+    pub patience: usize,
 }
 
 impl Rounds {
@@ -45,12 +51,25 @@ impl Rounds {
             let flags = is_frequent.insert(memory::zeroed(table.features())?);
             basis.frequent.iter().for_each(|&j| flags[j as usize] = 1);
         }
-        Ok(Self { basis, combiner, threads, is_frequent, blocks: Vec::new(), current: 0 })
+        Ok(Self {
+            basis,
+            combiner,
+            threads,
+            is_frequent,
+            blocks: Vec::new(),
+            current: 0,
+            postponed: 0,
+        })
     }
 
-    /// Says that the weights have been changed outside a round.
-    pub fn invalidate(&mut self) {
+    /// Gives the table all that the blocks have learned. Call it before using it outside a round.
+    pub fn settle(&mut self, table: &mut Table, work: &Work) {
         self.current = 0;
+        if std::mem::take(&mut self.postponed) > 0 {
+            work.each(&mut self.blocks, |_, block| block.copy(table, Some(&self.basis.frequent)));
+            let tables: Vec<_> = self.blocks.iter().map(|block| &block.table).collect();
+            merge::merge(table, &tables, None, &self.basis, &[], work);
+        }
     }
 
     pub fn costs(&self, table: &Table, entries_per_row: f64, row_work: f64) -> Costs {
@@ -61,13 +80,15 @@ impl Rounds {
         };
         let outputs = table.outputs() as f64;
         let can_replay = matches!(self.combiner, Combiner::Subspace | Combiner::None);
-        let copied = (self.basis.frequent.len() * table.stride()) as f64;
+        // In a table far larger than the caches, replaying a row misses as often as learning it.
+        let replaying = row_work * if table.cells().len() > HUGE_TABLE { 0.9 } else { 0.45 };
         Costs {
             fixed: 2000.0 + self.basis.features.len() as f64 * outputs,
             merge: 0.25 * table.cells().len() as f64,
             combining: per_output * outputs.min(8.0 + outputs / 4.0),
-            replaying: can_replay.then_some(0.45 * row_work),
-            sharing: self.is_frequent.as_ref().map(|_| (copied, 0.25 * row_work)),
+            replaying: can_replay.then_some(replaying),
+            frequent: (self.basis.frequent.len() * (2 + table.stride() / 2)) as f64,
+            sharing: self.is_frequent.as_ref().map(|_| 0.25 * row_work),
         }
     }
 
@@ -81,6 +102,11 @@ impl Rounds {
         work: &Work,
     ) -> Result<Tally> {
         let count = self.threads.min(round.rows.len());
+        let postpones = round.exchange == Exchange::Postpone && count == self.threads;
+        if self.postponed > 0 && !(postpones && self.postponed + round.rows.len() <= round.patience)
+        {
+            self.settle(table, work);
+        }
         self.deal(table, descent, count, round)?;
         self.learn_blocks(table, descent, count, round, work);
         let (rows, blocks) = (round.rows, &mut self.blocks[..count]);
@@ -102,9 +128,11 @@ impl Rounds {
             self.current = count;
         } else {
             let tables: Vec<_> = blocks.iter().map(|block| &block.table).collect();
-            let only = (round.exchange == Exchange::Share).then_some(&self.basis.frequent[..]);
+            let only = (postpones || round.exchange == Exchange::Share)
+                .then_some(&self.basis.frequent[..]);
             merge::merge(table, &tables, only, &self.basis, &corrections, work);
             self.current = 0;
+            self.postponed += if postpones { rows.len() } else { 0 };
         }
 
         let mut tally = Tally::default();
@@ -154,8 +182,9 @@ impl Rounds {
             }
             _ => source = Some(&*table),
         }
+        let only = (self.postponed > 0).then_some(&self.basis.frequent[..]);
         work.each(blocks, |_, block| {
-            source.inspect(|source| block.copy(source, None));
+            source.inspect(|source| block.copy(source, only));
             block.learn(descent, round, shared);
         });
     }
