@@ -164,7 +164,8 @@ impl Space {
         self.centred.iter().map(|&(j, mean)| self.steps[j as usize] * mean * mean).sum()
     }
 
-    /// The same space over some of its features, which must be in order and hold the centred ones.
+    /// The same space over some of its features, which must be in order. `centred` is right
+    /// only if they hold all the centred ones.
     pub fn restricted(&self, features: &[u32]) -> Self {
         let place = |j: u32| features.partition_point(|&kept| kept < j) as u32;
         Self {

@@ -2,10 +2,11 @@
 
 use wide::f32x8;
 
+use super::sample::{Part, Sample, largest_eigenvalue, places};
 use crate::error::Result;
-use crate::learn::descent::{Chunk, RowFacts, Table, Walker};
+use crate::learn::Combiner;
+use crate::learn::descent::{Chunk, Table, Walker};
 use crate::learn::space::Space;
-use crate::learn::{Combiner, order};
 use crate::memory;
 use crate::random::Random;
 use crate::simd::splat8;
@@ -17,12 +18,7 @@ pub const DIRECTIONS: usize = 8;
 /// One number for each direction.
 pub type Coordinates = [f32; DIRECTIONS];
 
-const SAMPLE_ROWS: usize = 2000;
-const SAMPLE_ENTRIES: usize = 1 << 17;
-/// Leading eigenvectors lie mostly on frequent features, and this many of them stay in cache.
-const FREQUENT_FEATURES: usize = 2048;
 const SUBSPACE_ITERATIONS: usize = 3;
-const POWER_ITERATIONS: usize = 4;
 
 /// Directions in the user's units: moving by r adds `vectors`·r to the weights of `features`, and
 /// `bias`·r to the bias. A row's coordinates u = Aᵀx̃ are how much each direction moves its score.
@@ -81,14 +77,8 @@ impl Basis {
         work: &Work,
     ) -> Result<Self> {
         let mut random = Random::stream(seed, u64::MAX);
-        let size = chunk.x().rows_holding(SAMPLE_ENTRIES).clamp(256, SAMPLE_ROWS).min(chunk.rows());
-        // One row from each stretch of the data, so that a sorted file is covered.
-        let start = |part: usize| (part as u64 * chunk.rows() as u64 / size as u64) as usize;
-        let rows: Vec<u32> = (0..size)
-            .map(|part| (start(part) + random.below(start(part + 1) - start(part))) as u32)
-            .collect();
-        let sample = chunk.x().select(&rows)?;
-        let frequent = frequent_features(&sample, space)?;
+        let sample = Sample::draw(chunk.x(), space, &mut random)?;
+        let frequent = sample.features(sample.frequent_from, u16::MAX);
         let mut basis = Self {
             features: Vec::new(),
             vectors: Vec::new(),
@@ -97,39 +87,38 @@ impl Basis {
             neglected: 0.0,
             rare: 0.0,
         };
-        let mut followed = vec![[0.0; DIRECTIONS]; size];
+        let unfollowed = vec![[0.0; DIRECTIONS]; sample.rows()];
+        let mut followed = unfollowed.clone();
         match combiner {
             Combiner::Subspace => followed = basis.lead(&sample, space, &mut random, work).await?,
             Combiner::Projection => basis.scatter(space, &mut random)?,
             _ => {}
         }
-        basis.neglected =
-            largest_eigenvalue(chunk, space, &rows, &followed, &mut random, work).await?;
-        if basis.frequent.len() < space.features() {
-            let mut rest = Space { steps: memory::copied(&space.steps)?, ..Space::default() };
-            basis.frequent.iter().for_each(|&j| rest.steps[j as usize] = 0.0);
-            let chunk = Chunk::new(sample, vec![RowFacts::default(); size], &rest, work).await?;
-            let (rows, none) = (order::all(size)?, vec![[0.0; DIRECTIONS]; size]);
-            // A floor stands for what a sample is too small to see.
-            basis.rare = largest_eigenvalue(&chunk, &rest, &rows, &none, &mut random, work).await?
-                + 0.01 * space.mean_norm / size as f64;
-        }
+        // A feature in one row adds nothing to that row's products with others.
+        let shared = sample.features(sample.frequent_from.min(2), u16::MAX);
+        let part = sample.part(&shared, space.restricted(&shared), work).await?;
+        basis.neglected = largest_eigenvalue(&part, &followed, &mut random, work).await?;
+
+        let rare = sample.features(2, sample.frequent_from);
+        let alone = Space { centred: Vec::new(), bias_step: 0.0, ..space.restricted(&rare) };
+        let part = sample.part(&rare, alone, work).await?;
+        // A floor stands for what a sample is too small to see.
+        basis.rare = largest_eigenvalue(&part, &unfollowed, &mut random, work).await?
+            + 0.01 * space.mean_norm / sample.rows() as f64;
         Ok(basis)
     }
 
     /// Becomes the sample's leading eigenvectors, by subspace iteration; gives its coordinates.
     async fn lead(
         &mut self,
-        sample: &Matrix,
+        sample: &Sample,
         space: &Space,
         random: &mut Random,
         work: &Work,
     ) -> Result<Vec<Coordinates>> {
         self.features = self.frequent.clone();
-        let places = self.places(space.features())?;
-        let x = sample.restricted(self.features.len(), &places)?;
-        let space = space.restricted(&self.features);
-        let chunk = Chunk::new(x, vec![RowFacts::default(); sample.rows()], &space, work).await?;
+        let Part { chunk, space } =
+            sample.part(&self.features, space.restricted(&self.features), work).await?;
         let mut table = Table::zeros(&space, DIRECTIONS, false)?;
         let mut mixes: Vec<Coordinates> =
             (0..chunk.rows()).map(|_| std::array::from_fn(|_| random.sign())).collect();
@@ -178,13 +167,6 @@ impl Basis {
         Ok(())
     }
 
-    /// Each feature's place in `features`, or one past the last.
-    fn places(&self, features: usize) -> Result<Vec<u32>> {
-        let mut places = memory::filled(self.features.len() as u32, features)?;
-        self.features.iter().enumerate().for_each(|(place, &j)| places[j as usize] = place as u32);
-        Ok(places)
-    }
-
     /// Every row's coordinates; none for a combiner that has no directions.
     pub async fn coordinates(
         &self,
@@ -195,7 +177,7 @@ impl Basis {
         if self.bias == [0.0; DIRECTIONS] && self.features.is_empty() {
             return Ok(Vec::new());
         }
-        let places = self.places(space.features())?;
+        let places = places(&self.features, space.features())?;
         let mut vectors = memory::copied(&self.vectors)?;
         memory::extend(&mut vectors, &[[0.0; DIRECTIONS]])?;
         let mut all = memory::zeroed(chunk.rows())?;
@@ -205,38 +187,6 @@ impl Basis {
         .await?;
         Ok(all)
     }
-}
-
-/// The centred features, and those that the sample has most often.
-#[inline(never)]
-#[cfg_attr(target_arch = "wasm32", optimize(speed))]
-fn frequent_features(sample: &Matrix, space: &Space) -> Result<Vec<u32>> {
-    let mut counts = memory::zeroed::<u16>(space.features())?;
-    for row in 0..sample.rows() {
-        sample.row(row).for_each(
-            #[inline(always)]
-            |j, _| counts[j] += 1,
-        );
-    }
-    space.centred.iter().for_each(|&(j, _)| counts[j as usize] = sample.rows() as u16);
-    let mut with_count = vec![0; sample.rows() + 1];
-    // Most are zero, and counting those would make each step wait for the last.
-    for &count in counts.iter().filter(|&&count| count > 0) {
-        with_count[usize::from(count)] += 1;
-    }
-    let wanted = FREQUENT_FEATURES.max(8 * sample.values().len() / sample.rows());
-    let (mut least, mut kept) = (sample.rows(), with_count[sample.rows()]);
-    while least > 1 && kept + with_count[least - 1] <= wanted {
-        least -= 1;
-        kept += with_count[least];
-    }
-    let mut frequent = Vec::new();
-    for (j, &count) in (0..).zip(&counts) {
-        if usize::from(count) >= least {
-            frequent.push(j);
-        }
-    }
-    Ok(frequent)
 }
 
 /// Gram–Schmidt on vectors known by their inner products: the mixes of them that are orthonormal.
@@ -260,44 +210,4 @@ fn orthonormalising(products: &[[f64; DIRECTIONS]; DIRECTIONS]) -> [Coordinates;
         }
     }
     mixes.map(|mix| mix.map(|share| share as f32))
-}
-
-/// Power iteration on the sampled rows' inner products, less their `followed` part. A row's product
-/// with itself is left out: it would put a floor of 1/rows under the estimate.
-async fn largest_eigenvalue(
-    chunk: &Chunk,
-    space: &Space,
-    rows: &[u32],
-    followed: &[Coordinates],
-    random: &mut Random,
-    work: &Work,
-) -> Result<f64> {
-    let mut table = Table::zeros(space, 1, chunk.x().is_dense())?;
-    // Half of the start is the mean row, which leads where features are not centred.
-    let mut mix: Vec<f32> = rows.iter().map(|_| random.sign() + 0.5).collect();
-    let length =
-        |mix: &[f32]| mix.iter().map(|&share| f64::from(share).powi(2)).sum::<f64>().sqrt();
-    let mut growth = length(&mix);
-    for _ in 0..POWER_ITERATIONS {
-        table.clear();
-        let mut walker = Walker::new(&mut table, space, chunk, None);
-        let mut along = f32x8::ZERO;
-        for ((share, &row), &u) in mix.iter_mut().zip(rows).zip(followed) {
-            *share /= growth as f32;
-            walker.add_each(row as usize, 1.0, &mut [*share]);
-            along += f32x8::from(u) * splat8(*share);
-        }
-        for ((share, &row), &u) in mix.iter_mut().zip(rows).zip(followed) {
-            let (mut score, own) = ([0.0], chunk.facts(row as usize).norm - dot(u, u));
-            walker.scores(row as usize, 1.0, &mut score);
-            *share = score[0] - dot(u, along.to_array()) - own * *share;
-        }
-        drop(walker);
-        growth = length(&mix);
-        if !growth.is_normal() {
-            return Ok(0.0);
-        }
-        work.pause().await?;
-    }
-    Ok(growth / rows.len() as f64)
 }

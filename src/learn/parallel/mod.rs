@@ -11,6 +11,7 @@ mod combiner;
 mod costs;
 mod merge;
 mod round;
+mod sample;
 
 pub use basis::{Basis, Coordinates};
 pub use round::{Round, Rounds};

@@ -99,6 +99,25 @@ fn summing_is_the_exact_combiner_where_the_loss_is_straight() {
 }
 
 #[test]
+fn postponing_the_merge_of_rare_features_is_about_as_near_sequential_sgd() {
+    for classes in [2, 3] {
+        let data = synthetic(6000, 30_000, classes);
+        let settings = Settings { passes: Some(4), l2: Some(1e-3), ..settings_for(Loss::Logistic) };
+        let sequential = parameters(&trained(&data, &settings));
+        let parallel = trained(&data, &Settings { threads: Some(4), ..settings.clone() });
+        // A given length postpones nothing.
+        let block = parallel.info().update_frequency as usize;
+        let merged = in_rounds(&data, &settings, Combiner::Subspace, block);
+        let [off, usual] = [&parameters(&parallel), &merged].map(|w| distance(w, &sequential));
+        assert!(off < 1.5 * usual, "{classes} classes are off by {off}, against {usual}");
+        // No step on a rare feature is left behind in a block.
+        let is_used = |weights: &[f64]| weights.iter().map(|&w| w != 0.0).collect::<Vec<_>>();
+        assert!(is_used(&parameters(&parallel)) == is_used(&sequential));
+        assert!(parallel.info().parallel_share > 0.9);
+    }
+}
+
+#[test]
 fn replaying_steps_gives_what_merging_tables_does() {
     for (classes, combiner) in
         [(2, Combiner::Subspace), (3, Combiner::Subspace), (2, Combiner::None)]
