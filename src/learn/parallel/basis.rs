@@ -10,7 +10,6 @@ use crate::learn::space::Space;
 use crate::memory;
 use crate::random::Random;
 use crate::simd::splat8;
-use crate::tensor::{Matrix, Row};
 use crate::work::Work;
 
 pub const DIRECTIONS: usize = 8;
@@ -41,30 +40,34 @@ pub fn dot(a: Coordinates, b: Coordinates) -> f32 {
     ((p0 + p4) + (p1 + p5)) + ((p2 + p6) + (p3 + p7))
 }
 
-/// `start` + Σ xⱼ·vectors[places[j]], where the last vector is zero.
-#[inline(always)]
-fn project(row: Row, places: &[u32], vectors: &[Coordinates], start: Coordinates) -> Coordinates {
-    // Two sums, so that each waits for only every second addition.
-    let (mut sum, mut other) = (f32x8::from(start), f32x8::ZERO);
-    row.for_each(
-        #[inline(always)]
-        |j, x| (sum, other) = (other, sum + f32x8::from(vectors[places[j] as usize]) * splat8(x)),
-    );
-    (sum + other).to_array()
-}
-
+/// For the rows from `first` on: `start` + Σ xⱼ·vectors[places[j]].
+///
+/// # Safety
+/// `places` must cover the chunk's columns, and `vectors` the places.
 #[inline(never)]
 #[cfg_attr(target_arch = "wasm32", optimize(speed))]
-fn project_rows(
-    x: &Matrix,
+unsafe fn project(
+    chunk: &Chunk,
     first: usize,
     all: &mut [Coordinates],
     places: &[u32],
-    vectors: &[Coordinates],
+    vectors: &[f32x8],
     start: Coordinates,
 ) {
+    // SAFETY: by the caller.
+    let term = |j: u32, x: f32| unsafe {
+        *vectors.get_unchecked(*places.get_unchecked(j as usize) as usize) * splat8(x)
+    };
     for (row, coordinates) in (first..).zip(all) {
-        *coordinates = project(x.row(row), places, vectors, start);
+        let (indices, values) = chunk.entries(row);
+        let ((quads, last_indices), (lanes, last_values)) =
+            (indices.as_chunks::<4>(), values.as_chunks::<4>());
+        let mut sum = f32x8::from(start);
+        for (j, x) in quads.iter().zip(lanes) {
+            sum += (term(j[0], x[0]) + term(j[1], x[1])) + (term(j[2], x[2]) + term(j[3], x[3]));
+        }
+        last_indices.iter().zip(last_values).for_each(|(&j, &x)| sum += term(j, x));
+        *coordinates = sum.to_array();
     }
 }
 
@@ -178,11 +181,13 @@ impl Basis {
             return Ok(Vec::new());
         }
         let places = places(&self.features, space.features())?;
-        let mut vectors = memory::copied(&self.vectors)?;
-        memory::extend(&mut vectors, &[[0.0; DIRECTIONS]])?;
+        let mut vectors = memory::zeroed(self.features.len() + 1)?;
+        vectors.iter_mut().zip(&self.vectors).for_each(|(to, &vector)| *to = f32x8::from(vector));
+        assert!(chunk.x().columns() <= places.len());
         let mut all = memory::zeroed(chunk.rows())?;
         work.fill_rows(&mut all, 1, chunk.x().rows_holding(1 << 17), |rows, all| {
-            project_rows(chunk.x(), rows.start, all, &places, &vectors, self.bias);
+            // SAFETY: asserted above, and a feature without a place has the last vector, which is zero.
+            unsafe { project(chunk, rows.start, all, &places, &vectors, self.bias) };
         })
         .await?;
         Ok(all)

@@ -6,7 +6,7 @@ use wide::f32x4;
 
 use crate::error::Result;
 use crate::memory;
-use crate::simd::splat;
+use crate::simd::{splat, unrolled};
 use crate::tensor::Matrix;
 use crate::work::Work;
 
@@ -90,10 +90,14 @@ fn add_rows(cells: &mut [impl Cell], x: &Matrix, rows: Range<usize>) {
                 .for_each(|(cell, &x)| cell.take(x, f32::from(x != 0.0)));
             continue;
         };
-        for (&j, &x) in indices.iter().zip(row.values()) {
-            // SAFETY: a row's indices are below the matrix's columns.
-            unsafe { cells.get_unchecked_mut(j as usize) }.take(x, 1.0);
+        // SAFETY: a row's indices are below the matrix's columns.
+        let mut take = |j: u32, x: f32| unsafe { cells.get_unchecked_mut(j as usize) }.take(x, 1.0);
+        let ((quads, last_indices), (lanes, last_values)) =
+            (indices.as_chunks::<4>(), row.values().as_chunks::<4>());
+        for (j, x) in quads.iter().zip(lanes) {
+            unrolled!(n in 4 => take(j[n], x[n]));
         }
+        last_indices.iter().zip(last_values).for_each(|(&j, &x)| take(j, x));
     }
 }
 
@@ -108,7 +112,10 @@ fn empty_into<C: Cell>(totals: &mut [Column], cells: &mut [C]) {
 /// Rows are split by their number and size, never by workers, so that sums round alike on any pool.
 async fn summed<C: Cell>(x: &Matrix, work: &Work) -> Result<Vec<Column>> {
     let affordable = x.values().len() / (12 * x.columns() + (1 << 15));
-    let shards = x.rows().div_ceil(CELL_ROWS).max(1 << affordable.clamp(1, 8).ilog2());
+    let shards = x
+        .rows()
+        .div_ceil(CELL_ROWS)
+        .max(1 << (affordable / 4).clamp(affordable.clamp(1, 2), 8).ilog2());
     let (share, step) = (x.rows().div_ceil(shards), x.rows_holding(1 << 19));
     let (mut totals, mut cells) = (memory::filled(Column::default(), x.columns())?, Vec::new());
     for _ in 0..work.workers().min(shards).min(affordable + 2) {
