@@ -35,42 +35,21 @@ export async function run() {
   const [out, text, l2] = [join(folder, 'model'), join(folder, 'main.vw'), String(1 / rows)];
   peer('to_vowpal', path, text);
   const wabbit = `--quiet -d ${text} -k --cache_file ${text}.cache --holdout_off --loss_function logistic --l2 ${l2} --passes ${PASSES} -f ${out}`;
+  const command = [process.execPath, 'dist/cli.js', 'train', path, '--l2', l2, '--out', out];
+  const liblinear = (/** @type {string} */ flags) => [
+    'liblinear-train',
+    '-q',
+    '-B',
+    '1',
+    ...flags.split(' '),
+    path,
+    out,
+  ];
   const commands = {
-    [`symsgd train --passes ${OUR_PASSES}`]: [
-      process.execPath,
-      'dist/cli.js',
-      'train',
-      path,
-      '--l2',
-      l2,
-      '--passes',
-      OUR_PASSES,
-      '--out',
-      out,
-    ],
-    'symsgd train, default passes': [
-      process.execPath,
-      'dist/cli.js',
-      'train',
-      path,
-      '--l2',
-      l2,
-      '--out',
-      out,
-    ],
-    [`liblinear-train -s 7 -e ${TOLERANCE}`]: [
-      'liblinear-train',
-      '-q',
-      '-s',
-      '7',
-      '-e',
-      TOLERANCE,
-      '-B',
-      '1',
-      path,
-      out,
-    ],
-    'liblinear-train -s 0': ['liblinear-train', '-q', '-s', '0', '-B', '1', path, out],
+    [`symsgd train --passes ${OUR_PASSES}`]: [...command, '--passes', OUR_PASSES],
+    'symsgd train, default passes': command,
+    [`liblinear-train -s 7 -e ${TOLERANCE}`]: liblinear(`-s 7 -e ${TOLERANCE}`),
+    'liblinear-train -s 0': liblinear('-s 0'),
     [`JavaScript loop, ${PASSES} passes`]: [
       process.execPath,
       'scripts/bench/plain-loop.js',

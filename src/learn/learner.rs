@@ -152,7 +152,7 @@ impl Learner {
     }
 
     pub fn aspect(&self, rows: f64) -> Aspect {
-        Aspect::of(self.settings.loss, rows, self.table.features())
+        Aspect::of(self.settings.loss, rows, &self.space)
     }
 
     pub fn diverged(&self) -> Error {

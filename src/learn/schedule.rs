@@ -24,7 +24,7 @@ const CURVATURE_SPREAD: f64 = 25.0;
 const STEEP_PEAK: f64 = 8.0;
 const STEEP_BEND: f64 = 0.8;
 const STEEP_END: f64 = 0.6;
-/// With this many rows, and more features, a second cycle only fits noise.
+/// With this many rows, and more sparse features, a second cycle only fits noise.
 const WIDE_ROWS: f64 = 1000.0;
 
 /// A rate for each row of a stretch: one ramp over another.
@@ -58,17 +58,20 @@ pub enum Aspect {
     /// So many that the loss does, and not the penalty.
     Tall,
     Middling,
-    /// Many rows, and more features still.
+    /// Many rows of classes, and more features still, nearly all of them sparse.
     Wide,
 }
 
 impl Aspect {
-    pub fn of(loss: Loss, rows: f64, features: usize) -> Self {
+    pub fn of(loss: Loss, rows: f64, space: &Space) -> Self {
         // Classes stay separable, and so need a penalty, for far longer than a fit stays exact.
         let enough = if loss == Loss::Squared { 5.0 } else { 50.0 };
-        match features as f64 {
+        // Dense features are often correlated, and they and a regression settle slowly.
+        let dense = space.centred.len() + space.shifted.len();
+        let is_quick = loss != Loss::Squared && 100 * dense < space.features();
+        match space.features() as f64 {
             features if rows >= enough * features => Self::Tall,
-            features if (WIDE_ROWS..features).contains(&rows) => Self::Wide,
+            features if is_quick && (WIDE_ROWS..features).contains(&rows) => Self::Wide,
             _ => Self::Middling,
         }
     }
