@@ -165,3 +165,15 @@ test('a split is seeded, and has every row once', () => {
     failure('INVALID_OPTION', /between 0 and 1, not 20/),
   );
 });
+
+test('the event loop turns between batches, however quickly the workers answer', async () => {
+  const texts = Array(40_000).fill('word '.repeat(80));
+  let [batches, waiting, most] = [0, 0, 0];
+  const onProgress = () => {
+    batches++;
+    most = Math.max(most, ++waiting);
+    setImmediate(() => waiting--);
+  };
+  (await Dataset.fromTexts(texts, undefined, { onProgress })).dispose();
+  assert.ok(batches > 10 && most <= 2, `${most} of ${batches} batches came in one turn`);
+});

@@ -78,10 +78,11 @@ async function defaults() {
   for (const name of [...SETS.binary, SETS.many]) {
     const data = await readLibsvm(await fileOf(name));
     const l2 = 1 / data.rows;
-    const [one, all, chosen] = await inTurns(
-      [() => train(data, { l2, threads: 1 }), () => train(data, { l2 }), () => train(data)],
-      5,
-    );
+    const [one, all, chosen] = await inTurns([
+      () => train(data, { l2, threads: 1 }),
+      () => train(data, { l2 }),
+      () => train(data),
+    ]);
     lines.push([name, shown(one), shown(all), ratio(one, all), shown(chosen), ratio(chosen, all)]);
     data.dispose();
   }

@@ -213,10 +213,12 @@ export async function feedBatches(
   { batches }: OpenSource,
   feed: (batch: Uint8Array) => Promise<unknown>,
 ): Promise<void> {
+  const { platform } = engine().configuration;
   let running: Promise<unknown> = Promise.resolve();
   try {
     for (;;) {
-      const [next] = await Promise.all([batches.next(), running]);
+      // Node delivers a quick worker's messages one after another, and would run no timer between.
+      const [next] = await Promise.all([batches.next(), running, platform.nextTurn()]);
       if (next.done) return;
       running = feed(next.value);
     }

@@ -149,7 +149,7 @@ impl Encoding {
             }
             Self::Category(vocabulary) => {
                 let bits = if table.is_partial { STREAM_CATEGORY_BITS } else { 0 };
-                *vocabulary = census.listed(1, bits)?.0;
+                *vocabulary = census.listed(1, bits, work).await?.0;
             }
             Self::Text { vocabulary, rows, rows_with, .. } => {
                 let options = table.text;
@@ -158,7 +158,7 @@ impl Encoding {
                 (*vocabulary, *rows_with) =
                     match options.hash_bits.or(must_hash.then_some(STREAM_TEXT_BITS)) {
                         Some(bits) => census.hashed(bits)?,
-                        None => census.listed(min_rows, 0)?,
+                        None => census.listed(min_rows, 0, work).await?,
                     };
                 *rows = table.rows() as u32;
                 rows_with.iter_mut().for_each(|with| *with = (*with).min(*rows));

@@ -8,6 +8,7 @@ use super::counts::Counts;
 use crate::data::table::MOST_HASH_BITS;
 use crate::data::terms::{Terms, hash};
 use crate::error::Result;
+use crate::work::Work;
 use crate::{memory, radix};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,35 +42,45 @@ impl Census {
         Ok(())
     }
 
-    /// The terms in `min_rows` rows or more, sorted so that the order of rows does not matter.
+    /// The terms in `min_rows` rows or more, as their first four bytes and their number, in order.
     #[cfg_attr(target_arch = "wasm32", optimize(speed))]
-    fn sorted(&self, min_rows: u32) -> Result<Vec<u32>> {
+    fn by_start(&self, min_rows: u32) -> Result<Vec<[u32; 2]>> {
         let mut kept = memory::with_capacity(self.rows.len())?;
         for id in (0..self.rows.len()).filter(|&id| self.rows[id] >= min_rows) {
             let mut start = [0; 4];
             start.iter_mut().zip(self.terms.get(id).bytes()).for_each(|(to, byte)| *to = byte);
             kept.push([u32::from_be_bytes(start), id as u32]);
         }
-        // Four bytes nearly decide.
         radix::sort(&mut kept)?;
-        let mut ids = memory::collected(kept.iter().map(|&[_, id]| id))?;
-        let mut rest = &mut ids[..];
-        for alike in kept.chunk_by(|a, b| a[0] == b[0]) {
-            let alike = rest.split_off_mut(..alike.len()).expect("there is an id for each");
-            alike.sort_unstable_by_key(|&id| self.terms.get(id as usize));
-        }
-        Ok(ids)
+        Ok(kept)
     }
 
-    /// A feature for each term that is common enough, and how many rows have each feature.
-    pub fn listed(&self, min_rows: u32, hash_bits: u32) -> Result<(Vocabulary, Vec<u32>)> {
+    /// A feature for each term that is common enough, and how many rows have each feature. Terms are
+    /// sorted, so that the order of rows does not matter.
+    pub async fn listed(
+        &self,
+        min_rows: u32,
+        hash_bits: u32,
+        work: &Work,
+    ) -> Result<(Vocabulary, Vec<u32>)> {
+        const TERMS_BETWEEN_PAUSES: usize = 1 << 13;
         let mut vocabulary = Vocabulary { hash_bits, ..Vocabulary::default() };
-        let mut kept = self.sorted(min_rows)?;
-        for id in &mut kept {
-            vocabulary.terms.add_from(&self.terms, *id as usize)?;
-            *id = self.rows[*id as usize];
+        let mut kept = self.by_start(min_rows)?;
+        let mut rows = memory::with_capacity(kept.len())?;
+        for alike in kept.chunk_by_mut(|a, b| a[0] == b[0]) {
+            alike.sort_unstable_by_key(|&[_, id]| self.terms.get(id as usize));
+            for &[_, id] in &*alike {
+                if vocabulary
+                    .terms
+                    .add_from(&self.terms, id as usize)?
+                    .is_multiple_of(TERMS_BETWEEN_PAUSES)
+                {
+                    work.pause().await?;
+                }
+                rows.push(self.rows[id as usize]);
+            }
         }
-        Ok((vocabulary, kept))
+        Ok((vocabulary, rows))
     }
 
     /// Shared features only, and the sum of the rows of each one's terms.

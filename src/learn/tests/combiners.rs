@@ -8,6 +8,13 @@ fn in_rounds(data: &Dataset, settings: &Settings, combiner: Combiner, block: usi
     parameters(&trained(data, &settings))
 }
 
+/// Features that never occur change nothing but the cost of a merge.
+fn widened(data: &Dataset) -> Dataset {
+    let Features::Numeric { x, .. } = data.features() else { unreachable!() };
+    let wide = x.moved(60_000, |j| Some(j as u32)).unwrap();
+    Dataset::new(wide.into(), Some(data.labels().unwrap().clone().into()), None).unwrap()
+}
+
 #[test]
 fn with_squared_loss_the_exact_combiner_is_sequential_sgd() {
     let data = synthetic(1003, 200, 0);
@@ -101,7 +108,7 @@ fn summing_is_the_exact_combiner_where_the_loss_is_straight() {
 #[test]
 fn postponing_the_merge_of_rare_features_is_about_as_near_sequential_sgd() {
     for classes in [2, 3] {
-        let data = synthetic(6000, 30_000, classes);
+        let data = widened(&synthetic(30_000, 4000, classes));
         let settings = Settings { passes: Some(4), l2: Some(1e-3), ..settings_for(Loss::Logistic) };
         let sequential = parameters(&trained(&data, &settings));
         let parallel = trained(&data, &Settings { threads: Some(4), ..settings.clone() });
@@ -122,12 +129,8 @@ fn replaying_steps_gives_what_merging_tables_does() {
     for (classes, combiner) in
         [(2, Combiner::Subspace), (3, Combiner::Subspace), (2, Combiner::None)]
     {
-        // Features that never occur change nothing but the cost of a merge.
         let narrow = synthetic(900, 40, classes);
-        let Features::Numeric { x, .. } = narrow.features() else { unreachable!() };
-        let wide = x.moved(60_000, |j| Some(j as u32)).unwrap();
-        let wide =
-            Dataset::new(wide.into(), Some(narrow.labels().unwrap().clone().into()), None).unwrap();
+        let wide = widened(&narrow);
         let settings = Settings { l2: Some(0.0), ..settings_for(Loss::Logistic) };
         let [merged, replayed] = [narrow, wide].map(|data| {
             in_rounds(&data, &settings, combiner, 20)
