@@ -13,7 +13,7 @@ use super::descent::Table;
 use super::space::Space;
 use crate::error::Result;
 use crate::memory;
-use crate::simd::{splat, total, update};
+use crate::simd::{larger, splat, total, update};
 use crate::work::Work;
 
 /// Features in one task of a sweep.
@@ -47,8 +47,7 @@ impl Penalties {
         let mut decays = memory::copied(&space.steps)?;
         decays.iter_mut().zip(&space.penalty_scales).for_each(|(decay, scale)| *decay *= scale);
         memory::widen(&mut decays, 0.0, 0, space.features().next_multiple_of(4))?;
-        let most_decay =
-            decays.iter().fold(0.0, |most, &decay| if decay > most { decay } else { most }).into();
+        let most_decay = decays.iter().fold(0.0, |most, &decay| larger(decay, most)).into();
         let weights = if l1 > 0.0 { space.features().saturating_mul(outputs) } else { 0 };
         let account = L1Account { due: 0.0, paid: memory::zeroed(weights)? };
         Ok(Self { l2, l1, decays, most_decay, account })

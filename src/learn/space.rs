@@ -164,13 +164,13 @@ impl Space {
         self.centred.iter().map(|&(j, mean)| self.steps[j as usize] * mean * mean).sum()
     }
 
-    /// The same space over some of its features, which must be in order. `centred` is right
-    /// only if they hold all the centred ones.
+    /// The same space over some of its features, which must be in order.
     pub fn restricted(&self, features: &[u32]) -> Self {
-        let place = |j: u32| features.partition_point(|&kept| kept < j) as u32;
+        let placed =
+            |&(j, mean): &(u32, f32)| Some((features.binary_search(&j).ok()? as u32, mean));
         Self {
             steps: features.iter().map(|&j| self.steps[j as usize]).collect(),
-            centred: self.centred.iter().map(|&(j, mean)| (place(j), mean)).collect(),
+            centred: self.centred.iter().filter_map(placed).collect(),
             bias_step: self.bias_step,
             ..Self::default()
         }

@@ -52,7 +52,8 @@ fn measure(row: Row, every_column: &[u32], columns: &[[f32; 2]]) -> (f32, f32) {
     (squares, centre)
 }
 
-/// Fills in the facts that depend on the space, for the rows of `x` from `first` on.
+/// Fills in the facts that depend on the space, for the rows of `x` from `first` on, given the
+/// norm of a row of zeros and the least of any.
 #[inline(never)]
 #[cfg_attr(target_arch = "wasm32", optimize(speed))]
 fn measure_rows(
@@ -61,12 +62,11 @@ fn measure_rows(
     facts: &mut [RowFacts],
     every_column: &[u32],
     columns: &[[f32; 2]],
-    space: &Space,
+    (at_origin, least): (f32, f32),
 ) {
-    let at_origin = space.bias_step + space.centre_norm();
     for (row, facts) in (first..).zip(facts) {
         let (squares, centre) = measure(x.row(row), every_column, columns);
-        facts.norm = larger(squares - 2.0 * centre + at_origin, space.bias_step);
+        facts.norm = larger(squares - 2.0 * centre + at_origin, least);
         facts.centre = centre;
     }
 }
@@ -92,8 +92,9 @@ impl Chunk {
         assert_eq!(facts.len(), x.rows());
         let columns = steps_and_means(space)?;
         let every_column = memory::collected(0..if x.is_dense() { x.columns() as u32 } else { 0 })?;
+        let norms = (space.bias_step + space.centre_norm(), space.bias_step);
         work.fill_rows(&mut facts, 1, x.rows_holding(1 << 17), |rows, facts| {
-            measure_rows(&x, rows.start, facts, &every_column, &columns, space);
+            measure_rows(&x, rows.start, facts, &every_column, &columns, norms);
         })
         .await?;
         Ok(Self { x, facts, every_column })

@@ -103,7 +103,7 @@ impl Basis {
         basis.neglected = largest_eigenvalue(&part, &followed, &mut random, work).await?;
 
         let rare = sample.features(2, sample.frequent_from);
-        let alone = Space { centred: Vec::new(), bias_step: 0.0, ..space.restricted(&rare) };
+        let alone = Space { bias_step: 0.0, ..space.restricted(&rare) };
         let part = sample.part(&rare, alone, work).await?;
         // A floor stands for what a sample is too small to see.
         basis.rare = largest_eigenvalue(&part, &unfollowed, &mut random, work).await?

@@ -164,8 +164,11 @@ impl Survey {
             (x, self.used) = (compact, Some(used));
         }
         let mut statistics = Statistics::of(&x, work).await?;
+        let place = |j: usize| {
+            self.used.as_ref().map_or(j, |used| used.partition_point(|&k| (k as usize) < j))
+        };
         for words in self.recipe.iter().flat_map(|recipe| recipe.text_features()) {
-            statistics.assume_spread(words, self.used.as_deref());
+            statistics.assume_spread(place(words.start)..place(words.end));
         }
         self.statistics.merge(statistics);
         self.statistics.widen(0, self.used.as_ref().map_or(self.features, Vec::len))?;

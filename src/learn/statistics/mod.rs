@@ -29,13 +29,10 @@ impl Statistics {
 
     /// Takes these features to vary by a quarter of their mean at least. A word that is in every text
     /// differs only by rounding and by the texts' lengths, which must not be magnified.
-    /// `used` has each column's feature, if that is not its number.
-    pub fn assume_spread(&mut self, features: Range<usize>, used: Option<&[u32]>) {
+    pub fn assume_spread(&mut self, features: Range<usize>) {
         let least = (1.0 + 1.0 / 16.0) / self.rows.max(1.0);
-        for (place, column) in self.columns.iter_mut().enumerate() {
-            if features.contains(&used.map_or(place, |used| used[place] as usize)) {
-                column.squares = column.squares.max(least * column.sum * column.sum);
-            }
+        for column in self.columns.iter_mut().take(features.end).skip(features.start) {
+            column.squares = column.squares.max(least * column.sum * column.sum);
         }
     }
 
