@@ -1,13 +1,14 @@
-// `node pkg-tests/compatibility/record.js`, after a build, saves one file of each kind and what it
-// gives in saved/<version>. Every later release is tested on them, so they are never made again.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+// `node pkg-tests/compatibility/record.js RELEASE` saves one file of each kind, and what it gives,
+// in saved/RELEASE. Every later release is tested on them, so they are never made again.
+import { mkdirSync, writeFileSync } from 'node:fs';
 import * as symsgd from 'symsgd';
 import { messages } from '../support/messages.js';
 import { synthetic, toDense, toLibsvm } from '../support/synthetic.js';
 
 const { CompressedSparseTensor, Dataset, mergeModels, readLibsvm, train, writeTensor } = symsgd;
-const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url)));
-const folder = new URL(`saved/${version}/`, import.meta.url);
+const [release] = process.argv.slice(2);
+if (!release) throw new Error('usage: record.js RELEASE');
+const folder = new URL(`saved/${release}/`, import.meta.url);
 mkdirSync(new URL('..', folder), { recursive: true });
 mkdirSync(folder);
 const save = (name, content) => writeFileSync(new URL(name, folder), content);
@@ -32,6 +33,37 @@ async function checkpoint() {
   await train(await readLibsvm(bytes), { passes: 6, tolerance: 0, threads: 2, onPass });
   return model;
 }
+
+/** The model after that pass of a run on checkpoint.svm. */
+async function interrupted(pass, options) {
+  let model;
+  const onPass = (event) => event.pass === pass && (model = event.model);
+  await train(await read(), { threads: 2, ...options, onPass });
+  return model;
+}
+
+const visits = Array.from({ length: 600 }, (_, row) => {
+  const [hour, shop, price] = [row % 24, ['north', 'south', 'mall'][row % 3], (row * 37) % 101];
+  return {
+    at: new Date(Date.UTC(2023, 0, 1 + row, hour)).toISOString(),
+    shop: row % 50 ? shop : `stall ${row}`,
+    price: row % 11 ? price : null,
+    serial: 5e9 + ((row * 7) % 90),
+    place: [row % 5, row % 7],
+    label: Math.round(20 + 9 * Math.sin(price / 15) + (shop === 'mall' ? price / 4 : hour / 3)),
+  };
+});
+const newVisits = [
+  { at: '2025-02-03T08:30:00+01:00', shop: 'MALL', price: 400, serial: 5e9 + 3, place: [1, 2] },
+  { at: '17.03.2024', shop: 'kiosk', price: null, serial: 5e9 + 80, place: [9, -2] },
+  { shop: 'south', price: '$12.50', place: [0, 0] },
+];
+const onVisits = async (reading, options) => [
+  await train(await Dataset.fromRecords(visits, reading), options),
+  newVisits,
+];
+const grid = Array.from({ length: 400 }, (_, row) => [(row % 20) - 9, Math.floor(row / 20) - 9]);
+const tags = records.map(({ label, colour }) => (label === 'yes' ? [colour, 'spam'] : [colour]));
 
 const dense = numbers({ features: 5 });
 const MODELS = {
@@ -60,7 +92,30 @@ const MODELS = {
       { text: newTexts[1], size: null, colour: 'mauve' },
     ],
   ],
+  'checkpoint-default': [await interrupted(1, {}), rows],
+  'checkpoint-exact': [await interrupted(3, { l2: 1e-3, gap: 1e-6 }), rows],
+  threshold: [await (await train(await read())).withThreshold(0.8), rows],
+  multilabel: [await train(await Dataset.fromTexts(texts, tags)), newTexts],
+  ngrams: [await train(await Dataset.fromTexts(texts, labels), { autoFeatures: true }), newTexts],
+  poisson: await onVisits({ curved: 'price' }, { loss: 'poisson' }),
+  huber: await onVisits({ cross: [['shop', 'price']] }, { loss: 'huber' }),
+  quantile: await onVisits({ cross: [['at', 'shop']] }, { loss: 'quantile', quantile: 0.9 }),
+  auto: await onVisits({}, { loss: 'squared', autoFeatures: true }),
+  expanded: [
+    await train(
+      Dataset.from(
+        grid,
+        grid.map(([x, y]) => x * y + x * x),
+      ),
+      { loss: 'squared', autoFeatures: true },
+    ),
+    [
+      [1.5, -2],
+      [30, 4],
+    ],
+  ],
 };
+save('auto.json', JSON.stringify(MODELS.auto[0]));
 
 const models = Object.entries(MODELS).map(([name, [model, inputs]]) => {
   save(`${name}.model`, model.toBytes());
