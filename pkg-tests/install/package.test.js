@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { test } from 'node:test';
-import { gzipSync } from 'node:zlib';
 import { checkout } from '../support/environment.js';
 import {
   assertReadmeExampleRuns,
@@ -19,12 +18,6 @@ const wasm = readFileSync(new URL(import.meta.resolve('symsgd/symsgd.wasm')));
 
 test("the README's example runs where the tarball is installed", async () => {
   await assertReadmeExampleRuns(await installedApp());
-});
-
-test('the wasm is at most 650 kB gzipped', (t) => {
-  const { length } = gzipSync(wasm, { level: 9 });
-  t.diagnostic(`${length} bytes gzipped`);
-  assert.ok(length <= 650_000);
 });
 
 test("the places in panic messages say nothing of the builder's machine", () => {

@@ -5,7 +5,7 @@ import { buildTools, checkBindgenVersion, ensureRustSource, haveTools, tools } f
 import { StepFailed, output, root, say, start, together } from './shell.js';
 
 // Without the default features, which are for unwinding and backtraces.
-export const BUILD_STD = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features=optimize_for_size'];
+export const BUILD_STD = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features='];
 
 const LINKER_ARGS = [
   '--shared-memory',
@@ -42,7 +42,6 @@ export function wasmEnvironment() {
   ];
   const flags = [
     '-Ctarget-feature=+atomics,+bulk-memory,+simd128',
-    '-Zlocation-detail=file,line',
     ...LINKER_ARGS.map((argument) => `-Clink-arg=${argument}`),
     ...renamed.map((pair) => `--remap-path-prefix=${pair}`),
   ];
@@ -55,41 +54,13 @@ export function wasmEnvironment() {
   };
 }
 
-// These apply to our crate, which is where link-time optimisation runs. Together they take a fifth
-// off the gzipped file; docs/architecture.md says at what price.
-const LLVM_ARGS = [
-  '-force-attribute=optsize',
-  // Inline little but what is marked. Small functions also compress better than large ones.
-  '-inline-threshold=5',
-  '-inlinehint-threshold=60',
-  '-inline-cold-callsite-threshold=0',
-  '-inlinecold-threshold=0',
-  '-inline-max-stacksize=0',
-  // Unroll only short loops of a fixed length, as the kernels have.
-  '-unroll-threshold=150',
-  '-unroll-full-max-count=8',
-  '-unroll-runtime=false',
-  '-unroll-allow-partial=false',
-  '-unroll-allow-peeling=false',
-  // Merge like code, and copy none.
-  '-enable-gvn-hoist',
-  '-enable-gvn-sink',
-  '-enable-pre=false',
-  '-enable-load-pre=false',
-  '-jump-threading-threshold=2',
-  '-max-store-memcpy=2',
-];
-const CRATE_FLAGS = ['-Cno-vectorize-loops', ...LLVM_ARGS.map((flag) => `-Cllvm-args=${flag}`)];
-const LEAN = [
-  '-Zprofile-rustflags',
-  `--config=profile.release.package.symsgd.rustflags=${JSON.stringify(CRATE_FLAGS)}`,
-];
-
 const QUICK = {
   CARGO_TARGET_DIR: join(root, 'target', 'quick'),
   CARGO_PROFILE_RELEASE_LTO: 'off',
   CARGO_PROFILE_RELEASE_CODEGEN_UNITS: '64',
   CARGO_PROFILE_RELEASE_INCREMENTAL: 'true',
+  // Read by scripts/tools/wasm-bindgen.rs.
+  SYMSGD_FUNCTION_NAMES: '1',
 };
 
 /**
@@ -99,7 +70,7 @@ const QUICK = {
  */
 export async function compile(crates, quick, modules) {
   const env = { ...wasmEnvironment(), ...(quick && QUICK) };
-  const cargo = ['--locked', ...BUILD_STD, ...(quick ? [] : LEAN)];
+  const cargo = ['--locked', ...BUILD_STD];
   // Of several crates, wasm-pack would take whichever Cargo finished last.
   const only = (/** @type {{name: string}} */ { name }) => [`--package=${name}`, ...cargo];
   say('compiling the Rust crate to WebAssembly');
@@ -124,8 +95,6 @@ export async function compile(crates, quick, modules) {
   for (const crate of crates) {
     const where = ['--out-dir', crate.output, crate.folder];
     const args = ['--quiet', 'build', ...options, ...where, '--', ...only(crate)];
-    // Read by scripts/tools/wasm-bindgen.rs. wasm-opt sorts by the names, and then drops them.
-    const names = crate === crates[0] && { SYMSGD_FUNCTION_NAMES: '1' };
-    await start(join(tools, 'wasm-pack'), args, { env: { ...env, ...names, PATH: path } });
+    await start(join(tools, 'wasm-pack'), args, { env: { ...env, PATH: path } });
   }
 }
