@@ -184,8 +184,6 @@ pub const AUTO_GAP: f64 = 1e-2;
 /// step does more harm, and with more. It must also gain this share of the loss.
 pub const CLEAR_ERRORS: (f64, f64) = (2.0, 1.0);
 pub const LEAST_AUTO_GAIN: f64 = 0.003;
-/// Texts of up to this many bytes on average are short: a sentence or two.
-pub const SHORT_TEXT_BYTES: f64 = 200.0;
 /// Curves are tried for this many columns, and failing that for the few that need them most.
 pub const MOST_CURVES: usize = 128;
 pub const FEW_CURVES: usize = 3;

@@ -27,6 +27,11 @@ pub fn larger<T: PartialOrd + Copy>(a: T, b: T) -> T {
     std::hint::select_unpredictable(a > b, a, b)
 }
 
+#[inline(always)]
+pub fn smaller<T: PartialOrd + Copy>(a: T, b: T) -> T {
+    std::hint::select_unpredictable(a < b, a, b)
+}
+
 /// Brings what `words` reads into the cache. Wasm has no prefetch, but a short loop of reads that
 /// nothing waits for has many misses under way at once, where real work would meet them one by one.
 #[inline(always)]

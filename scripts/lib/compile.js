@@ -56,7 +56,8 @@ export function wasmEnvironment() {
 
 const QUICK = {
   CARGO_TARGET_DIR: join(root, 'target', 'quick'),
-  CARGO_PROFILE_RELEASE_LTO: 'off',
+  // Not 'off': this still inlines within the crate, so that a profile is like the full build's.
+  CARGO_PROFILE_RELEASE_LTO: 'false',
   CARGO_PROFILE_RELEASE_CODEGEN_UNITS: '64',
   CARGO_PROFILE_RELEASE_INCREMENTAL: 'true',
   // Read by scripts/tools/wasm-bindgen.rs.

@@ -101,6 +101,11 @@ fn each_ascii_word(text: &str, mut visit: impl FnMut(&str, Key) -> Result<()>) -
     Ok(())
 }
 
+/// Whether a term is a run of characters. No word begins with its mark.
+pub fn is_characters(term: &str) -> bool {
+    term.starts_with('#')
+}
+
 /// About how many words a text has, taking two characters for one where there are no spaces.
 pub fn word_count(text: &str) -> usize {
     let unspaced = text.chars().filter(|&c| !c.is_ascii() && class_of(c) == Class::Unspaced);

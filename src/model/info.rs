@@ -22,6 +22,8 @@ pub struct Info {
     pub passes: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gap: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
     pub converged: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped_by: Option<Stop>,
@@ -79,8 +81,6 @@ impl Model {
         let Training { settings, tuning, counts, history, warnings, .. } =
             self.training.as_deref().unwrap_or(&blank);
         let training = self.training.as_ref();
-        let swept = counts.swept_rows as f64;
-        let shared_sweeps = if tuning.threads > 1 { swept } else { 0.0 };
         Info {
             loss: self.loss,
             huber_delta: (self.loss == Loss::Huber && tuning.loss_scale > 0.0)
@@ -90,6 +90,7 @@ impl Model {
             threshold: self.threshold,
             rows: tuning.rows,
             gap: training.and_then(|training| training.gap),
+            temperature: training.and_then(|training| training.temperature),
             passes: history.len(),
             converged: training.is_some_and(|training| training.converged),
             stopped_by: training.and_then(|training| training.stop),
@@ -107,8 +108,7 @@ impl Model {
                 || (counts.parallel_rows as f64 / counts.blocks.max(1) as f64).round(),
                 |given| given as f64,
             ),
-            parallel_share: (counts.parallel_rows as f64 + shared_sweeps)
-                / (counts.rows as f64 + swept).max(1.0),
+            parallel_share: counts.parallel_rows as f64 / counts.rows.max(1) as f64,
             shuffle: settings.shuffle,
             seed: settings.seed as f64,
             warnings: warnings.clone(),

@@ -209,6 +209,7 @@ fn merged_training(
         best_pass: None,
         stop: Some(Stop::Passes),
         gap: None,
+        temperature: None,
         converged: false,
         counts: Default::default(),
         warnings: Vec::new(),

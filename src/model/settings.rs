@@ -10,7 +10,8 @@ use crate::error::Result;
 use crate::objective::{ClassOptions, ClassWeight, Criterion, Loss, Task};
 
 pub const MOST_THREADS: usize = 256;
-const MOST_DEFAULT_THREADS: usize = 8;
+/// Each block has a copy of the weights. By default they take no more than this between them.
+const MAX_COPIED_BYTES: f64 = 1e9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -142,12 +143,20 @@ impl Settings {
         }
     }
 
-    /// The blocks in a round or a sweep. Unless told, a short run gets one: finding a basis would cost it more
-    /// than threads could save. Work is in entries learned for one output.
-    pub fn threads_for(&self, cores: usize, work_per_pass: f64) -> usize {
+    /// Whether the user has asked for the optimum of a penalised objective.
+    pub fn asks_for_optimum(&self) -> bool {
+        self.l2.is_some() || self.l1 > 0.0 || self.gap.is_some()
+    }
+
+    /// The blocks in a round or a sweep, for a model of that many weights. Unless told, each thread gets
+    /// at least the work that finding a basis costs. Work is in entries learned for one output.
+    pub fn threads_for(&self, cores: usize, work_per_pass: f64, weights: f64) -> usize {
         let passes = f64::from(self.passes.unwrap_or(12));
-        let short =
-            (passes - 1.0).max(0.5) * work_per_pass < BASIS_WORK && self.update_frequency.is_none();
-        self.threads.unwrap_or(if short { 1 } else { cores.clamp(1, MOST_DEFAULT_THREADS) })
+        let by_work = match self.update_frequency {
+            Some(_) => f64::MAX,
+            None => 1.0 + (passes - 1.0).max(0.5) * work_per_pass / BASIS_WORK,
+        };
+        let useful = by_work.min(MAX_COPIED_BYTES / (4.0 * weights)) as usize;
+        self.threads.unwrap_or(cores.min(useful).clamp(1, MOST_THREADS))
     }
 }

@@ -60,6 +60,8 @@ pub struct Tuning {
     pub shape: Option<PenaltyShape>,
     /// A chosen `l2` as a multiple of the usual one for such rows, which is what carries over to more.
     pub relative_l2: f64,
+    /// Where stopping early takes the penalty's place: the sum over the passes of the rate that a row meets.
+    pub total_rate: Option<f64>,
     /// The criterion's scale; 0 where the loss has none, or it is not known.
     pub loss_scale: f64,
     pub learning_rate: f64,
@@ -85,6 +87,8 @@ pub struct Training {
     pub stop: Option<Stop>,
     /// How far the objective was last found to be above its optimum, as a share of it.
     pub gap: Option<f64>,
+    /// The factor that was folded into the weights.
+    pub temperature: Option<f64>,
     pub converged: bool,
     pub counts: Counts,
     pub profile: Profile,
@@ -109,6 +113,7 @@ impl Training {
             tuning: Tuning {
                 l2: 0.0,
                 shape: None,
+                total_rate: None,
                 loss_scale: 0.0,
                 relative_l2: 1.0,
                 learning_rate: 0.0,
@@ -123,6 +128,7 @@ impl Training {
             best_pass: None,
             stop: Some(Stop::Source),
             gap: None,
+            temperature: None,
             converged: false,
             counts: Counts::default(),
             profile: Profile::default(),

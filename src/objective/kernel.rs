@@ -121,20 +121,13 @@ pub fn precise_dot(a: &[f32], b: &[f32]) -> f64 {
     a.chunks(512).zip(b.chunks(512)).map(|(a, b)| f64::from(dot_dense(a, b))).sum()
 }
 
-/// Calls `$kernel::<N>` on runs of at most five vectors, which fit in registers.
-macro_rules! in_runs {
-    ($kernel:ident, $lanes:expr, $($argument:expr),*) => {
-        for (run, lanes) in $lanes.enumerate() {
-            // SAFETY: by the caller; the run lies within the stride.
-            unsafe {
-                match lanes.len() {
-                    1 => $kernel::<1>($($argument),*, 20 * run, lanes),
-                    2 => $kernel::<2>($($argument),*, 20 * run, lanes),
-                    3 => $kernel::<3>($($argument),*, 20 * run, lanes),
-                    4 => $kernel::<4>($($argument),*, 20 * run, lanes),
-                    _ => $kernel::<5>($($argument),*, 20 * run, lanes),
-                }
-            }
+/// Calls `$kernel::<N>` for the N of the list that is `$count`.
+macro_rules! for_count {
+    ($count:expr, [$($n:literal)*], $kernel:ident $arguments:tt) => {
+        match $count {
+            // SAFETY: by the caller; the vectors lie within the stride.
+            $($n => unsafe { $kernel::<$n> $arguments },)*
+            _ => {}
         }
     };
 }
@@ -144,11 +137,16 @@ macro_rules! in_runs {
 /// # Safety
 /// See the module.
 pub unsafe fn dot_wide(cells: impl Cells, indices: &[u32], values: &[f32], scores: &mut [f32]) {
+    // As many sums as stay in registers.
+    const RUN: usize = 10;
     let stride = scores.len();
-    in_runs!(dot_run, scores.as_chunks_mut::<4>().0.chunks_mut(5), cells, stride, indices, values);
+    for (first, run) in (0..).step_by(4 * RUN).zip(scores.as_chunks_mut::<4>().0.chunks_mut(RUN)) {
+        for_count!(run.len(), [1 2 3 4 5 6 7 8 9 10], dot_run(cells, stride, indices, values, first, run));
+    }
 }
 
 /// Adds `scaled(feature, value)` times `moves`, which is as long as the stride, to each feature.
+/// Vectors of zeros cost nothing.
 ///
 /// # Safety
 /// See the module.
@@ -160,7 +158,16 @@ pub unsafe fn add_wide(
     moves: &[f32],
 ) {
     let stride = moves.len();
-    in_runs!(add_run, moves.as_chunks::<4>().0.chunks(5), cells, stride, &scaled, indices, values);
+    let mut run = [(0, f32x4::ZERO); 5];
+    let mut count = 0;
+    for (first, &lanes) in (0..).step_by(4).zip(moves.as_chunks::<4>().0) {
+        run[count] = (first, f32x4::new(lanes));
+        count += usize::from(!f32x4::new(lanes).simd_eq(f32x4::ZERO).all());
+        if count == run.len() || first + 4 == stride {
+            for_count!(count, [1 2 3 4 5], add_run(cells, stride, &scaled, indices, values, &run));
+            count = 0;
+        }
+    }
 }
 
 #[inline(always)]
@@ -192,18 +199,16 @@ unsafe fn add_run<const N: usize>(
     scaled: &impl Fn(usize, f32) -> f32,
     indices: &[u32],
     values: &[f32],
-    first: usize,
-    moves: &[[f32; 4]],
+    moves: &[(usize, f32x4)],
 ) {
-    let lanes: [f32x4; N] = std::array::from_fn(|n| moves[n].into());
+    let moves: [_; N] = std::array::from_fn(|n| moves[n]);
     for (&j, &x) in indices.iter().zip(values) {
-        let (j, at, x) = (j as usize, j as usize * stride + first, splat(scaled(j as usize, x)));
-        for (n, &lanes) in lanes.iter().enumerate() {
+        let j = j as usize;
+        let x = splat(scaled(j, x));
+        for (first, lanes) in moves {
+            let at = j * stride + first;
             // SAFETY: by the caller.
-            unsafe {
-                let sum = f32x4::new(cells.load(j, at + 4 * n)) + lanes * x;
-                cells.store(j, at + 4 * n, sum.to_array());
-            }
+            unsafe { cells.store(j, at, (f32x4::new(cells.load(j, at)) + lanes * x).to_array()) };
         }
     }
 }

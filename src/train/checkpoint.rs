@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::setup::Setup;
 use super::snapshot::{Best, Snapshot, State};
+use super::temperature::Temperature;
 use crate::error::Result;
 use crate::model::{Checkpoint, Stop, Training};
 use crate::objective::Weights;
@@ -39,6 +40,8 @@ pub struct Saved {
     pub curvature: f64,
     pub l1_due: f64,
     pub best: Option<SavedBest>,
+    pub temperature: Option<Temperature>,
+    pub max_loss_ratio: Option<f64>,
     #[serde(skip)]
     pub l1_paid: Arc<Vec<f32>>,
     /// Feature by feature.
@@ -124,6 +127,8 @@ impl Snapshot {
             bias: self.bias.clone(),
             curvature: self.curvature,
             l1_due: self.account.due,
+            temperature: state.temperature,
+            max_loss_ratio: state.max_loss_ratio,
             best: state.best.as_ref().map(|best| SavedBest {
                 pass: best.pass,
                 loss: best.loss,
@@ -166,6 +171,8 @@ pub(super) fn restore(
             .winding_down
             .map(|stale| if stale { Stop::Validation } else { Stop::Tolerance }),
         gap: training.gap,
+        temperature: saved.temperature,
+        max_loss_ratio: saved.max_loss_ratio,
         history: training.history.clone(),
         rows_before: saved.rows_before,
         rows_done: saved.rows_done,

@@ -6,7 +6,10 @@
 mod auto;
 pub mod checkpoint;
 pub mod cluster;
+mod divergence;
 mod folds;
+mod holdout;
+mod ngrams;
 mod online;
 mod options;
 mod renumber;
@@ -20,8 +23,10 @@ mod stopping;
 mod stream;
 mod subset;
 mod survey;
+mod temperature;
 #[cfg(test)]
 mod tests;
+mod trials;
 mod warnings;
 mod width;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::search::carried_over;
 use super::subset::Subset;
 use super::survey::{Plan, Survey};
+use super::trials::rate_for_all_rows;
 use super::{warnings, width};
 use crate::constants::{LEAST_PARALLEL_ROWS, RATE_ROWS, SHORT_RUN, WARM_UP_ROWS};
 use crate::data::Dataset;
@@ -108,6 +109,9 @@ pub async fn partial_fit(
         if seen == 0.0 { rows } else { past.tuning.rows + past.tuning.assumed_rows + rows };
     let mut tuning = Tuning {
         relative_l2: carried_over(past.tuning.relative_l2, 1.0 - rows / all_rows),
+        total_rate: past.tuning.total_rate.map(|rate| {
+            rate_for_all_rows(rate, if seen == 0.0 { 1.0 } else { 1.0 - rows / all_rows })
+        }),
         rows: all_rows - past.tuning.assumed_rows,
         ..past.tuning.clone()
     };
@@ -118,7 +122,7 @@ pub async fn partial_fit(
     let (criterion, penalty) =
         (settings.criterion(model.task, tuning.loss_scale), survey.penalty(&tuning, false)?);
     tuning.l2 = penalty.l2;
-    let space = Space::new(&survey.statistics, &penalty, settings.conditioning, false)?;
+    let space = Space::new(&survey.statistics, &penalty, survey.conditioning(&tuning), false)?;
     let pace = Pace {
         settings: &settings,
         space: &space,
@@ -131,8 +135,9 @@ pub async fn partial_fit(
         // It is meant to fall to zero, so a batch that cannot take it there gets a part of it.
         None => {
             let share = (0.25 + 0.75 * rows / all_rows) / (1.0 + seen / all_rows).sqrt();
+            let rate = tuning.total_rate.map_or_else(|| pace.rate(SHORT_RUN), |total| 2.0 * total);
             // The first few rows would fling the weights in directions that no later row corrects.
-            share * pace.rate(SHORT_RUN).min(all_rows / WARM_UP_ROWS / pace.curvature.max(1.0))
+            share * rate.min(all_rows / WARM_UP_ROWS / pace.curvature.max(1.0))
         }
     };
 
@@ -154,7 +159,7 @@ pub async fn partial_fit(
     let loss =
         learner.learn(&prepared, past.counts.rows, Rates::even(peak, end, rows), work).await?;
 
-    let mut updated = setup.export(&learner.table.to_weights()?)?;
+    let mut updated = setup.export(&learner.table.to_weights()?, None)?;
     let mut profile = setup.profile_for(&updated)?;
     let patch = subset.map(|subset| subset.patch(model, &mut updated, &mut profile)).transpose()?;
     let mut warnings = past.warnings.clone();

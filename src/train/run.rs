@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use super::divergence::Check;
 use super::setup::Setup;
 use super::snapshot::{Best, Snapshot, State};
 use super::stopping;
+use super::temperature::{Judge, Temperature};
+use super::trials::Outcome;
 use crate::constants::{DIVERGED_LOSS, UNAIDED_PASSES};
 use crate::data::Dataset;
 use crate::ensure;
@@ -55,7 +58,7 @@ impl Run {
         let held = self.held.take().expect("a run that is not streamed holds its rows");
         let passed = async {
             self.learn(&held, work).await?;
-            self.end_pass(Some(&held), work).await
+            self.end_pass(Some(&held), true, work).await
         };
         let passed = passed.await;
         self.held = Some(held);
@@ -101,8 +104,13 @@ impl Run {
         Ok(())
     }
 
-    /// `held` are all the rows, if they are in memory.
-    pub(super) async fn end_pass(&mut self, held: Option<&Prepared>, work: &Work) -> Result<()> {
+    /// `last` is the pass's last chunk, if it is at hand, and `is_all` says that there is no other.
+    pub(super) async fn end_pass(
+        &mut self,
+        last: Option<&Prepared>,
+        is_all: bool,
+        work: &Work,
+    ) -> Result<()> {
         ensure!(
             self.state.rows_done as f64 == self.setup.tuning.rows,
             InvalidData,
@@ -113,8 +121,10 @@ impl Run {
         let (mut pass, weights) = self.finish_learning(work).await?;
         let (setup, state) = (&*self.setup, &mut self.state);
         if let Some((x, data)) = &self.validation {
-            let loss =
-                setup.export(&weights)?.mean_loss(self.problem.criterion, x, data, work).await?;
+            let loss = setup
+                .export(&weights, state.temperature)?
+                .mean_loss(self.problem.criterion, x, data, work)
+                .await?;
             if state.best.as_ref().is_none_or(|best| loss <= best.loss) {
                 let pass = state.history.len() as u32 + 1;
                 state.best = Some(Best { pass, loss, weights: weights.clone() });
@@ -128,7 +138,9 @@ impl Run {
             stopping::after_sweep(state, setup, &self.problem, work);
         } else if !setup.ends_exactly() {
             stopping::after_pass(state, &setup.settings, &self.problem);
-            if let Some(held) = held.filter(|_| state.stop.is_some() && setup.measures_gap()) {
+            if let Some(held) =
+                last.filter(|_| is_all && state.stop.is_some() && setup.measures_gap())
+            {
                 let kept = state.best.as_ref().map_or(&weights, |best| &best.weights);
                 state.gap =
                     stopping::measure_gap(kept, setup, &self.problem, held.chunk.examples(), work)
@@ -138,7 +150,39 @@ impl Run {
             state.solver = Some(Lbfgs::new(&weights, &self.problem)?);
             self.learner.retire();
         }
+        // A stream's last chunk is no fair sample, so it can only confirm what the whole pass showed.
+        if let Some(last) = last.filter(|_| is_all || pass.loss > self.problem.baseline.loss) {
+            self.check_result(&weights, last, work).await?;
+        }
         self.save(weights)
+    }
+
+    /// Fails if the run has ended worse than a model without weights.
+    async fn check_result(&self, weights: &Weights, rows: &Prepared, work: &Work) -> Result<()> {
+        let state = &self.state;
+        let Some(max_ratio) = state.max_loss_ratio.filter(|_| self.is_finished()) else {
+            return Ok(());
+        };
+        let check = Check {
+            model: state.best.as_ref().map_or(weights, |best| &best.weights).into(),
+            temperature: state.temperature.unwrap_or(Temperature::NEUTRAL),
+            examples: rows.chunk.examples(),
+            rows: &rows.rows,
+            judge: Judge::of(&self.problem),
+        };
+        if check.exceeds(max_ratio, work).await? { Err(self.learner.diverged()) } else { Ok(()) }
+    }
+
+    /// Takes the total rate and the temperature that trials chose, before the first pass.
+    pub(super) fn retune(&mut self, choice: Outcome) -> Result<()> {
+        // The last snapshot shares the set-up, and is about to be replaced.
+        let setup = Arc::make_mut(&mut self.setup);
+        let schedule = Schedule::of_total(choice.total_rate, self.state.schedule.length);
+        setup.tuning.total_rate = Some(choice.total_rate);
+        setup.tuning.learning_rate = setup.settings.learning_rate.unwrap_or(schedule.peak);
+        self.state.schedule.peak = setup.tuning.learning_rate;
+        self.state.temperature = Some(choice.temperature);
+        self.save(self.learner.table.to_weights()?)
     }
 
     /// The record of the pass that has read all rows, and the weights after it.

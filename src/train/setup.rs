@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::temperature::Temperature;
 use crate::constants::LEAST_MEASURED_PASSES;
 use crate::error::Result;
 use crate::features::Recipe;
@@ -12,6 +13,7 @@ use crate::objective::{Targets, Weights};
 use crate::solver::symsgd::descent::Table;
 use crate::warning::Warning;
 
+#[derive(Clone)]
 pub struct Setup {
     pub settings: Settings,
     pub tuning: Tuning,
@@ -32,20 +34,37 @@ pub struct Setup {
     pub is_modified: bool,
     /// Whether there is an optimum to find. With rows of one class, the bias could grow for ever.
     pub has_optimum: bool,
+    /// Whether a cluster's sweeps stand in for the passes of a total rate.
+    pub is_spread: bool,
+    /// The biases of a model without weights.
+    pub baseline: Vec<f64>,
     pub warnings: Vec<Warning>,
 }
+
+/// How near its optimum a cluster takes a model that a temperature will follow.
+const TEMPERED_GAP: f64 = 1e-2;
 
 impl Setup {
     /// Whether L-BFGS follows SymSGD.
     pub fn ends_exactly(&self) -> bool {
-        self.settings.passes.is_none() && self.has_optimum && !self.is_modified
+        self.settings.passes.is_none() && (self.has_goal() || self.is_spread)
+    }
+
+    /// Whether the run is judged by how near the optimum it ends.
+    pub fn has_goal(&self) -> bool {
+        self.has_optimum && !self.is_modified && self.tuning.total_rate.is_none()
+    }
+
+    /// The gap at which sweeps end.
+    pub fn gap(&self) -> f64 {
+        if self.tuning.total_rate.is_some() { TEMPERED_GAP } else { self.settings.gap() }
     }
 
     /// Whether a run of SymSGD alone is to say how near the optimum it ends.
     pub fn measures_gap(&self) -> bool {
         let Settings { passes, tolerance, gap, .. } = self.settings;
         let is_affordable = tolerance != Some(0.0) && passes >= Some(LEAST_MEASURED_PASSES);
-        (is_affordable || gap.is_some()) && self.has_optimum && !self.is_modified
+        (is_affordable || gap.is_some()) && self.has_goal()
     }
 
     #[inline(always)]
@@ -54,10 +73,15 @@ impl Setup {
     }
 
     /// The model's biases, before they are rounded.
-    fn bias_for(&self, own: &Weights) -> Vec<f64> {
+    fn bias_for(&self, own: &Weights, temperature: Option<Temperature>) -> Vec<f64> {
+        let factor = temperature.map_or(1.0, |it| it.factor as f32);
         let each = own.bias().into_iter().enumerate().map(|(output, bias)| {
-            let shift =
-                |&(j, mean): &(u32, f32)| f64::from(own.of(j as usize)[output]) * f64::from(mean);
+            let bias = temperature.map_or(bias, |Temperature { factor, shift }| {
+                self.baseline[output] + factor * (bias - self.baseline[output]) + shift
+            });
+            let shift = |&(j, mean): &(u32, f32)| {
+                f64::from(factor * own.of(j as usize)[output]) * f64::from(mean)
+            };
             bias + self.targets.offset - self.shifted.iter().map(shift).sum::<f64>()
         });
         each.collect()
@@ -65,11 +89,12 @@ impl Setup {
 
     /// How far rounding moves each bias, which matters beside features with vast offsets.
     pub fn bias_errors(&self, own: &Weights) -> Vec<f64> {
-        self.bias_for(own).into_iter().map(|bias| f64::from(bias as f32) - bias).collect()
+        self.bias_for(own, None).into_iter().map(|bias| f64::from(bias as f32) - bias).collect()
     }
 
     /// The weights as a model without a record of training.
-    pub fn export(&self, own: &Weights) -> Result<Model> {
+    pub fn export(&self, own: &Weights, temperature: Option<Temperature>) -> Result<Model> {
+        let factor = temperature.map_or(1.0, |it| it.factor as f32);
         let (places, lanes) = (own.dimensions.features, own.dimensions.lanes());
         let mut weights = memory::zeroed(self.features.saturating_mul(own.dimensions.outputs))?;
         // Few enough features at a time that their weights stay in the cache for every output.
@@ -77,11 +102,12 @@ impl Setup {
             for (output, line) in weights.chunks_exact_mut(self.features).enumerate() {
                 for place in first..places.min(first + 256) {
                     // Adding zero turns −0 into 0.
-                    line[self.feature_of(place)] = own.values[place * lanes + output] + 0.0;
+                    line[self.feature_of(place)] =
+                        factor * own.values[place * lanes + output] + 0.0;
                 }
             }
         }
-        let bias = self.bias_for(own).into_iter().map(|bias| bias as f32);
+        let bias = self.bias_for(own, temperature).into_iter().map(|bias| bias as f32);
         Ok(Model {
             task: self.targets.task,
             threshold: None,

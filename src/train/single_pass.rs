@@ -61,7 +61,9 @@ impl SinglePass {
             None => {
                 let mut plan = Plan { validation: None, ..self.plan.clone() };
                 // More rows follow, so the first chunk does not say how much work there is to share.
-                plan.settings.threads = Some(plan.settings.threads_for(plan.cores, f64::INFINITY));
+                plan.settings.threads =
+                    Some(plan.settings.threads_for(plan.cores, f64::INFINITY, 0.0));
+                plan.is_read_once = true;
                 plan.settings.passes = Some(plan.settings.passes.map_or(1, |passes| passes.min(1)));
                 plan.settings.gap = None;
                 let mut run = Run::in_memory(plan, data, work).await?;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::setup::Setup;
+use super::temperature::Temperature;
 use super::warnings;
 use crate::error::Result;
 use crate::model::{Counts, Model, Pass, Stop, Training};
@@ -30,6 +31,10 @@ pub struct State {
     pub solver: Option<Lbfgs>,
     pub stop: Option<Stop>,
     pub gap: Option<f64>,
+    /// To be folded into the weights at the end.
+    pub temperature: Option<Temperature>,
+    /// The most that the loss may end at, as a multiple of that of a model without weights.
+    pub max_loss_ratio: Option<f64>,
     pub history: Vec<Pass>,
     /// Rows learned before the present pass; then rows, chunks and loss within it.
     pub rows_before: u64,
@@ -47,6 +52,8 @@ impl State {
             solver: None,
             stop: (schedule.length == 0).then_some(Stop::Passes),
             gap: None,
+            temperature: None,
+            max_loss_ratio: None,
             history: Vec::new(),
             rows_before: 0,
             rows_done: 0,
@@ -110,8 +117,11 @@ impl Snapshot {
         let (setup, state, finished) = (&*self.setup, &*self.state, self.is_finished());
         let kept =
             state.best.as_ref().filter(|_| finished).map_or(&self.weights, |best| &best.weights);
-        let model = setup.export(kept)?;
-        let converged = finished && state.gap.is_some_and(|gap| gap <= setup.settings.gap());
+        let temperature = state.temperature.filter(|_| finished);
+        let model = setup.export(kept, temperature)?;
+        let stops_early = setup.tuning.total_rate.is_some();
+        let converged =
+            finished && (stops_early || state.gap.is_some_and(|gap| gap <= setup.gap()));
         let mut warnings = setup.warnings.clone();
         warnings.extend(warnings::ended_short(setup, state).filter(|_| !converged));
         let training = Training {
@@ -122,7 +132,8 @@ impl Snapshot {
             history: state.history.clone(),
             best_pass: state.best.as_ref().map(|best| best.pass),
             stop: state.stop,
-            gap: state.gap,
+            gap: state.gap.filter(|_| !(stops_early && finished)),
+            temperature: temperature.map(|it| it.factor),
             converged,
             counts: self.counts,
             profile: setup.profile_for(&model)?,

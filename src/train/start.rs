@@ -2,9 +2,14 @@
 
 use std::sync::Arc;
 
+use super::divergence::Check;
 use super::setup::Setup;
 use super::snapshot::{Snapshot, State};
 use super::survey::{Plan, Survey};
+use super::temperature::{Judge, Temperature};
+use super::trials::{
+    Outcome, Trials, equivalent_ridge, rate_for_all_rows, usual_passes, usual_rate,
+};
 use super::{Run, checkpoint, search, warnings, width};
 use crate::constants::{BASIS_WORK, OPENING_PASSES, UNAIDED_PASSES};
 use crate::data::Dataset;
@@ -15,10 +20,10 @@ use crate::model::profile::Profile;
 use crate::model::{Settings, Training, Tuning};
 use crate::objective::{Baseline, Dimensions, Examples, Loss, Penalty, Targets, Task};
 use crate::solver::lbfgs::{Features, Problem};
-use crate::solver::symsgd::descent::{Chunk, Table};
+use crate::solver::symsgd::descent::{Chunk, Descent, Table};
 use crate::solver::symsgd::learner::{Learner, Prepared};
 use crate::solver::symsgd::schedule::{Pace, Schedule};
-use crate::solver::symsgd::space::Space;
+use crate::solver::symsgd::space::{Conditioning, Space};
 use crate::work::Work;
 use crate::{ensure, memory};
 
@@ -44,29 +49,27 @@ impl Run {
     pub(super) async fn start(
         mut survey: Survey,
         targets: Targets,
-        mut first: Examples,
+        first: Examples,
         work: &Work,
     ) -> Result<(Self, Prepared)> {
         let given = survey.plan.validation.take();
-        let Survey { plan: Plan { settings, initial, resumes, .. }, statistics, .. } = &survey;
+        let Survey { plan: Plan { settings, initial, resumes, .. }, .. } = &survey;
         let resumed =
             initial.as_ref().filter(|_| *resumes).and_then(|model| model.training.as_deref());
-        let mut tuning =
-            resumed.map_or_else(|| survey.first_tuning(&first), |training| training.tuning.clone());
-        let features = Features::of(statistics, targets.outputs(), survey.dense)?.into();
+        let tuning = match resumed {
+            Some(training) => training.tuning.clone(),
+            None => survey.first_tuning(&targets, &first),
+        };
         let is_tuned =
             resumed.is_some() || settings.passes == Some(0) || !survey.has_optimum(&targets);
-        let tunes = !is_tuned && (settings.l2.is_none() || width::needs_residuals(settings));
-        if tunes {
-            first = survey.tune(&mut tuning, &targets, &features, first, work).await?;
+        let mut draft = survey.draft(tuning, &targets, first, work).await?;
+        if !is_tuned {
+            draft = survey.tune(draft, &targets, work).await?;
         }
-        let problem = survey.problem(&tuning, &targets, &features, &first)?;
-        let space = Space::new(statistics, &problem.penalty, settings.conditioning, true)?;
-        if !tunes {
-            first.x = space.embed(first.x)?;
-        }
+        let Draft { mut tuning, problem, space, chunk } = draft;
         tuning.l2 = problem.penalty.l2;
         let mut setup = survey.setup(targets, tuning, &space)?;
+        setup.baseline.clone_from(&problem.baseline.bias);
         setup.worst_sane_loss = 1.0 + problem.baseline.loss + problem.baseline.bias[0].powi(2);
         let mut validation = None;
         if let Some(data) = given {
@@ -75,9 +78,19 @@ impl Run {
             setup.fingerprint ^= 1;
         }
 
-        let schedule = survey.schedule(&setup, &problem, &space);
         let mut learner = survey.learner(&setup, &problem, space)?;
-        let state = match resumed {
+        let mut temperature = None;
+        if !is_tuned && setup.tuning.total_rate.is_some() {
+            let trials = survey.trials(&problem, &learner.table, learner.descent(&chunk));
+            let choice = survey.choose_rate(&trials, work).await?;
+            setup.tuning.total_rate = Some(choice.total_rate);
+            temperature = trials.is_tempered.then_some(choice.temperature);
+        }
+        let schedule = survey.schedule(&setup, &problem, &learner.space);
+        if !setup.ends_exactly() && setup.tuning.total_rate.is_some() {
+            learner.planned_rows = (f64::from(schedule.length) * problem.rows) as u64;
+        }
+        let mut state = match resumed {
             Some(training) => checkpoint::restore(training, &mut setup, &problem, &mut learner)?,
             None => {
                 setup.tuning.learning_rate = schedule.rate(0.0);
@@ -85,11 +98,21 @@ impl Run {
                 if initial.is_some() {
                     setup.worst_sane_loss = f64::MAX;
                 }
-                State::new(schedule)
+                State { temperature, ..State::new(schedule) }
             }
         };
         work.pause().await?;
-        let prepared = learner.prepare(first, work).await?;
+        let prepared = learner.prepare_chunk(chunk, work).await?;
+        if !is_tuned && !setup.is_modified {
+            let start = Check {
+                model: (&learner.table).into(),
+                temperature: Temperature::NEUTRAL,
+                examples: prepared.chunk.examples(),
+                rows: &prepared.rows,
+                judge: Judge::of(&problem),
+            };
+            state.max_loss_ratio = start.max_ratio()?;
+        }
         let setup = Arc::new(setup);
         let last = Snapshot::of(&setup, &learner, &state, learner.table.to_weights()?)?;
         Ok((
@@ -97,6 +120,14 @@ impl Run {
             prepared,
         ))
     }
+}
+
+/// A run as some tuning would have it, with its first rows.
+struct Draft {
+    tuning: Tuning,
+    problem: Problem,
+    space: Space,
+    chunk: Chunk,
 }
 
 impl Survey {
@@ -132,11 +163,15 @@ impl Survey {
     }
 
     /// Before anything is chosen on held-out rows.
-    pub(super) fn first_tuning(&self, first: &Examples) -> Tuning {
+    pub(super) fn first_tuning(&self, targets: &Targets, first: &Examples) -> Tuning {
         let settings = &self.plan.settings;
+        let is_wide = settings.passes != Some(0) && self.has_optimum(targets) && self.is_wide();
+        let shape = if is_wide { PenaltyShape::Frequency } else { PenaltyShape::Rarity };
+        let stops_early = is_wide && !settings.asks_for_optimum();
         Tuning {
-            shape: settings.l2.is_none().then_some(PenaltyShape::Rarity),
-            l2: settings.l2.unwrap_or(0.0),
+            shape: settings.l2.is_none().then_some(shape),
+            relative_l2: if stops_early { 0.0 } else { 1.0 },
+            total_rate: stops_early.then_some(0.0),
             loss_scale: width::scale_for(settings, &self.census, width::target_deviation(first)),
             threads: self.threads,
             rows: self.statistics.rows,
@@ -145,41 +180,163 @@ impl Survey {
         }
     }
 
-    /// Chooses the loss's width and the penalty. Gives the rows back, embedded in the space.
-    async fn tune(
+    pub(super) fn conditioning(&self, tuning: &Tuning) -> Conditioning {
+        match tuning.shape {
+            _ if !self.plan.settings.conditioning => Conditioning::None,
+            Some(PenaltyShape::Frequency) => Conditioning::Prior,
+            _ => Conditioning::Curvature,
+        }
+    }
+
+    async fn draft(
         &self,
-        tuning: &mut Tuning,
+        tuning: Tuning,
         targets: &Targets,
-        features: &Arc<Features>,
         mut first: Examples,
         work: &Work,
-    ) -> Result<Examples> {
-        let settings = &self.plan.settings;
-        let usual = Tuning { shape: Some(PenaltyShape::Rarity), ..tuning.clone() };
-        let mut problem = self.problem(&usual, targets, features, &first)?;
-        let space = Space::new(&self.statistics, &problem.penalty, settings.conditioning, true)?;
+    ) -> Result<Draft> {
+        let sweeps = tuning.l2 > 0.0
+            || tuning.total_rate.is_none()
+            || width::needs_residuals(&self.plan.settings);
+        let features = match sweeps {
+            true => Features::of(&self.statistics, targets.outputs(), self.dense)?,
+            false => Features::default(),
+        };
+        let problem = self.problem(&tuning, targets, &features.into(), &first)?;
+        let space =
+            Space::new(&self.statistics, &problem.penalty, self.conditioning(&tuning), true)?;
         first.x = space.embed(first.x)?;
         let chunk = Chunk::new(first, &space, work).await?;
-        let (examples, rows) = (chunk.examples(), chunk.ordinary_rows(&space)?);
+        Ok(Draft { tuning, problem, space, chunk })
+    }
+
+    /// Chooses the loss's width and the penalty.
+    async fn tune(&self, draft: Draft, targets: &Targets, work: &Work) -> Result<Draft> {
+        let settings = &self.plan.settings;
+        let Draft { mut tuning, mut problem, mut space, mut chunk } = draft;
+        let searches = tuning.shape.is_some() && tuning.total_rate.is_none();
+        if !searches && !width::needs_residuals(settings) {
+            return Ok(Draft { tuning, problem, space, chunk });
+        }
+        let examples = chunk.examples();
+        let rows = chunk.ordinary_rows(&space)?;
+        let features = problem.features.clone();
         if width::needs_residuals(settings) {
+            let usual = Tuning { shape: Some(PenaltyShape::Rarity), ..tuning.clone() };
+            let roots = self.penalty(&usual, true)?.roots;
             // The pilot's loss is Huber's, whose curvature is 1.
-            let l2 = self.statistics.usual_l2(&problem.penalty.roots);
-            problem.penalty = Penalty { l2, l1: 0.0, ..problem.penalty };
+            problem.penalty = Penalty { l2: self.statistics.usual_l2(&roots), l1: 0.0, roots };
             problem.baseline.loss = f64::MAX;
             let deviation = width::residual_deviation(&problem, examples, &rows, work).await?;
             tuning.loss_scale = width::scale_for(settings, &self.census, deviation);
-            problem = self.problem(tuning, targets, features, examples)?;
+            problem = self.problem(&tuning, targets, &features, examples)?;
+            space =
+                Space::new(&self.statistics, &problem.penalty, self.conditioning(&tuning), true)?;
         }
-        if let Some((shape, relative)) = self.plan.chosen_penalty {
-            (tuning.shape, tuning.relative_l2) = (Some(shape), relative);
-        } else if tuning.shape.is_some() {
-            let plain =
-                self.penalty(&Tuning { shape: Some(PenaltyShape::Plain), ..tuning.clone() }, true)?;
-            let (shape, relative) =
-                search::choose_penalty(&problem, &plain, examples, &rows, work).await?;
-            (tuning.shape, tuning.relative_l2) = (Some(shape), relative);
+        match (tuning.shape, self.plan.chosen_penalty) {
+            _ if !searches => {}
+            (Some(PenaltyShape::Frequency), _) => {
+                let mut start = Table::zeros(&space, targets.outputs(), self.dense)?;
+                start.bias.clone_from(&problem.baseline.bias);
+                let descent =
+                    Descent::new(problem.criterion, &space, &chunk, settings.conditioning);
+                let trials = Trials {
+                    is_tempered: false,
+                    measures_weights: settings.l1 > 0.0,
+                    shuffles: true,
+                    ..self.trials(&problem, &start, descent)
+                };
+                let mut choice = trials.choose(&rows, None, work).await?;
+                choice.total_rate =
+                    rate_for_all_rows(choice.total_rate, chunk.rows() as f64 / problem.rows);
+                tuning.relative_l2 = equivalent_ridge(choice.total_rate, &space, problem.rows);
+                // L1 is a penalty already, and whoever gives it wants few weights.
+                if settings.l1 > 0.0 {
+                    tuning.relative_l2 *=
+                        (1.0 - settings.l1 / choice.equivalent_l1(problem.rows)).max(0.0);
+                }
+            }
+            (_, Some((shape, relative))) if shape != PenaltyShape::Frequency => {
+                (tuning.shape, tuning.relative_l2) = (Some(shape), relative);
+            }
+            _ => {
+                let plain = self.penalty(
+                    &Tuning { shape: Some(PenaltyShape::Plain), ..tuning.clone() },
+                    true,
+                )?;
+                let (shape, relative) =
+                    search::choose_penalty(&problem, &plain, examples, &rows, work).await?;
+                (tuning.shape, tuning.relative_l2) = (Some(shape), relative);
+            }
         }
-        Ok(chunk.into_examples())
+        problem.penalty = self.penalty(&tuning, true)?;
+        space = Space::new(&self.statistics, &problem.penalty, self.conditioning(&tuning), true)?;
+        if self.conditioning(&tuning) == Conditioning::Curvature {
+            chunk = Chunk::new(chunk.into_examples(), &space, work).await?;
+        }
+        Ok(Draft { tuning, problem, space, chunk })
+    }
+
+    /// The passes of a run that stops early.
+    fn planned_passes(&self, problem: &Problem) -> u32 {
+        let usual = usual_passes(problem.rows, problem.dimensions.outputs);
+        self.plan.settings.passes.unwrap_or(if self.plan.is_modified {
+            UNAIDED_PASSES
+        } else {
+            usual
+        })
+    }
+
+    fn trials<'a>(
+        &self,
+        problem: &'a Problem,
+        start: &'a Table,
+        descent: Descent<'a>,
+    ) -> Trials<'a> {
+        let Plan { settings, initial, is_modified, is_read_once, .. } = &self.plan;
+        Trials {
+            descent,
+            start,
+            judge: Judge::of(problem),
+            passes: self.planned_passes(problem),
+            shuffles: settings.shuffle,
+            // A temperature would rescale weights that are the user's, or that will be learned further.
+            is_tempered: initial.is_none() && !is_modified && !is_read_once,
+            measures_weights: false,
+        }
+    }
+
+    async fn choose_rate(&self, trials: &Trials<'_>, work: &Work) -> Result<Outcome> {
+        let Descent { chunk, space, .. } = trials.descent;
+        let given =
+            self.plan.settings.learning_rate.map(|peak| 0.5 * peak * f64::from(trials.passes));
+        let choice = trials.choose(&chunk.ordinary_rows(space)?, given, work).await?;
+        let share = chunk.rows() as f64 / self.statistics.rows;
+        Ok(Outcome {
+            total_rate: given.unwrap_or(rate_for_all_rows(choice.total_rate, share)),
+            ..choice
+        })
+    }
+
+    /// The held-out loss of one pass over the rows at the usual rate, to compare sets of features by.
+    pub(super) async fn one_trial(
+        &self,
+        targets: &Targets,
+        rows: Examples,
+        work: &Work,
+    ) -> Result<f64> {
+        let tuning = Tuning {
+            shape: Some(PenaltyShape::Frequency),
+            total_rate: Some(0.0),
+            ..self.first_tuning(targets, &rows)
+        };
+        let Draft { problem, space, chunk, .. } = self.draft(tuning, targets, rows, work).await?;
+        let mut start = Table::zeros(&space, targets.outputs(), self.dense)?;
+        start.bias.clone_from(&problem.baseline.bias);
+        let descent = Descent::new(problem.criterion, &space, &chunk, true);
+        let trials = Trials { passes: 1, ..self.trials(&problem, &start, descent) };
+        let rate = 2.0 * usual_rate(problem.criterion, &space);
+        Ok(trials.choose(&chunk.ordinary_rows(&space)?, Some(rate), work).await?.loss)
     }
 
     /// `complete` says that no more rows will come.
@@ -226,6 +383,10 @@ impl Survey {
 
     pub(super) fn schedule(&self, setup: &Setup, problem: &Problem, space: &Space) -> Schedule {
         let (settings, rows) = (&self.plan.settings, problem.rows);
+        if let Some(total_rate) = setup.tuning.total_rate {
+            let schedule = Schedule::of_total(total_rate, self.planned_passes(problem));
+            return Schedule { peak: settings.learning_rate.unwrap_or(schedule.peak), ..schedule };
+        }
         let passes = settings.passes.unwrap_or(if setup.ends_exactly() {
             OPENING_PASSES
         } else {
@@ -255,8 +416,13 @@ impl Survey {
             None if settings.conditioning => table.bias.clone_from(&problem.baseline.bias),
             None => {}
         }
-        // The sweeps have all threads in any case.
-        let is_brief = settings.passes.is_none()
+        // A resumed run's plan has the threads that were chosen, and its model those that were given.
+        let resumed = self.plan.initial.as_ref().filter(|_| self.plan.resumes);
+        let given =
+            resumed.and_then(|model| model.training.as_ref()).map_or(settings, |it| &it.settings);
+        // The opening passes are too short to repay a basis. The sweeps have all threads in any case.
+        let is_brief = setup.ends_exactly()
+            && given.threads.is_none()
             && settings.update_frequency.is_none()
             && f64::from(OPENING_PASSES) * problem.sweep_work() < BASIS_WORK;
         let threads = if is_brief { 1 } else { self.threads };
@@ -291,6 +457,8 @@ impl Survey {
             worst_sane_loss: f64::MAX,
             is_modified: self.plan.is_modified,
             has_optimum: self.has_optimum(&targets),
+            is_spread: false,
+            baseline: Vec::new(),
             warnings: self
                 .warnings
                 .iter()

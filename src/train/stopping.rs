@@ -39,7 +39,7 @@ pub fn after_sweep(state: &mut State, setup: &Setup, problem: &Problem, work: &W
     let settings = &setup.settings;
     let rounding = solver.gap_from(&setup.bias_errors(&solver.weights(problem)), problem);
     state.gap = solver.gap(problem).map(|gap| gap + rounding);
-    let wanted = (settings.gap() - rounding).max(0.1 * settings.gap());
+    let wanted = (setup.gap() - rounding).max(0.1 * setup.gap());
     let least = settings.tolerance.unwrap_or(0.0) * solver.scale(problem);
     let is_flat = solver
         .decreases

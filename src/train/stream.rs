@@ -1,9 +1,12 @@
 //! A run on rows that do not fit in memory, fed chunk by chunk.
 //!
-//! The source is read once for its survey, and then once a pass.
+//! The source is read once for its survey, once for the trials if it is wide, and then once a pass.
 
 use super::Run;
+use super::setup::Setup;
 use super::survey::{Plan, Survey};
+use super::temperature::Judge;
+use super::trials::StreamTrials;
 use crate::data::Dataset;
 use crate::ensure;
 use crate::error::Result;
@@ -31,6 +34,8 @@ pub struct Stream {
     targets: Option<Targets>,
     sample: Option<Sample>,
     run: Option<Run>,
+    /// While they have the rows, before the first pass.
+    trials: Option<StreamTrials>,
     /// Rows of the present reading so far, and chunks of the present pass.
     rows_read: u64,
     chunks_seen: u64,
@@ -50,6 +55,7 @@ impl Stream {
             targets,
             sample,
             run,
+            trials: None,
             rows_read: 0,
             chunks_seen: 0,
         })
@@ -57,7 +63,7 @@ impl Stream {
 
     /// There is none until the first rows have been learned from.
     pub fn run(&mut self) -> Option<&mut Run> {
-        self.run.as_mut()
+        self.run.as_mut().filter(|_| self.trials.is_none())
     }
 
     /// Takes the source's next chunk; after its last, the source is to be read again.
@@ -116,8 +122,23 @@ impl Stream {
     async fn learn(&mut self, mut chunk: Examples, ends_pass: bool, work: &Work) -> Result<()> {
         let (run, prepared) = match (self.survey.take(), self.targets.clone(), &mut self.run) {
             (Some(survey), Some(targets), run) => {
+                let is_resumed = survey.plan.resumes;
                 let (started, prepared) = Run::start(survey, targets, chunk, work).await?;
                 let run = run.insert(started);
+                let Setup { settings, tuning, .. } = &*run.setup;
+                if let (Some(rate), Some(_), false) =
+                    (tuning.total_rate, run.state.temperature, is_resumed)
+                {
+                    let is_given = settings.learning_rate.is_some();
+                    let criterion = run.problem.criterion;
+                    self.trials = Some(StreamTrials::new(
+                        &run.learner.table,
+                        rate,
+                        is_given,
+                        criterion,
+                        tuning.rows,
+                    )?);
+                }
                 // A resumed sweep starts with the next reading, since these rows are only a sample.
                 if run.is_sweeping() && self.sample.take().is_some() {
                     return Ok(());
@@ -131,6 +152,16 @@ impl Stream {
             }
             _ => unreachable!("a stream is not fed after an error"),
         };
+        if let Some(trials) = &mut self.trials {
+            let descent = run.learner.descent(&prepared.chunk);
+            trials.learn(&descent, &prepared.rows, run.setup.settings.shuffle, work).await?;
+            return match self.trials.take_if(|_| ends_pass) {
+                Some(trials) => {
+                    run.retune(trials.finish(Judge::of(&run.problem), &run.learner.space)?)
+                }
+                None => Ok(()),
+            };
+        }
         // A resumed run has learned its first chunks already.
         self.chunks_seen += 1;
         if run.is_finished() || self.chunks_seen <= run.state.chunks_done {
@@ -151,7 +182,7 @@ impl Stream {
             };
         }
         self.chunks_seen = 0;
-        run.end_pass(None, work).await
+        run.end_pass(Some(&prepared), false, work).await
     }
 }
 

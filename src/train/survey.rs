@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::constants::MOST_BLOCK_FEATURES;
 use crate::data::{Dataset, MOST_FEATURES};
 use crate::error::Result;
 use crate::features::Recipe;
@@ -15,6 +16,9 @@ use crate::warning::{self, Warning};
 use crate::work::Work;
 use crate::{ensure, error, memory};
 
+/// A wide row has at most this share of the features.
+const MAX_WIDE_DENSITY: f64 = 0.125;
+
 /// All that `train` was given but the rows.
 #[derive(Clone, Default)]
 pub struct Plan {
@@ -26,6 +30,8 @@ pub struct Plan {
     pub resumes: bool,
     /// Whether modifiers will change the weights between passes.
     pub is_modified: bool,
+    /// Whether more rows follow these, to be learned online.
+    pub is_read_once: bool,
     pub recipe: Option<Arc<Recipe>>,
     pub validation: Option<Dataset>,
     /// Whether the recipe that is fitted gets curves, crosses and n-grams.
@@ -197,13 +203,12 @@ impl Survey {
         );
         if self.threads == 0 {
             self.dense = x.is_dense();
-            let each = row_work(
-                x.values().len() as f64 / x.rows().max(1) as f64,
-                self.plan.settings.loss.usual_task().outputs(census.classes.len()),
-                self.dense,
-            );
+            let outputs = self.plan.settings.loss.usual_task().outputs(census.classes.len());
+            let each =
+                row_work(x.values().len() as f64 / x.rows().max(1) as f64, outputs, self.dense);
+            let weights = x.columns().min(x.values().len()) as f64 * outputs as f64;
             let total = if alone { each * x.rows() as f64 } else { f64::MAX };
-            self.threads = self.plan.settings.threads_for(self.plan.cores, total);
+            self.threads = self.plan.settings.threads_for(self.plan.cores, total, weights);
         }
         Ok((x, census))
     }
@@ -215,6 +220,15 @@ impl Survey {
         self.words().into_iter().for_each(|words| statistics.assume_spread(words));
         self.statistics.merge(statistics);
         self.statistics.widen(0, self.used.as_ref().map_or(self.features, Vec::len))
+    }
+
+    /// Whether the rows are wide and sparse, as text and long-tailed categories are.
+    pub fn is_wide(&self) -> bool {
+        let Statistics { rows, columns, .. } = &self.statistics;
+        let features = columns.iter().filter(|column| column.count > 0.0).count() as f64;
+        let entries = columns.iter().map(|column| column.count).sum::<f64>() / rows;
+        entries <= MAX_WIDE_DENSITY * features
+            && (features > rows.min(MOST_BLOCK_FEATURES as f64) || !self.words().is_empty())
     }
 
     /// The places of each text's features.

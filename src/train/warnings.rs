@@ -19,7 +19,7 @@ pub const OF_A_RUN: [&str; 3] = [NOT_CONVERGED, OUTLIERS, NUMBERS_AS_CLASSES];
 /// For a run that has not met its gap, unless it was never meant to.
 pub fn ended_short(setup: &Setup, state: &State) -> Option<Warning> {
     let (passes, wanted) = (state.history.len(), setup.settings.gap());
-    if state.stop? == Stop::Validation || passes == 0 || setup.is_modified || !setup.has_optimum {
+    if state.stop? == Stop::Validation || passes == 0 || !setup.has_goal() {
         return None;
     }
     let distance = match state.gap {

@@ -51,6 +51,17 @@ fn runs_a_wave(recipe: &ColumnRecipe) -> usize {
     if recipe.texts().next().is_some() { 2 } else { 32 }
 }
 
+/// Finds the features of the runs' terms.
+pub async fn weigh(recipe: &ColumnRecipe, runs: &mut [Run], work: &Work) -> Result<()> {
+    if recipe.texts().next().is_none() {
+        return Ok(());
+    }
+    try_each(runs, runs_a_wave(recipe), work, |run| {
+        recipe.texts().zip(&mut run.texts).try_for_each(|(text, parsed)| text.weigh(parsed))
+    })
+    .await
+}
+
 /// A table as a recipe reads it.
 pub struct Encoder<'a> {
     pub table: &'a Table,
@@ -137,9 +148,10 @@ impl<'a> Encoder<'a> {
         let (mut first, mut texts, mut cells) = (0, run.texts.iter(), Vec::new());
         for (at, (input, reading)) in recipe.inputs.iter().zip(&self.readings).enumerate() {
             let encoding = &input.encoding;
-            if let Encoding::Text(_) = encoding {
-                if let Some(text) = texts.next().filter(|_| with_text) {
-                    text.each(
+            if let Encoding::Text(text) = encoding {
+                if let Some(parsed) = texts.next().filter(|_| with_text) {
+                    parsed.each(
+                        text,
                         #[inline(always)]
                         |row, j, x| emit(row, first + j, x),
                     );
@@ -185,8 +197,7 @@ impl<'a> Encoder<'a> {
         }
         try_each(&mut tasks, runs_a_wave(recipe), work, |(run, lengths)| {
             let start = run.rows.start;
-            for (text, parsed) in recipe.texts().zip(&mut run.texts) {
-                text.weigh(parsed)?;
+            for parsed in &run.texts {
                 parsed.count(|row, entries| lengths[row - start] += entries as u32);
             }
             self.each(

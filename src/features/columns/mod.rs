@@ -26,7 +26,7 @@ pub use category::{Aliases, Category};
 pub use cross::{Basis, Cross, Factor, functions_at};
 pub use crossing::Crossable;
 pub use date::Date;
-use encoder::{Encoder, columns_a_wave, try_each};
+use encoder::{Encoder, columns_a_wave, try_each, weigh};
 pub use encoding::Encoding;
 pub use growth::Insertion;
 pub use number::{Flag, Number};
@@ -88,12 +88,8 @@ impl ColumnRecipe {
         for pair in table.crosses.iter().filter(|_| table.rows() > 0) {
             recipe.cross(&encoder, pair)?;
         }
-        let runs = encoder.runs(&recipe, work).await?;
-        let texts = recipe.inputs.iter_mut().filter_map(|input| match &mut input.encoding {
-            Encoding::Text(text) => Some(text),
-            _ => None,
-        });
-        for (at, text) in texts.collect::<Vec<_>>().into_iter().enumerate() {
+        let mut runs = encoder.runs(&recipe, work).await?;
+        for (at, text) in recipe.texts_mut().into_iter().enumerate() {
             text.fit(&memory::collected(runs.iter().map(|run| &run.texts[at]))?, table, work)
                 .await?;
         }
@@ -102,6 +98,10 @@ impl ColumnRecipe {
             LimitExceeded,
             "the columns make over {MOST_FEATURES} features, the limit: pass a lower hashBits"
         );
+        weigh(&recipe, &mut runs, work).await?;
+        for (at, text) in recipe.texts_mut().into_iter().enumerate() {
+            text.fit_length(&memory::collected(runs.iter().map(|run| &run.texts[at]))?)?;
+        }
         let x = encoder.matrix(&recipe, runs, work).await?;
         Ok((recipe, x))
     }
@@ -110,7 +110,17 @@ impl ColumnRecipe {
         let columns = self.columns_in(table)?;
         self.check_arrays(table)?;
         let encoder = Encoder::new(self, table, columns, work).await?;
-        encoder.matrix(self, encoder.runs(self, work).await?, work).await
+        let mut runs = encoder.runs(self, work).await?;
+        weigh(self, &mut runs, work).await?;
+        encoder.matrix(self, runs, work).await
+    }
+
+    fn texts_mut(&mut self) -> Vec<&mut Text> {
+        let texts = self.inputs.iter_mut().filter_map(|input| match &mut input.encoding {
+            Encoding::Text(text) => Some(text),
+            _ => None,
+        });
+        texts.collect()
     }
 
     fn texts(&self) -> impl Iterator<Item = &Text> + Send {

@@ -1,4 +1,4 @@
-//! A column of text as features: the tf-idf of its terms, scaled to length 1.
+//! A column of text as features: the tf-idf of its terms, scaled to length 1 unless it is very short.
 
 use std::ops::Range;
 
@@ -7,12 +7,15 @@ use super::vocabulary::{Census, Vocabulary};
 use super::weighted::Weighted;
 use crate::data::{Column, Ngrams, Table};
 use crate::error::Result;
+use crate::features::tokens::is_characters;
 use crate::memory;
 use crate::work::Work;
 
 const STREAM_BITS: u32 = 18;
 /// From this many training rows on, a term in only one of them is left out by default.
 const MANY_ROWS: usize = 1000;
+/// The quantile of the training rows' lengths that is the least length.
+const SHORT_QUANTILE: f64 = 0.1;
 
 /// A term's value is (1 + ln count) · (1 + ln((1 + rows) / (1 + rows with the feature))).
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +28,10 @@ pub struct Text {
     /// Whether an unseen term adds to a row's length, as one seen once does. Where training keeps
     /// those, a new row's known terms would otherwise be far larger than any training row's were.
     pub unseen_in_length: bool,
+    /// A shorter row is divided by this and not by its length, so that one word is not as sure as a page.
+    pub min_length: f32,
+    /// Multiplies runs of characters, which would otherwise drown the words.
+    pub character_weight: Option<f32>,
 }
 
 /// The terms of a run of a column's cells.
@@ -39,9 +46,11 @@ pub struct Parsed {
 impl Parsed {
     /// Calls `emit(row, feature, value)`, with each row's features in order.
     #[inline(always)]
-    pub fn each(&self, mut emit: impl FnMut(usize, usize, f32)) {
+    pub fn each(&self, text: &Text, mut emit: impl FnMut(usize, usize, f32)) {
         for (at, &[row, _]) in self.cells.iter().enumerate() {
-            self.weighted.each(at, |feature, value| emit(row as usize, feature as usize, value));
+            self.weighted.each(at, text.min_length, |feature, value| {
+                emit(row as usize, feature as usize, value)
+            });
         }
     }
 
@@ -104,6 +113,39 @@ impl Text {
         if options.without_idf {
             self.rows_with = Vec::new();
         }
+        self.character_weight = self.balance(&census, if bits.is_some() { 1 } else { min_rows });
+        Ok(())
+    }
+
+    /// A term's second factor, where that many rows have it.
+    pub fn idf(&self, rows_with: u32) -> f32 {
+        match self.rows_with.is_empty() {
+            true => 1.0,
+            false => 1.0 + libm::logf((1.0 + self.rows as f32) / (1.0 + rows_with as f32)),
+        }
+    }
+
+    /// The weight that gives runs of characters the same sum of squares as words, if there are both.
+    fn balance(&self, census: &Census, min_rows: u32) -> Option<f32> {
+        self.ngrams.characters?;
+        let mut squares = [0.0; 2];
+        for (term, rows) in census.terms().filter(|&(_, rows)| rows >= min_rows) {
+            squares[usize::from(is_characters(term))] +=
+                f64::from(rows as f32 * self.idf(rows).powi(2));
+        }
+        let weight = (squares[0] / squares[1]).sqrt() as f32;
+        (1e-6..1.0).contains(&weight).then_some(weight)
+    }
+
+    /// Learns the least length from all the runs of its column, once they are weighed.
+    pub fn fit_length(&mut self, runs: &[&Parsed]) -> Result<()> {
+        let mut lengths = Vec::new();
+        runs.iter().try_for_each(|run| memory::extend(&mut lengths, &run.weighted.lengths))?;
+        lengths.retain(|&length| length > 0.0);
+        if !lengths.is_empty() {
+            let place = (SHORT_QUANTILE * lengths.len() as f64) as usize;
+            self.min_length = *lengths.select_nth_unstable_by(place, f32::total_cmp).1;
+        }
         Ok(())
     }
 
@@ -119,6 +161,8 @@ impl Text {
     pub fn is_sound(&self) -> bool {
         self.ngrams.check().is_ok()
             && self.vocabulary.is_sound()
+            && self.min_length.is_finite()
+            && self.character_weight.is_none_or(|weight| (1e-6..=1.0).contains(&weight))
             && [0, self.vocabulary.features()].contains(&self.rows_with.len())
             && self.rows_with.iter().all(|&with| with <= self.rows)
     }

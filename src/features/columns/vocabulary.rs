@@ -39,6 +39,11 @@ impl Census {
         Ok(())
     }
 
+    /// Each term, and how many rows have it.
+    pub fn terms(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.terms.iter().zip(self.rows.iter().copied())
+    }
+
     /// Counts rows in that have this term.
     pub fn count(&mut self, term: &str, rows: u32) -> Result<()> {
         match self.rows.get_mut(self.terms.add(term)?) {

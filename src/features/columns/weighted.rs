@@ -3,6 +3,7 @@
 use super::counts::Counts;
 use super::text::Text;
 use crate::error::Result;
+use crate::features::tokens::is_characters;
 use crate::{memory, radix};
 
 /// Each row's features in order, with values that are yet to be scaled to length 1.
@@ -11,16 +12,19 @@ pub struct Weighted {
     entries: Vec<(u32, f32)>,
     /// Each row's start and end in `entries`.
     spans: Vec<(u32, u32)>,
-    /// For each row, the sum of squares of the unseen terms that add to its length.
-    unseen: Vec<f32>,
+    /// Each row's, with the unseen terms that add to it.
+    pub lengths: Vec<f32>,
 }
 
 impl Weighted {
     /// `features` has each term's.
     pub fn of(counts: &Counts, features: &[Option<u32>], text: &Text) -> Result<Self> {
-        let idf = |with: u32| 1.0 + libm::logf((1.0 + text.rows as f32) / (1.0 + with as f32));
+        let weight = |term: u32| match text.character_weight {
+            Some(weight) if is_characters(counts.terms.get(term as usize)) => weight,
+            _ => 1.0,
+        };
         let frequency = |count: u32| 1.0 + libm::logf(count as f32);
-        let unseen_idf = if text.rows_with.is_empty() { 1.0 } else { idf(1) };
+        let unseen_idf = text.idf(1);
         let mut unseen = memory::zeroed::<f32>(counts.rows())?;
 
         // Terms are far fewer than entries, so they are sorted, and entries dealt out in their order.
@@ -43,7 +47,7 @@ impl Weighted {
                 if let Some(entry) = by_term.get_mut(*end as usize) {
                     (*entry, *end) = ((row as u32, count), *end + 1);
                 } else if text.unseen_in_length {
-                    let value = frequency(count) * unseen_idf;
+                    let value = frequency(count) * unseen_idf * weight(term);
                     *unseen += value * value;
                 }
             }
@@ -54,7 +58,8 @@ impl Weighted {
         let common: [f32; 8] = std::array::from_fn(|count| frequency(count as u32));
         let (mut entries, mut start) = (memory::zeroed::<(u32, f32)>(start as usize)?, 0);
         for &[feature, term] in &terms {
-            let idf = text.rows_with.get(feature as usize).map_or(1.0, |&with| idf(with));
+            let idf = weight(term)
+                * text.rows_with.get(feature as usize).map_or(1.0, |&with| text.idf(with));
             let end = ends[term as usize] as usize;
             for &(row, count) in &by_term[start..end] {
                 let value =
@@ -68,7 +73,13 @@ impl Weighted {
             }
             start = end;
         }
-        Ok(Self { entries, spans, unseen })
+        let lengths = spans.iter().zip(unseen).map(|(&(start, end), unseen)| {
+            let squares =
+                entries[start as usize..end as usize].iter().map(|(_, x)| f64::from(x * x));
+            squares.fold(f64::from(unseen), |sum, square| sum + square).sqrt() as f32
+        });
+        let lengths = memory::collected(lengths)?;
+        Ok(Self { entries, spans, lengths })
     }
 
     pub fn entries_in(&self, row: usize) -> usize {
@@ -77,14 +88,10 @@ impl Weighted {
 
     /// Calls `emit(feature, value)` for a row's entries, none of which is zero.
     #[inline(always)]
-    pub fn each(&self, row: usize, mut emit: impl FnMut(u32, f32)) {
+    pub fn each(&self, row: usize, min_length: f32, mut emit: impl FnMut(u32, f32)) {
         let (start, end) = self.spans[row];
         let entries = &self.entries[start as usize..end as usize];
-        let mut squares = f64::from(self.unseen[row]);
-        for (_, value) in entries {
-            squares += f64::from(value * value);
-        }
-        let length = squares.sqrt() as f32;
+        let length = self.lengths[row].max(min_length);
         entries.iter().for_each(|&(feature, value)| emit(feature, value / length));
     }
 }

@@ -1,10 +1,11 @@
-//! How an automatic penalty falls on each feature. Neither shape depends on a column's units.
+//! How an automatic penalty falls on each feature. No shape depends on a column's units.
 
 use std::ops::Range;
 
 use super::{Shape, Statistics};
 use crate::error::Result;
 use crate::memory;
+use crate::simd::{larger, smaller};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -14,7 +15,14 @@ pub enum PenaltyShape {
     Rarity,
     /// Alike for all the features that share their units, as words do; else by the mean square.
     Plain,
+    /// For wide rows: by the fourth root of a feature's count, in units that sparse features share.
+    Frequency,
 }
+
+/// Added to a feature's count, so that the rarest are not trusted too far.
+const PRIOR_COUNT: f64 = 10.0;
+/// A feature whose mean square is further than this from the shared one has units of its own.
+const MAX_SHARED_RATIO: f64 = 64.0;
 
 impl Statistics {
     /// The root of each feature's factor in the penalty. `words` are each text's features, or `None`
@@ -30,13 +38,17 @@ impl Statistics {
             Shape { count: 0.0, .. } => unseen,
             seen => seen,
         };
+        let all = std::slice::from_ref(&Range { start: 0, end: usize::MAX });
+        if shape == PenaltyShape::Frequency {
+            return self.roots_by_frequency(words.unwrap_or(all), shape_of);
+        }
         let mut roots = memory::collected((0..self.columns.len()).map(|j| {
             let Shape { count, square, .. } = shape_of(j);
             let rarity = match shape {
                 PenaltyShape::Rarity => {
                     1.0 + libm::logf(((1.0 + self.rows) / (1.0 + count)) as f32)
                 }
-                PenaltyShape::Plain => 1.0,
+                _ => 1.0,
             };
             square.sqrt() as f32 / (rarity * rarity.sqrt().sqrt())
         }))?;
@@ -50,7 +62,6 @@ impl Statistics {
                     .min(1e30) as f32;
             }
         }
-        let all = std::slice::from_ref(&Range { start: 0, end: usize::MAX });
         for range in words.unwrap_or(all).iter().filter(|_| shape == PenaltyShape::Plain) {
             let is_sparse =
                 |&j: &usize| shape_of(j).count <= 0.5 * self.rows && shape_of(j).square > 0.0;
@@ -59,6 +70,41 @@ impl Statistics {
                 .map(|j| (shape_of(j).count * self.copies(j), shape_of(j).square))
                 .fold((0.0, 0.0), |(n, s), (count, square)| (n + count, s + count * square));
             sparse().for_each(|j| roots[j] = (mass / entries).sqrt() as f32);
+        }
+        Ok(roots)
+    }
+
+    /// `groups` are the features that share their units. Taking out each one's own would undo a
+    /// weighting such as tf-idf.
+    fn roots_by_frequency(
+        &self,
+        groups: &[Range<usize>],
+        shape_of: impl Fn(usize) -> Shape,
+    ) -> Result<Vec<f32>> {
+        let shapes = memory::collected((0..self.columns.len()).map(shape_of))?;
+        let root =
+            |count: f64, unit: f64| (unit * (count + PRIOR_COUNT).sqrt().sqrt()).sqrt() as f32;
+        let mut roots = memory::zeroed(shapes.len())?;
+        let mut done = 0;
+        for group in groups.iter().chain([&(usize::MAX..usize::MAX)]) {
+            let group = group.start.min(shapes.len())..group.end.min(shapes.len());
+            (done..group.start).for_each(|j| roots[j] = root(shapes[j].count, shapes[j].square));
+            done = group.end;
+            // The bits of a float rise as its logarithm does, so their mean is a geometric mean.
+            let mut entries = 0.0;
+            let mut bits = 0.0;
+            for j in group.clone().filter(|&j| shapes[j].mean == 0.0 && shapes[j].square > 0.0) {
+                let count = shapes[j].count * self.copies(j);
+                entries += count;
+                bits += count * f64::from((shapes[j].square.to_bits() >> 32) as u32);
+            }
+            let shared = f64::from_bits(u64::from((bits / entries) as u32) << 32);
+            for j in group {
+                let Shape { count, square, mean } = shapes[j];
+                let is_alone = mean != 0.0 || entries == 0.0;
+                let least = if is_alone { square } else { square / MAX_SHARED_RATIO };
+                roots[j] = root(count, larger(least, smaller(shared, square * MAX_SHARED_RATIO)));
+            }
         }
         Ok(roots)
     }

@@ -21,7 +21,7 @@ use sections::{Sections, damaged, parse, write_json, write_section};
 use training::SavedTraining;
 
 const MAGIC: &[u8; 6] = b"SYMSGD";
-const VERSION: u16 = 2;
+const VERSION: u16 = 3;
 
 /// How large a saved model is, and where its bytes go.
 #[derive(Serialize)]
@@ -103,7 +103,7 @@ fn open(bytes: &[u8]) -> Result<(u16, &[u8])> {
 pub fn read_model(bytes: &[u8]) -> Result<Model> {
     let model = match open(bytes)? {
         (1, contents) => v1::read(contents)?,
-        (VERSION, contents) => read_sections(contents)?,
+        (2..=VERSION, contents) => read_sections(contents)?,
         (version, _) => {
             return Err(error!(
                 InvalidModel,

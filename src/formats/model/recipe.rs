@@ -102,6 +102,10 @@ pub enum SavedEncoding {
         rows_with: Vec<u32>,
         #[serde(default, skip_serializing_if = "is_default")]
         unseen_in_length: bool,
+        #[serde(default, skip_serializing_if = "is_default")]
+        min_length: f32,
+        #[serde(default, skip_serializing_if = "is_default")]
+        character_weight: Option<f32>,
     },
 }
 
@@ -250,6 +254,8 @@ impl SavedEncoding {
                 rows: text.rows,
                 rows_with: memory::copied(&text.rows_with)?,
                 unseen_in_length: text.unseen_in_length,
+                min_length: text.min_length,
+                character_weight: text.character_weight,
             },
         })
     }
@@ -288,9 +294,26 @@ impl SavedEncoding {
                 let aliases = loose.then(|| Aliases::of(&vocabulary.terms)).transpose()?;
                 Encoding::Category(Category { vocabulary, rare, aliases })
             }
-            Self::Text { words, characters, vocabulary, rows, rows_with, unseen_in_length } => {
+            Self::Text {
+                words,
+                characters,
+                vocabulary,
+                rows,
+                rows_with,
+                unseen_in_length,
+                min_length,
+                character_weight,
+            } => {
                 let (ngrams, vocabulary) = (Ngrams { words, characters }, vocabulary.restore()?);
-                Encoding::Text(Text { ngrams, vocabulary, rows, rows_with, unseen_in_length })
+                Encoding::Text(Text {
+                    ngrams,
+                    vocabulary,
+                    rows,
+                    rows_with,
+                    unseen_in_length,
+                    min_length,
+                    character_weight,
+                })
             }
         })
     }

@@ -24,8 +24,11 @@ const STOPS: [(&str, Stop); 4] = [
 ];
 
 const METHODS: [(&str, Method); 2] = [("symsgd", Method::Symsgd), ("lbfgs", Method::Lbfgs)];
-const SHAPES: [(&str, PenaltyShape); 2] =
-    [("rarity", PenaltyShape::Rarity), ("plain", PenaltyShape::Plain)];
+const SHAPES: [(&str, PenaltyShape); 3] = [
+    ("rarity", PenaltyShape::Rarity),
+    ("plain", PenaltyShape::Plain),
+    ("frequency", PenaltyShape::Frequency),
+];
 
 fn name_in<T: PartialEq>(names: &[(&str, T)], value: T) -> String {
     names.iter().find(|(_, named)| *named == value).map_or("", |(name, _)| name).into()
@@ -48,6 +51,8 @@ pub struct SavedTraining {
     l2_shape: Option<String>,
     loss_scale: f64,
     relative_l2: f64,
+    total_rate: Option<f64>,
+    temperature: Option<f64>,
     learning_rate: f64,
     threads: usize,
     rows: f64,
@@ -127,6 +132,8 @@ impl SavedTraining {
             assumed_rows: finite(tuning.assumed_rows),
             lazy_rows: finite(tuning.lazy_rows),
             relative_l2: finite(tuning.relative_l2),
+            total_rate: tuning.total_rate.map(finite),
+            temperature: training.temperature,
             learning_rate: finite(tuning.learning_rate),
             threads: tuning.threads,
             rows: finite(tuning.rows),
@@ -168,6 +175,7 @@ impl SavedTraining {
                 assumed_rows: self.assumed_rows,
                 lazy_rows: self.lazy_rows,
                 relative_l2,
+                total_rate: self.total_rate,
                 learning_rate,
                 threads,
                 rows,
@@ -178,6 +186,7 @@ impl SavedTraining {
             best_pass: self.best_pass,
             stop: self.stopped_by.map(|name| named(&STOPS, &name)).transpose()?,
             gap: self.gap,
+            temperature: self.temperature,
             converged: self.converged,
             counts: Counts {
                 rows: self.rows_learned,

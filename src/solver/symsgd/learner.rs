@@ -1,7 +1,7 @@
 //! Takes weights through rows: in segments between applications of the penalty, and within those in
 //! parallel rounds or sequential stretches.
 
-use super::descent::{Chunk, Damping, Descent, Layout, Ramp, Table, Tally};
+use super::descent::{Chunk, Damping, Descent, Ramp, Table, Tally};
 use super::order;
 use super::parallel::{Basis, Coordinates, Round, Rounds};
 use super::penalty::Penalties;
@@ -10,7 +10,7 @@ use super::space::Space;
 use crate::constants::{CURVATURE_ROWS, SEGMENT_DECAY, STRETCH_WORK};
 use crate::error::{Error, Result};
 use crate::model::{Combiner, Counts, Settings};
-use crate::objective::{Criterion, Examples, Penalty, row_work};
+use crate::objective::{Criterion, Examples, Penalty};
 use crate::random::Random;
 use crate::work::Work;
 use crate::{error, memory, simd};
@@ -19,7 +19,7 @@ use crate::{error, memory, simd};
 pub struct Prepared {
     pub chunk: Chunk,
     /// Those without outliers, which are all that SGD learns.
-    rows: Vec<u32>,
+    pub rows: Vec<u32>,
     run_length: usize,
     coordinates: Vec<Coordinates>,
 }
@@ -75,12 +75,15 @@ impl Learner {
     /// The rows are embedded in the space already. The first rows prepared decide the basis.
     pub async fn prepare(&mut self, examples: Examples, work: &Work) -> Result<Prepared> {
         let chunk = Chunk::new(examples, &self.space, work).await?;
+        self.prepare_chunk(chunk, work).await
+    }
+
+    pub async fn prepare_chunk(&mut self, chunk: Chunk, work: &Work) -> Result<Prepared> {
         let rows = chunk.ordinary_rows(&self.space)?;
         let Settings { combiner, seed, asynchronous, loss, .. } = self.settings;
         if self.threads > 1 && self.rounds.is_none() && !rows.is_empty() {
             let basis = Basis::find(combiner, &chunk, &rows, &self.space, seed, work).await?;
-            self.rounds =
-                Some(Rounds::new(basis, combiner, self.threads, asynchronous, &self.table)?);
+            self.rounds = Some(Rounds::new(basis, combiner, asynchronous, &self.table)?);
         }
         let coordinates = match &self.rounds {
             Some(rounds) => rounds.basis.coordinates(&chunk, &self.space, work).await?,
@@ -145,12 +148,12 @@ impl Learner {
     }
 
     fn row_work(&self, prepared: &Prepared) -> f64 {
-        let x = prepared.chunk.x();
-        row_work(
-            x.values().len() as f64 / x.rows() as f64,
-            self.table.outputs(),
-            self.table.layout() == Layout::Plain,
-        )
+        prepared.chunk.row_work(&self.table)
+    }
+
+    /// Sequential SGD on that chunk with no penalty, in this learner's space.
+    pub fn descent<'a>(&'a self, chunk: &'a Chunk) -> Descent<'a> {
+        Descent::new(self.criterion, &self.space, chunk, self.settings.conditioning)
     }
 
     /// Rows until the penalty is next applied: few enough that no weight decays by much, and that L1 sees the
@@ -167,50 +170,77 @@ impl Learner {
         left.div_ceil((left as f64 / longest).ceil().max(1.0) as usize)
     }
 
-    /// The next round, at the start of the rows that are `left`; `None` to go on sequentially.
-    ///
-    /// What the combiner neglects of other blocks is about α·h·λ·B·(T − 1) of a block's own change,
-    /// with λ the largest eigenvalue it does not follow; B keeps that in bounds.
+    /// The quickest round at the start of the rows that are `left`; `None` to go on sequentially.
     fn next_round<'a>(
         &self,
         prepared: &'a Prepared,
         left: &'a [u32],
         ramp: Ramp,
     ) -> Option<Round<'a>> {
-        let (rounds, x) = (self.rounds.as_ref()?, prepared.chunk.x());
-        let (threads, row_work) = (self.threads as f64, self.row_work(prepared));
-        let costs = rounds.costs(&self.table, x.values().len() as f64 / x.rows() as f64, row_work);
-        let sound = |bound: f64, eigenvalue: f64| {
+        let rounds = self.rounds.as_ref()?;
+        if self.settings.update_frequency.is_some() {
+            return Some(self.plan_round(rounds, prepared, left, ramp, self.threads).0);
+        }
+        // More blocks must be shorter, and can then cost more in meeting than they save.
+        let counts = std::iter::successors(Some(self.threads), |&count| {
+            (count > 2).then(|| count.div_ceil(2))
+        });
+        let plans = counts.map(|blocks| self.plan_round(rounds, prepared, left, ramp, blocks));
+        let (round, time) = plans.min_by(|a, b| a.1.total_cmp(&b.1))?;
+        (time < 0.95).then_some(round)
+    }
+
+    /// A round of that many blocks, and its time as a share of sequential SGD's.
+    ///
+    /// What the combiner neglects of other blocks is about α·h·λ·B·(T − 1) of a block's own change,
+    /// with λ the largest eigenvalue it does not follow; B keeps that in bounds.
+    fn plan_round<'a>(
+        &self,
+        rounds: &Rounds,
+        prepared: &'a Prepared,
+        left: &'a [u32],
+        ramp: Ramp,
+        blocks: usize,
+    ) -> (Round<'a>, f64) {
+        let x = prepared.chunk.x();
+        let threads = blocks as f64;
+        let row_work = self.row_work(prepared);
+        let costs =
+            rounds.costs(&self.table, prepared.chunk.examples().entries_per_row(), row_work);
+        let sound = |bound: f64, eigenvalue: f64, meetings_a_pass: f64| {
             let rows = bound / (ramp.start * self.curvature * eigenvalue * (threads - 1.0));
-            rows.min(x.rows() as f64 / (4.0 * threads))
+            rows.min(x.rows() as f64 / (meetings_a_pass * threads))
         };
-        let given = self.settings.update_frequency.map(|block| block.saturating_mul(self.threads));
+        let given = self.settings.update_frequency.map(|block| block.saturating_mul(blocks));
         let length = given.unwrap_or_else(|| {
-            // Trials went wrong at 4; a random projection adds noise of its own, and a sum has no margin.
+            // The subspace combiner is sound up to about 4. A random projection adds noise of its own, and
+            // a plain sum has no margin.
             let bound = if self.settings.combiner == Combiner::Subspace { 1.0 } else { 0.5 };
             let responsive =
                 (2.0 * STRETCH_WORK / threads).max(8.0 * (costs.fixed + costs.merge)) / row_work;
-            let longest = (threads * sound(bound, rounds.basis.neglected).min(responsive)).max(1.0);
+            let longest =
+                (threads * sound(bound, rounds.basis.neglected, 4.0).min(responsive)).max(1.0);
             // Equal rounds, so that the segment does not end on one too short to be worth it.
             left.len().div_ceil((left.len() as f64 / longest).ceil() as usize)
         });
         let rows = &left[..length.min(left.len())];
         let block = rows.len() as f64 / threads;
         // A given length is how often all weights meet.
-        let apart = if given.is_some() { block } else { sound(0.5, rounds.basis.rare) };
+        let apart = if given.is_some() { block } else { sound(0.5, rounds.basis.rare, 1.0) };
         let (exchange, exchanging) = costs.cheapest_exchange(block, apart, threads);
         let combining = costs.combining.min(0.5 * row_work) * block * (threads - 1.0) / threads;
         let time = block * row_work + combining + costs.fixed + exchanging;
         let lead = if given.is_some() { 0.0 } else { (costs.combining / row_work).min(1.0) };
         let round = Round {
             rows,
+            blocks: blocks.min(rows.len()),
             ramp,
             coordinates: &prepared.coordinates,
             lead,
             exchange,
-            patience: (apart * threads) as usize,
+            patience: (apart * threads).ceil() as usize,
         };
-        (given.is_some() || time < 0.95 * rows.len() as f64 * row_work).then_some(round)
+        (round, time / (rows.len() as f64 * row_work))
     }
 
     async fn learn_segment(
@@ -231,21 +261,22 @@ impl Learner {
                 stretch = stretch.min(CURVATURE_ROWS as usize);
             }
             let now = round.map_or(&left[..stretch.min(left.len())], |round| round.rows);
-            let descent = Descent {
-                criterion: self.criterion,
-                space: &self.space,
-                chunk: &prepared.chunk,
-                damping: match (self.settings.conditioning, self.penalties.has_l1()) {
-                    (false, _) => Damping::None,
-                    (true, false) => Damping::Midpoint,
-                    (true, true) => Damping::Clipped,
-                },
-                l2_per_row: if textbook { self.penalties.l2 } else { 0.0 },
-            };
+            let mut descent = Descent::new(
+                self.criterion,
+                &self.space,
+                &prepared.chunk,
+                self.settings.conditioning,
+            );
+            if self.settings.conditioning && self.penalties.has_l1() {
+                descent.damping = Damping::Clipped;
+            }
+            if textbook {
+                descent.l2_per_row = self.penalties.l2;
+            }
             let tally = match (&mut self.rounds, round) {
                 (Some(rounds), Some(round)) => {
                     self.counts.parallel_rows += now.len() as u64;
-                    self.counts.blocks += self.threads.min(now.len()) as u64;
+                    self.counts.blocks += round.blocks as u64;
                     rounds.run(&mut self.table, &descent, round, &mut self.rows_by_worker, work)?
                 }
                 (rounds, _) => {

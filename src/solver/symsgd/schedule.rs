@@ -105,6 +105,11 @@ impl Schedule {
         Self { peak, start: 0, length, decay: 0.0 }
     }
 
+    /// The line whose rates sum to `total_rate` for each row.
+    pub fn of_total(total_rate: f64, length: u32) -> Self {
+        Self::line(2.0 * total_rate / f64::from(length.max(1)), length)
+    }
+
     /// Whether a schedule read from a file can follow this many passes.
     pub fn is_within(&self, passes: usize) -> bool {
         (1..=1 << 20).contains(&self.length) && self.start as usize <= passes && self.decay >= 0.0

@@ -12,6 +12,17 @@ use crate::objective::Penalty;
 use crate::simd::larger;
 use crate::tensor::{Matrix, MatrixBuilder};
 
+/// What decides each feature's p.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Conditioning {
+    /// Every p and β are 1, which is textbook SGD.
+    None,
+    /// Its curvature, so that SGD comes near the optimum soon.
+    Curvature,
+    /// Its factor in the penalty, so that stopping early holds it back as that penalty would.
+    Prior,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Space {
     /// p.
@@ -33,14 +44,15 @@ pub struct Space {
 }
 
 impl Space {
-    /// Without `conditioning` every p and β are 1, which is textbook SGD.
+    /// `complete` says that no more rows will come.
     #[inline(never)]
     pub fn new(
         statistics: &Statistics,
         penalty: &Penalty,
-        conditioning: bool,
+        kind: Conditioning,
         complete: bool,
     ) -> Result<Self> {
+        let conditioning = kind != Conditioning::None;
         let rows = statistics.rows;
         let unseen = if complete { Shape::default() } else { Shape::of_unseen(statistics) };
         let mut space = Self::default();
@@ -51,7 +63,12 @@ impl Space {
             let seen = Shape::of(column, rows, complete);
             let shape = if seen.count == 0.0 { unseen } else { seen };
             let own = penalty.curvature(j);
-            *step = if conditioning { step_for(shape, own * rows) } else { 1.0 };
+            *step = match kind {
+                Conditioning::None => 1.0,
+                Conditioning::Curvature => step_for(shape, own * rows),
+                Conditioning::Prior if penalty.roots[j] == 0.0 => 0.0,
+                Conditioning::Prior => 1.0 / f64::from(penalty.roots[j]).powi(2),
+            };
             let mass = if conditioning { seen.count * seen.square } else { column.squares };
             let share = *step * mass * (1.0 / rows);
             let (shares, count) = (statistics.copies(j) * share, statistics.copies(j) * seen.count);
@@ -66,7 +83,7 @@ impl Space {
         }
         let decay = decay / larger(entries, 1.0);
         // The bias keeps up with the fastest feature, and with a penalty that is faster still.
-        let keeping_up = largest + 4.0 * decay;
+        let keeping_up = largest + if kind == Conditioning::Prior { 0.0 } else { 4.0 * decay };
         let bias_step = if conditioning && largest > 0.0 { keeping_up } else { 1.0 };
         let norm = total + bias_step;
         let unit = if conditioning { 1.0 / norm } else { 1.0 };

@@ -1,11 +1,10 @@
 //! What is added to a table's plain features, and how much may be.
 
 use crate::constants::{MOST_ADDED_ENTRIES, MOST_ADDED_WEIGHTS};
-use crate::data::{Ngrams, Pair, Table};
+use crate::data::{Pair, Table};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Change {
-    Terms(usize, Ngrams),
     Curve(usize),
     Cross(Pair),
 }
@@ -16,21 +15,6 @@ pub struct Addition {
     pub change: Change,
     pub features: f64,
     pub entries: f64,
-}
-
-impl Addition {
-    /// For a column with that many `bytes` a row.
-    pub fn terms(column: usize, ngrams: Ngrams, bytes: f64, rows: usize) -> Self {
-        const WORD_BYTES: f64 = 6.0;
-        let lengths = ngrams.characters.map_or(0, |(least, most)| most - least + 1);
-        let entries = bytes / WORD_BYTES + bytes * f64::from(lengths);
-        // Heaps' law: a vocabulary grows about as the square root of the text.
-        Self {
-            change: Change::Terms(column, ngrams),
-            features: 30.0 * (entries * rows as f64).sqrt(),
-            entries,
-        }
-    }
 }
 
 #[derive(Clone, Default)]
@@ -55,7 +39,6 @@ impl Design {
         let mut table = table.clone();
         for change in &self.0 {
             match *change {
-                Change::Terms(at, ngrams) => table.columns[at].ngrams = Some(ngrams),
                 Change::Curve(at) => table.columns[at].is_curved = true,
                 Change::Cross(pair) if table.crosses.iter().any(|had| had.is_like(&pair)) => {}
                 Change::Cross(pair) => table.crosses.push(pair),

@@ -8,23 +8,17 @@ mod trials;
 use std::pin::Pin;
 
 use super::Plan;
-use crate::constants::{
-    CROSS_STEPS, FEW_CURVES, LEAST_AUTO_ROWS, MOST_AUTO_COLUMNS, MOST_CURVES, SHORT_TEXT_BYTES,
-};
-use crate::data::{Dataset, Features, Kind, Ngrams, Table};
+use crate::constants::{CROSS_STEPS, FEW_CURVES, LEAST_AUTO_ROWS, MOST_AUTO_COLUMNS, MOST_CURVES};
+use crate::data::{Dataset, Features, Kind, Table};
 use crate::error::{Code, Result};
 use crate::features::{ColumnRecipe, Recipe};
 use crate::tensor::Matrix;
 use crate::work::Work;
-use design::{Addition, Budget, Design};
+use design::{Budget, Design};
 use trials::Trials;
 
-/// What suits short texts, where one word says little and its spelling varies; and long ones, where
-/// runs of characters would cost a hundred times as much for next to nothing.
-const FOR_SHORT_TEXTS: Ngrams = Ngrams { words: 2, characters: Some((2, 5)) };
-const FOR_LONG_TEXTS: Ngrams = Ngrams { words: 2, characters: None };
-/// The plain model, the n-grams, two sets of curves, and the crosses.
-const MOST_TRIALS: usize = 4 + CROSS_STEPS.len();
+/// The plain model, two sets of curves, and the crosses.
+const MOST_TRIALS: usize = 3 + CROSS_STEPS.len();
 
 type Fitting<'a> = Pin<Box<dyn Future<Output = Result<(Recipe, Matrix)>> + Send + 'a>>;
 
@@ -40,12 +34,25 @@ pub fn fit<'a>(plan: &'a mut Plan, data: &'a Dataset, work: &'a Work) -> Fitting
             Features::Numeric { .. } => None,
         };
         let Some(table) = table else { return Recipe::fit(data.features(), work).await };
-        let design = match choose(plan, &table, data, work).await {
-            // A fault of the rows is for training itself to report, if a sample did not cause it.
-            Err(error) if error.code == Code::InvalidData => Design::default(),
-            chosen => chosen?,
+        let mut table = table;
+        let mut design = Design::default();
+        let chosen = async {
+            table = super::ngrams::choose(plan, &table, data, work).await?;
+            if table
+                .columns
+                .iter()
+                .any(|column| column.kind.is_feature() && column.kind != Kind::Text)
+            {
+                design = choose(plan, &table, data, work).await?;
+            }
+            Ok::<_, crate::error::Error>(())
         };
-        if design.is_empty() {
+        match chosen.await {
+            // A fault of the rows is for training itself to report, if a sample did not cause it.
+            Err(error) if error.code == Code::InvalidData => {}
+            chosen => chosen?,
+        }
+        if design.is_empty() && data.features().table().is_none() {
             return Recipe::fit(data.features(), work).await;
         }
         let (columns, x) = ColumnRecipe::fit(&design.applied_to(&table), work).await?;
@@ -69,11 +76,6 @@ fn is_like_a_table(x: &Matrix) -> bool {
 async fn choose(plan: &mut Plan, table: &Table, data: &Dataset, work: &Work) -> Result<Design> {
     let mut trials = Trials::new(plan, table, data, MOST_TRIALS, work).await?;
     let mut budget = Budget::new(table.rows(), trials.outputs());
-
-    let ngrams = budget.affordable(longer_terms(table)?, usize::MAX);
-    if trials.keep_if_better(&ngrams, &[]).await? {
-        budget.spend(&ngrams);
-    }
 
     let ranked = ranking::curves(&trials, work).await?;
     for count in [MOST_CURVES, FEW_CURVES] {
@@ -101,21 +103,4 @@ async fn choose(plan: &mut Plan, table: &Table, data: &Dataset, work: &Work) -> 
         plan.chosen_penalty = trials.penalty();
     }
     Ok(trials.design)
-}
-
-/// For each column of text, unless the user has said what its terms are.
-fn longer_terms(table: &Table) -> Result<Vec<Addition>> {
-    let mut additions = Vec::new();
-    let texts = table.columns.iter().enumerate().filter(|(_, column)| column.kind == Kind::Text);
-    for (at, column) in texts.filter(|_| table.text.ngrams == Ngrams::default()) {
-        let counts = column.counts()?;
-        let lengths = counts
-            .iter()
-            .enumerate()
-            .map(|(code, &rows)| f64::from(rows) * column.values.text(code).len() as f64);
-        let bytes = lengths.sum::<f64>() / table.rows() as f64;
-        let ngrams = if bytes <= SHORT_TEXT_BYTES { FOR_SHORT_TEXTS } else { FOR_LONG_TEXTS };
-        additions.push(Addition::terms(at, ngrams, bytes, table.rows()));
-    }
-    Ok(additions)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::summary::Summary;
 use super::wire::{Reader, Writer, damaged};
-use crate::data::Dataset;
+use crate::data::{Dataset, IdLists};
 use crate::error::Result;
 use crate::model::{Training, Tuning};
 use crate::objective::{Gather, Weights};
@@ -12,8 +12,11 @@ use crate::solver::lbfgs::{Features, Lbfgs, Reading, Request};
 use crate::solver::symsgd::order;
 use crate::solver::symsgd::schedule::{Pace, Schedule};
 use crate::solver::symsgd::space::Space;
+use crate::train::holdout::Splitter;
 use crate::train::snapshot::{Snapshot, State};
 use crate::train::survey::{Plan, Survey};
+use crate::train::temperature::{Judge, Scores};
+use crate::train::trials::{equivalent_ridge, rate_for_all_rows};
 use crate::train::{Run, checkpoint, warnings, width};
 use crate::work::Work;
 use crate::{ensure, memory};
@@ -28,7 +31,14 @@ pub struct Share {
     tally: [f64; 4],
     /// For SGD, each partition's weights times its share of the rows.
     mean: Vec<f32>,
+    /// Until the temperature is fitted: which rows this stage leaves out, and where a sweep scores them.
+    splitter: Option<Splitter>,
+    trial: Option<Weights>,
+    held: Scores,
 }
+
+/// How near its optimum the model is when the held-out rows give its temperature, and are then learned too.
+const HOLDING_GAP: f64 = 3e-2;
 
 impl Share {
     /// `pilot` is the record of a run on a sample, which has chosen what is automatic.
@@ -41,10 +51,13 @@ impl Share {
         let (mut survey, first) = summary.into_survey(plan, work).await?;
         let (targets, resumed) = (survey.targets()?, pilot.filter(|_| survey.plan.resumes));
         let first = targets.examples(super::matrix_of(&first)?.clone(), &first, 0)?;
-        let mut tuning = survey.first_tuning(&first);
+        let mut tuning = survey.first_tuning(&targets, &first);
         if let Some(pilot) = pilot {
-            let Tuning { shape, relative_l2, loss_scale, .. } = pilot.tuning;
-            (tuning.shape, tuning.relative_l2) = (shape, relative_l2);
+            let Tuning { shape, relative_l2, total_rate, loss_scale, rows, .. } = pilot.tuning;
+            let share = if resumed.is_some() { 1.0 } else { rows / tuning.rows };
+            tuning.shape = shape;
+            tuning.total_rate = total_rate.map(|rate| rate_for_all_rows(rate, share));
+            tuning.relative_l2 = if total_rate.is_some() { 1.0 } else { relative_l2 };
             if width::needs_residuals(&survey.plan.settings) {
                 tuning.loss_scale = loss_scale;
             }
@@ -58,10 +71,19 @@ impl Share {
             "a cluster cannot resume a run that had passes or validation: pass the model as initial"
         );
         let features = Features::of(statistics, targets.outputs(), false)?.into();
-        let problem = survey.problem(&tuning, &targets, &features, &first)?;
-        let space = Space::new(statistics, &problem.penalty, settings.conditioning, true)?;
+        let mut problem = survey.problem(&tuning, &targets, &features, &first)?;
+        let conditioning = survey.conditioning(&tuning);
+        let mut space = Space::new(statistics, &problem.penalty, conditioning, true)?;
+        // Partitions cannot meet often enough for passes of SGD, so sweeps reach what those would.
+        if let Some(total_rate) = tuning.total_rate {
+            tuning.relative_l2 = equivalent_ridge(total_rate, &space, problem.rows);
+            problem.penalty = survey.penalty(&tuning, true)?;
+            space = Space::new(statistics, &problem.penalty, conditioning, true)?;
+        }
         tuning.l2 = problem.penalty.l2;
         let mut setup = survey.setup(targets, tuning, &space)?;
+        setup.is_spread = setup.tuning.total_rate.is_some();
+        setup.baseline.clone_from(&problem.baseline.bias);
         // The solver's saved biases are relative to this, which depends on the partitions.
         setup.fingerprint ^= (setup.targets.offset as f32).to_bits() << 1;
         let rate = survey.schedule(&setup, &problem, &space).peak;
@@ -88,7 +110,22 @@ impl Share {
             validation: None,
             last,
         };
-        Ok(Self { survey, run, partition: 0, rows: 0.0, tally: [0.0; 4], mean: Vec::new() })
+        Ok(Self {
+            survey,
+            run,
+            partition: 0,
+            rows: 0.0,
+            tally: [0.0; 4],
+            mean: Vec::new(),
+            splitter: None,
+            trial: None,
+            held: Scores::default(),
+        })
+    }
+
+    /// Whether some rows are still left out, to fit the temperature on.
+    fn holds_out(&self) -> bool {
+        self.run.setup.is_spread && self.run.state.temperature.is_none()
     }
 
     /// What the next stage is to work out: a sweep, or nothing for the pass of SGD.
@@ -96,13 +133,23 @@ impl Share {
         let Some(solver) = &self.run.state.solver else { return Ok(()) };
         let Request { weights, gather, tier, seed } = solver.request(&self.run.problem);
         let tier = tier.map_or(0, |tier| tier as u32 + 1);
-        out.array(&[(gather == Gather::Curvature).into(), tier, seed as u32])?;
+        out.array(&[
+            (gather == Gather::Curvature).into(),
+            tier,
+            seed as u32,
+            self.holds_out().into(),
+        ])?;
         out.array(&weights)
     }
 
     /// Forgets any earlier task, so that a task's result depends on its request and rows alone.
     pub fn begin(&mut self, request: &[u8], partition: u32, rows: f64) -> Result<()> {
+        let holds_out = self.holds_out();
         let Run { setup, problem, learner, reading, .. } = &mut self.run;
+        let splitter = Splitter::new(problem.rows, problem.criterion.task, problem.dimensions);
+        self.splitter = holds_out.then(|| splitter.clone());
+        self.trial = None;
+        self.held = Scores::default();
         (self.partition, self.rows, self.tally) = (partition.into(), rows, [0.0; 4]);
         (*reading, self.mean) = (None, Vec::new());
         if request.is_empty() {
@@ -112,7 +159,8 @@ impl Share {
         }
         learner.retire();
         let mut from = Reader(request);
-        let ([measures, tier, seed], weights) = (from.fixed::<[u32; 3]>()?, from.array()?);
+        let [measures, tier, seed, holds_out] = from.fixed::<[u32; 4]>()?;
+        let weights = from.array()?;
         if tier > 2 || weights.len() != problem.dimensions.length() {
             return Err(damaged());
         }
@@ -122,6 +170,9 @@ impl Share {
             tier: (tier as usize).checked_sub(1),
             seed: self.partition << 32 | u64::from(seed),
         };
+        self.splitter = (holds_out > 0).then_some(splitter);
+        self.trial =
+            Some(Weights { dimensions: problem.dimensions, values: request.weights.clone() });
         *reading = Some(Reading::new(request, problem)?);
         Ok(())
     }
@@ -140,11 +191,20 @@ impl Share {
         );
         let (done, rows) = (self.tally[0], data.rows());
         let examples = setup.targets.examples(learner.space.embed(x)?, data, 0)?;
-        let prepared = learner.prepare(examples, work).await?;
+        let mut prepared = learner.prepare(examples, work).await?;
         self.tally[0] += rows as f64;
-        if let Some(reading) = reading {
+        let mut learned = order::all(rows)?;
+        let mut held = Vec::new();
+        if let Some(splitter) = &mut self.splitter {
+            (held, learned) = learned
+                .iter()
+                .partition(|&&row| splitter.deal(prepared.chunk.facts(row as usize)) == 0);
+            prepared.rows.retain(|row| held.binary_search(row).is_err());
+        }
+        if let (Some(reading), Some(trial)) = (reading, &self.trial) {
             let examples = prepared.chunk.examples();
-            return reading.add(examples, &order::all(rows)?, &mut Vec::new(), work).await;
+            self.held.append(&Scores::of(&trial.into(), examples, &held, Judge::of(problem))?)?;
+            return reading.add(examples, &learned, &mut Vec::new(), work).await;
         }
         let (settings, curvature) = (&setup.settings, problem.criterion.typical_curvature());
         let schedule = match settings.learning_rate.is_none() && setup.has_optimum {
@@ -177,7 +237,10 @@ impl Share {
     pub fn write(&mut self, out: &mut Writer) -> Result<()> {
         let (precise, rough) = self.sums();
         precise.iter().try_for_each(|sums| out.array(sums))?;
-        rough.iter().try_for_each(|sums| out.array(sums))
+        rough.iter().try_for_each(|sums| out.array(sums))?;
+        let Scores { values, targets, weights, truths } = &self.held;
+        [values, targets, weights].iter().try_for_each(|array| out.array(array))?;
+        [&truths.ends, &truths.ids].iter().try_for_each(|array| out.array(array))
     }
 
     /// Adds what another process wrote in this stage.
@@ -189,7 +252,28 @@ impl Share {
         for sums in &mut rough {
             sums.iter_mut().zip(from.array::<f32>()?).for_each(|(sum, more)| *sum += more);
         }
-        Ok(())
+        self.held.append(&Scores {
+            values: from.array()?,
+            targets: from.array()?,
+            weights: from.array()?,
+            truths: IdLists { ends: from.array()?, ids: from.array()? },
+        })
+    }
+
+    /// Once the sweeps have come near the optimum. They then go on with all the rows.
+    fn fit_temperature(&mut self) -> Result<()> {
+        let Run { problem, state, .. } = &mut self.run;
+        let (Some(solver), Some(splitter)) = (&state.solver, &self.splitter) else { return Ok(()) };
+        if state.stop.is_none() && state.gap.is_none_or(|gap| gap > HOLDING_GAP) {
+            return Ok(());
+        }
+        let weights = solver.weights(problem);
+        let (temperature, _) = self.held.fit(Judge::of(problem));
+        state.temperature = Some(temperature.for_all_rows(splitter.learned_share()));
+        state.solver = Some(Lbfgs::new(&weights, problem)?);
+        state.stop = None;
+        state.gap = None;
+        self.run.save(weights)
     }
 
     /// Takes the run a pass further, once it has the sums of all partitions.
@@ -209,7 +293,10 @@ impl Share {
             }
             learner.table.bias = mean.bias();
         }
-        self.run.end_pass(None, work).await?;
+        self.run.end_pass(None, false, work).await?;
+        if self.holds_out() && self.trial.is_some() {
+            self.fit_temperature()?;
+        }
         let State { history, gap, .. } = &self.run.state;
         let objective = history.last().map_or(f64::NAN, |pass| pass.objective);
         memory::extend(&mut out.0, bytemuck::cast_slice(&[objective, gap.unwrap_or(f64::NAN)]))

@@ -212,6 +212,8 @@ function readText(encoding: unknown): Encoding {
     'rows',
     'rowsWith',
     'unseenInLength',
+    'minLength',
+    'characterWeight',
   );
   const ngrams: Ngrams = {
     words: count(saved.words, 5),
@@ -225,6 +227,8 @@ function readText(encoding: unknown): Encoding {
   const idf = list(saved.rowsWith, (some) => idfOf(count(some, rows)));
   expect(idf.length === 0 || idf.length === vocabulary.features);
   const unseenIdf = !saved.unseenInLength ? 0 : idf.length > 0 ? idfOf(1) : 1;
+  const minLength = float32(saved.minLength ?? 0);
+  const characterWeight = float32(saved.characterWeight ?? 1);
   return {
     features: vocabulary.features,
     termOf: (feature) => vocabulary.nameOf(feature),
@@ -232,16 +236,13 @@ function readText(encoding: unknown): Encoding {
       const values = new Map<number, number>();
       let squares = 0;
       for (const [term, times] of countTerms(cell, ngrams)) {
-        const [feature, frequency] = [
-          vocabulary.terms.get(term) ?? vocabulary.shared(term),
-          1 + Math.log(times),
-        ];
+        const feature = vocabulary.terms.get(term) ?? vocabulary.shared(term);
+        const frequency = (1 + Math.log(times)) * (term.startsWith('#') ? characterWeight : 1);
         if (feature === undefined) squares += (frequency * unseenIdf) ** 2;
         else values.set(feature, (values.get(feature) ?? 0) + frequency * (idf[feature] ?? 1));
       }
-      const length = Math.sqrt(
-        [...values.values()].reduce((sum, value) => sum + value ** 2, squares),
-      );
+      for (const value of values.values()) squares += value ** 2;
+      const length = Math.max(Math.sqrt(squares), minLength);
       return {
         entries: Array.from(values, ([feature, value]) => [feature, value / length]),
         value: NaN,

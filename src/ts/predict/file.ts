@@ -1,11 +1,11 @@
-// The framing of a saved model, and the sections of its version 2.
+// The framing of a saved model, and the sections that it has from version 2 on.
 import { describe } from '../values.js';
 import type { Contents } from './contents.js';
 import { Reader, expect } from './reader.js';
 import { readVersion1 } from './version1.js';
 
 const MAGIC = 'SYMSGD';
-const VERSION = 2;
+const VERSION = 3;
 const HEADER_BYTES = 8;
 const CHECKSUM_BYTES = 4;
 const KNOWN_SECTIONS = ['HEAD', 'RCPE', 'BIAS', 'DENS', 'SPRS'];
@@ -65,7 +65,7 @@ export function readContents(bytes: Uint8Array): Contents {
   );
   const version = view.getUint16(MAGIC.length, true);
   expect(
-    version === 1 || version === VERSION,
+    version >= 1 && version <= VERSION,
     `the model has format version ${version} and this release reads versions 1 to ${VERSION}: upgrade symsgd`,
   );
   return (version === 1 ? readVersion1 : readSections)(

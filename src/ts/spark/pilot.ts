@@ -40,5 +40,7 @@ export function pilot(sample: Dataset, options: TrainOptions, isAll: boolean): P
   const given = isAll ? options : forSample(sample, options);
   // Choices are made before the first pass, but not for a run of none.
   const passes = needsTuning(options) || options.autoFeatures ? 1 : 0;
-  return train(sample, { ...without(given, 'gap', 'tolerance'), passes });
+  // A gap asks for a penalty and not a temperature, which would not suit a warm start's sweeps.
+  const loose = (options.gap ?? options.initial) ? { gap: 0.5 } : {};
+  return train(sample, { ...without(given, 'gap', 'tolerance'), ...loose, passes });
 }

@@ -111,6 +111,8 @@ fn saved_encoding(encoding: layout::Encoding) -> Result<SavedEncoding> {
                 rows,
                 rows_with,
                 unseen_in_length: false,
+                min_length: 0.0,
+                character_weight: None,
             }
         }
     })
@@ -132,6 +134,7 @@ fn training(record: layout::Training, model: &Model) -> Result<Training> {
             l2,
             shape: rescaled.then_some(PenaltyShape::Rarity),
             relative_l2,
+            total_rate: None,
             loss_scale: 0.0,
             learning_rate,
             threads,
@@ -143,6 +146,7 @@ fn training(record: layout::Training, model: &Model) -> Result<Training> {
         mean_weight: record.mean_weight,
         history: record.history.into_iter().map(pass).collect(),
         best_pass: record.best_pass,
+        temperature: None,
         stop: record.stop.map(|stop| match stop {
             layout::Stop::Tolerance => Stop::Tolerance,
             layout::Stop::Passes => Stop::Passes,
@@ -209,6 +213,8 @@ fn checkpoint(old: layout::Checkpoint) -> Result<Checkpoint> {
         .map(|(pass, loss, weights, bias)| (SavedBest { pass, loss, bias }, weights))
         .unzip();
     let saved = Saved {
+        temperature: None,
+        max_loss_ratio: None,
         fingerprint: old.fingerprint,
         schedule: Schedule { peak, start, length, decay: bend },
         winding_down,

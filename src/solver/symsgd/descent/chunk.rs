@@ -2,9 +2,10 @@
 
 use wide::f32x4;
 
+use super::{Layout, Table};
 use crate::error::Result;
 use crate::memory;
-use crate::objective::{Examples, RowFacts};
+use crate::objective::{Examples, RowFacts, row_work};
 use crate::simd::{larger, total};
 use crate::solver::symsgd::space::Space;
 use crate::tensor::{Matrix, Row};
@@ -97,6 +98,11 @@ impl Chunk {
             rows.retain(|&row| self.facts(row as usize).norm <= most);
         }
         Ok(rows)
+    }
+
+    /// What a row costs to learn in that table.
+    pub fn row_work(&self, table: &Table) -> f64 {
+        row_work(self.examples.entries_per_row(), table.outputs(), table.layout() == Layout::Plain)
     }
 
     pub fn x(&self) -> &Matrix {

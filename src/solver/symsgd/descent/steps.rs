@@ -4,6 +4,8 @@
 //! is the step at whose midpoint the gradient was taken. No rate or outlier can make it unstable,
 //! and it does not shift the optimum as taking the gradient at either end would.
 
+use wide::f32x4;
+
 use super::{Chunk, Shared, Table, Walker};
 use crate::objective::Criterion;
 use crate::simd::{self, Private};
@@ -70,7 +72,40 @@ pub struct Descent<'a> {
     pub l2_per_row: f64,
 }
 
-impl Descent<'_> {
+/// Among many classes, slopes under this are thinned.
+const SMALL_SLOPE: f32 = 0.02;
+const MANY_LANES: usize = 8;
+
+/// Zeroes most vectors of small slopes, so that a row moves only a few classes. What a vector is owed
+/// adds up in `debts`, and is paid in one step of `SMALL_SLOPE`, so the mean step stays as it was.
+#[inline(always)]
+fn thin(slopes: &mut [f32], debts: &mut [f32]) {
+    simd::update(slopes, |at, slopes| {
+        let size = simd::total(slopes.abs()) * (1.0 / SMALL_SLOPE);
+        if size >= 1.0 || size.is_nan() {
+            return slopes;
+        }
+        debts[at] += size;
+        if debts[at] < 0.5 {
+            return f32x4::ZERO;
+        }
+        debts[at] -= 1.0;
+        slopes * simd::splat(1.0 / size)
+    });
+}
+
+impl<'a> Descent<'a> {
+    /// With no penalty. Without `conditioning` it is textbook SGD.
+    pub fn new(
+        criterion: Criterion,
+        space: &'a Space,
+        chunk: &'a Chunk,
+        conditioning: bool,
+    ) -> Self {
+        let damping = if conditioning { Damping::Midpoint } else { Damping::None };
+        Self { criterion, space, chunk, damping, l2_per_row: 0.0 }
+    }
+
     /// A trace must have room for the rows already.
     pub fn run(
         &self,
@@ -107,6 +142,8 @@ impl Descent<'_> {
     ) -> (Tally, f32) {
         let lanes = if ONE_OUTPUT { 1 } else { walker.lanes() };
         let (mut steps, mut curvatures) = (Private::zeros(lanes), Private::zeros(lanes));
+        let thins = lanes > MANY_LANES && self.damping != Damping::None;
+        let mut debts = Private::zeros(lanes / 4);
         let midpoint = if self.damping == Damping::Midpoint { 0.5 } else { 0.0 };
         let (mut tally, mut scale) = (Tally::default(), 1.0);
         for (at, &row) in rows.iter().enumerate() {
@@ -137,6 +174,9 @@ impl Descent<'_> {
                 let (loss, bound) =
                     self.criterion.at_outputs(&mut steps, &mut curvatures, outputs, truth);
                 let damp = damp(bound);
+                if thins {
+                    thin(&mut steps, &mut debts);
+                }
                 simd::update(&mut steps, |_, slopes| slopes * simd::splat(-rate * damp));
                 simd::update(&mut curvatures, |_, curvatures| {
                     curvatures * simd::splat(rate * damp)

@@ -4,7 +4,7 @@ use wide::f32x4;
 
 use crate::error::Result;
 use crate::memory;
-use crate::objective::Weights;
+use crate::objective::{Dimensions, Weights};
 use crate::solver::symsgd::space::Space;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,10 +53,17 @@ impl Table {
     }
 
     pub fn to_weights(&self) -> Result<Weights> {
-        Weights::new(self.features, &self.bias, |j, weights| match weights {
-            [only] => *only = self.cells()[j * self.stride],
-            _ => weights.copy_from_slice(self.weights(j)),
-        })
+        let dimensions = Dimensions { features: self.features, outputs: self.outputs() };
+        let mut values = memory::with_capacity(dimensions.length())?;
+        match self.layout {
+            Layout::Paired => {
+                values.extend(self.cells().as_chunks::<2>().0.iter().map(|cell| cell[0]))
+            }
+            _ => values.extend_from_slice(self.cells()),
+        }
+        values.extend(self.bias.iter().map(|&bias| bias as f32));
+        values.resize(dimensions.length(), 0.0);
+        Ok(Weights { dimensions, values: values.into() })
     }
 
     #[inline]

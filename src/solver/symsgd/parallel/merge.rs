@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use wide::f32x4;
-
 use super::basis::{Basis, Coordinates, dot};
-use crate::simd::vector;
+use super::block::Block;
 use crate::solver::symsgd::descent::Table;
 use crate::work::Work;
 
@@ -24,73 +22,103 @@ fn correct_bias(table: &mut Table, basis: &Basis, corrections: &[Coordinates]) {
         .for_each(|(bias, &r)| *bias += f64::from(dot(basis.bias, r)));
 }
 
+/// The features that a merge sums.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// If it `refreshes`, the blocks get the result too, while it is in the cache.
+    All {
+        refreshes: bool,
+    },
+    Only(&'a [u32]),
+}
+
+/// Numbers that are summed, corrected and copied back at a time.
+const STRETCH: usize = 1 << 11;
+
 /// table += Σ(block − table) + A·corrections. Each number is summed in block order, so the way the
 /// features are shared among workers cannot change it.
 pub fn merge(
     table: &mut Table,
-    blocks: &[&Table],
-    only: Option<&[u32]>,
+    blocks: &mut [Block],
+    scope: Scope,
     basis: &Basis,
     corrections: &[Coordinates],
     work: &Work,
 ) {
     for (output, bias) in table.bias.iter_mut().enumerate() {
-        let moved: f64 = blocks.iter().map(|block| block.bias[output] - *bias).sum();
+        let moved: f64 = blocks.iter().map(|block| block.table.bias[output] - *bias).sum();
         *bias += moved;
     }
     correct_bias(table, basis, corrections);
     let stride = table.stride();
     let tasks = if table.cells().len() < 1 << 12 { 1 } else { work.workers() };
     let features_each = table.features().div_ceil(tasks).max(1);
-    let mut slices: Vec<_> = table.cells_mut().chunks_mut(features_each * stride).collect();
-    work.each(&mut slices, |slice, cells| {
-        let (first, end) = (slice * features_each, slice * features_each + cells.len() / stride);
-        let within = |features: &[u32]| {
-            features.partition_point(|&j| (j as usize) < first)
-                ..features.partition_point(|&j| (j as usize) < end)
+    blocks.iter_mut().for_each(|block| block.table.bias.copy_from_slice(&table.bias));
+    let slices = table.cells_mut().chunks_mut(features_each * stride);
+    let mut slices: Vec<_> = slices.map(|cells| (cells, Vec::new())).collect();
+    for block in blocks {
+        let parts = block.table.cells_mut().chunks_mut(features_each * stride);
+        slices.iter_mut().zip(parts).for_each(|((_, theirs), part)| theirs.push(part));
+    }
+    work.each(&mut slices, |slice, (cells, theirs)| {
+        let first = slice * features_each;
+        let within = |features: &[u32], places: &Range<usize>| {
+            let place =
+                |at: usize| features.partition_point(|&j| (j as usize) < first + at / stride);
+            place(places.start)..place(places.end)
         };
-        match only {
-            None => add_changes(cells, first * stride, blocks),
-            Some(features) => add_listed_changes(cells, first, &features[within(features)], blocks),
+        let correct = |cells: &mut [f32], places: &Range<usize>| {
+            add_corrections(
+                cells,
+                first,
+                stride,
+                basis,
+                within(&basis.features, places),
+                corrections,
+            );
+        };
+        match scope {
+            Scope::Only(features) => {
+                let all = 0..cells.len();
+                for &j in &features[within(features, &all)] {
+                    let start = (j as usize - first) * stride;
+                    add_changes(cells, theirs, start..start + stride);
+                }
+                correct(cells, &all);
+            }
+            Scope::All { refreshes } => {
+                let step = STRETCH.next_multiple_of(stride);
+                for start in (0..cells.len()).step_by(step) {
+                    let places = start..cells.len().min(start + step);
+                    add_changes(cells, theirs, places.clone());
+                    correct(cells, &places);
+                    for block in theirs.iter_mut().filter(|_| refreshes) {
+                        block[places.clone()].copy_from_slice(&cells[places.clone()]);
+                    }
+                }
+            }
         }
-        add_corrections(cells, first, stride, basis, within(&basis.features), corrections);
     });
 }
 
-/// `cells` begin at `offset` in the blocks' tables.
-#[inline(never)]
-fn add_changes(cells: &mut [f32], offset: usize, blocks: &[&Table]) {
-    const RUN: usize = 32;
-    let (runs, rest) = cells.as_chunks_mut::<RUN>();
-    for (at, cell) in (offset + RUN * runs.len()..).zip(rest) {
-        let changed = |sum, block: &&Table| sum + (block.cells()[at] - *cell);
-        *cell = blocks[1..].iter().fold(blocks[0].cells()[at], changed);
-    }
-    for (at, run) in (offset..).step_by(RUN).zip(runs) {
-        let mut sums = [f32x4::ZERO; RUN / 4];
-        let first = &blocks[0].cells()[at..][..RUN];
-        (0..RUN / 4).for_each(|n| sums[n] = vector(first, n));
-        for block in &blocks[1..] {
-            let theirs = &block.cells()[at..][..RUN];
-            (0..RUN / 4).for_each(|n| sums[n] += vector(theirs, n) - vector(run, n));
+/// cells ← the first block's + Σ(another's − cells), at those places.
+#[inline(always)]
+fn add_changes(cells: &mut [f32], blocks: &mut [&mut [f32]], places: Range<usize>) {
+    let Some((last, earlier)) = blocks.split_last_mut() else { return };
+    let cells = &mut cells[places.clone()];
+    let last = &last[places.clone()];
+    let Some((first, middle)) = earlier.split_first_mut() else {
+        return cells.copy_from_slice(last);
+    };
+    // The first block's numbers are spent, so the sum is kept there.
+    let sums = &mut first[places.clone()];
+    for block in middle {
+        for ((sum, theirs), cell) in sums.iter_mut().zip(&block[places.clone()]).zip(&*cells) {
+            *sum += theirs - cell;
         }
-        (0..RUN / 4).for_each(|n| run.as_chunks_mut().0[n] = sums[n].to_array());
     }
-}
-
-/// [`add_changes`] for some features, in `cells` that begin at feature `first`.
-#[inline(never)]
-fn add_listed_changes(cells: &mut [f32], first: usize, features: &[u32], blocks: &[&Table]) {
-    let (stride, outputs) = (blocks[0].stride(), blocks[0].outputs());
-    for &j in features {
-        for at in j as usize * stride..j as usize * stride + outputs {
-            let cell = &mut cells[at - first * stride];
-            let mut sum = blocks[0].cells()[at];
-            for block in &blocks[1..] {
-                sum += block.cells()[at] - *cell;
-            }
-            *cell = sum;
-        }
+    for ((cell, sum), theirs) in cells.iter_mut().zip(&*sums).zip(last) {
+        *cell = sum + (theirs - *cell);
     }
 }
 

@@ -1,9 +1,11 @@
 //! One round: blocks are learned side by side, combined, and merged into the weights.
 
+use std::ops::Range;
+
 use super::basis::{Basis, Coordinates};
 use super::block::{self, Block};
 use super::costs::{Costs, Exchange};
-use super::merge;
+use super::merge::{self, Scope};
 use crate::error::Result;
 use crate::memory;
 use crate::model::Combiner;
@@ -15,12 +17,12 @@ const HUGE_TABLE: usize = 1 << 20;
 pub struct Rounds {
     pub basis: Basis,
     combiner: Combiner,
-    threads: usize,
     /// For `asynchronous`: 1 for each feature that blocks copy. The others are shared.
     is_frequent: Option<Vec<u8>>,
     blocks: Vec<Block>,
-    /// How many blocks hold the present weights already, after a round that replayed.
-    current: usize,
+    /// How many blocks the last round had, and those that hold the present weights already.
+    active: usize,
+    current: Range<usize>,
     /// Rows whose steps on rare features are still only in the blocks' tables.
     postponed: usize,
 }
@@ -29,6 +31,7 @@ pub struct Rounds {
 #[derive(Clone, Copy)]
 pub struct Round<'a> {
     pub rows: &'a [u32],
+    pub blocks: usize,
     pub ramp: Ramp,
     pub coordinates: &'a [Coordinates],
     /// How much longer than the others the first block is, since it needs no combiner.
@@ -42,7 +45,6 @@ impl Rounds {
     pub fn new(
         basis: Basis,
         combiner: Combiner,
-        threads: usize,
         asynchronous: bool,
         table: &Table,
     ) -> Result<Self> {
@@ -54,21 +56,28 @@ impl Rounds {
         Ok(Self {
             basis,
             combiner,
-            threads,
             is_frequent,
             blocks: Vec::new(),
-            current: 0,
+            active: 0,
+            current: 0..0,
             postponed: 0,
         })
     }
 
     /// Gives the table all that the blocks have learned. Call it before using it outside a round.
     pub fn settle(&mut self, table: &mut Table, work: &Work) {
-        self.current = 0;
+        self.merge_postponed(table, false, work);
+        self.current = 0..0;
+    }
+
+    /// If it `refreshes`, the blocks are left with the result too.
+    fn merge_postponed(&mut self, table: &mut Table, refreshes: bool, work: &Work) {
         if std::mem::take(&mut self.postponed) > 0 {
-            work.each(&mut self.blocks, |_, block| block.copy(table, Some(&self.basis.frequent)));
-            let tables: Vec<_> = self.blocks.iter().map(|block| &block.table).collect();
-            merge::merge(table, &tables, None, &self.basis, &[], work);
+            let blocks = &mut self.blocks[..self.active];
+            work.each(blocks, |_, block| block.copy(table, Some(&self.basis.frequent)));
+            let scope = Scope::All { refreshes };
+            merge::merge(table, blocks, scope, &self.basis, &[], work);
+            self.current = 0..if refreshes { self.active } else { 0 };
         }
     }
 
@@ -92,7 +101,7 @@ impl Rounds {
         }
     }
 
-    /// Learns the rows in `threads` blocks, and counts them for their workers.
+    /// Learns the rows in blocks, and counts them for their workers.
     pub fn run(
         &mut self,
         table: &mut Table,
@@ -101,12 +110,13 @@ impl Rounds {
         rows_by_worker: &mut Vec<u64>,
         work: &Work,
     ) -> Result<Tally> {
-        let count = self.threads.min(round.rows.len());
-        let postpones = round.exchange == Exchange::Postpone && count == self.threads;
-        if self.postponed > 0 && !(postpones && self.postponed + round.rows.len() <= round.patience)
-        {
-            self.settle(table, work);
+        let count = round.blocks;
+        let postpones = round.exchange == Exchange::Postpone;
+        let is_alike = postpones && count == self.active;
+        if !is_alike || self.postponed + round.rows.len() > round.patience {
+            self.merge_postponed(table, is_alike, work);
         }
+        self.active = count;
         self.deal(table, descent, count, round)?;
         self.learn_blocks(table, descent, count, round, work);
         let (rows, blocks) = (round.rows, &mut self.blocks[..count]);
@@ -125,13 +135,14 @@ impl Rounds {
         if round.exchange == Exchange::Replay {
             block::replay(blocks, descent, rows, &self.basis, &corrections, work);
             std::mem::swap(table, &mut blocks[0].table);
-            self.current = count;
+            self.current = 1..count;
         } else {
-            let tables: Vec<_> = blocks.iter().map(|block| &block.table).collect();
-            let only = (postpones || round.exchange == Exchange::Share)
-                .then_some(&self.basis.frequent[..]);
-            merge::merge(table, &tables, only, &self.basis, &corrections, work);
-            self.current = 0;
+            let scope = match round.exchange {
+                Exchange::Merge => Scope::All { refreshes: true },
+                _ => Scope::Only(&self.basis.frequent),
+            };
+            merge::merge(table, blocks, scope, &self.basis, &corrections, work);
+            self.current = 0..if round.exchange == Exchange::Merge { count } else { 0 };
             self.postponed += if postpones { rows.len() } else { 0 };
         }
 
@@ -176,15 +187,17 @@ impl Rounds {
             }
             // The first block works on the weights themselves.
             (Exchange::Replay, _) => {
-                let stale = &mut blocks[self.current.clamp(1, count)..];
+                let stale = &mut blocks[self.current.end.clamp(1, count)..];
                 work.each(stale, |_, block| block.copy(table, None));
                 std::mem::swap(table, &mut blocks[0].table);
             }
             _ => source = Some(&*table),
         }
         let only = (self.postponed > 0).then_some(&self.basis.frequent[..]);
-        work.each(blocks, |_, block| {
-            source.inspect(|source| block.copy(source, only));
+        work.each(blocks, |index, block| {
+            if let Some(source) = source.filter(|_| !self.current.contains(&index)) {
+                block.copy(source, only);
+            }
             block.learn(descent, round, shared);
         });
     }

@@ -1,0 +1,106 @@
+//! Whether a table's texts gain from n-grams, by one trial with them and one without, on a sample.
+
+use std::sync::Arc;
+
+use super::survey::{Plan, Survey};
+use crate::data::{Dataset, Features, Kind, Ngrams, Table};
+use crate::error::Result;
+use crate::model::Settings;
+use crate::work::Work;
+
+/// Texts of up to this many bytes on average are short: a sentence or two.
+const SHORT_TEXT_BYTES: f64 = 200.0;
+/// In a short text one word says little and its spelling varies.
+const FOR_SHORT_TEXTS: Ngrams = Ngrams { words: 2, characters: Some((2, 4)) };
+/// In a long one, runs of characters cost twenty times as much for next to nothing.
+const FOR_LONG_TEXTS: Ngrams = Ngrams { words: 2, characters: None };
+/// The sample's size.
+const MAX_SAMPLE_ROWS: usize = 2000;
+const MAX_SAMPLE_TERMS: f64 = 5e5;
+/// With fewer rows, held-out ones can show nothing.
+const MIN_SAMPLE_ROWS: usize = 50;
+/// The share of the held-out loss that n-grams must gain where they are costly. Where they are cheap
+/// they may lose as much, since they gain more from all the rows than from a sample.
+const MARGIN: f64 = 0.01;
+/// What fits in memory beside the rest: 512 MB of entries, and 256 MB for each copy of the weights.
+const MAX_ENTRIES: f64 = 64e6;
+const MAX_WEIGHTS: f64 = 64e6;
+
+/// About how many terms a text of that many bytes has.
+fn terms_in(bytes: f64, ngrams: Ngrams) -> f64 {
+    const WORD_BYTES: f64 = 6.0;
+    let lengths = ngrams.characters.map_or(0, |(least, most)| most - least + 1);
+    bytes * (f64::from(ngrams.words) / WORD_BYTES + f64::from(lengths))
+}
+
+/// The table with the n-grams that suit each of its texts, where they help. It has the rows of `data`.
+pub async fn choose(plan: &Plan, table: &Table, data: &Dataset, work: &Work) -> Result<Table> {
+    let mut richer = table.clone();
+    let mut terms = 0.0;
+    let mut is_cheap = true;
+    let texts = richer.columns.iter_mut().filter(|column| column.kind == Kind::Text);
+    for column in texts.filter(|_| table.text.ngrams == Ngrams::default()) {
+        let counts = column.counts()?;
+        let lengths = counts.iter().enumerate();
+        let lengths =
+            lengths.map(|(code, &rows)| f64::from(rows) * column.values.text(code).len() as f64);
+        let bytes = lengths.sum::<f64>() / table.rows() as f64;
+        let ngrams = if bytes <= SHORT_TEXT_BYTES { FOR_SHORT_TEXTS } else { FOR_LONG_TEXTS };
+        column.ngrams = Some(ngrams);
+        terms += terms_in(bytes, ngrams);
+        is_cheap &= ngrams == FOR_SHORT_TEXTS;
+    }
+    if terms == 0.0 || table.rows() < MIN_SAMPLE_ROWS {
+        return Ok(table.clone());
+    }
+
+    let mut rows = data.stratified_order(0)?;
+    rows.truncate(((MAX_SAMPLE_TERMS / terms) as usize).clamp(MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS));
+    rows.sort_unstable();
+    let sample = data.select(&rows)?;
+    let mut sampled = sample.features().table().expect("the rows are a table's").clone();
+    // Hashing is for the terms of rows that are yet to come, and a trial has none.
+    sampled.is_partial = false;
+    let (plain, _) = held_out_loss(plan, &sampled, &sample, work).await?;
+    sampled.columns.iter_mut().zip(&richer.columns).for_each(|(to, from)| to.ngrams = from.ngrams);
+    let (rich, weights) = held_out_loss(plan, &sampled, &sample, work).await?;
+    if rich >= plain * if is_cheap { 1.0 + MARGIN } else { 1.0 - MARGIN } {
+        return Ok(table.clone());
+    }
+
+    // Heaps' law: a vocabulary of n-grams grows a little slower than the text.
+    let weights = weights * libm::pow(table.rows() as f64 / rows.len() as f64, 0.7);
+    if terms * table.rows() as f64 <= MAX_ENTRIES && weights <= MAX_WEIGHTS {
+        return Ok(richer);
+    }
+    let mut table = table.clone();
+    let column = richer.columns.iter().position(|column| column.ngrams.is_some()).unwrap_or(0);
+    let rest = "would gain from n-grams, but they would not fit in memory, so only its words are learned: \
+                pass wordNgrams or charNgrams, with hashBits or a higher minRows";
+    table.warnings.push(table.warning(column, "NGRAMS_LEFT_OUT", rest));
+    Ok(table)
+}
+
+/// Of one trial on `table`, which has the rows of `sample`. Also gives the number of its weights.
+async fn held_out_loss(
+    plan: &Plan,
+    table: &Table,
+    sample: &Dataset,
+    work: &Work,
+) -> Result<(f64, f64)> {
+    let (_, labels, weights) = sample.clone().into_parts();
+    let data = Dataset::new(Features::Table(Arc::new(table.clone())), labels, weights)?;
+    let settings = Settings {
+        loss: plan.settings.loss,
+        quantile: plan.settings.quantile,
+        huber_delta: plan.settings.huber_delta,
+        classes: plan.settings.classes.clone(),
+        ..Settings::default()
+    };
+    let mut survey = Survey::new(Plan { settings, ..Plan::default() })?;
+    let (x, _) = survey.add(&data, true, work).await?;
+    let targets = survey.targets()?;
+    let weights = x.columns() as f64 * targets.outputs() as f64;
+    let examples = targets.examples(x, &data, 0)?;
+    Ok((survey.one_trial(&targets, examples, work).await?, weights))
+}

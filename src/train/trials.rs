@@ -1,0 +1,380 @@
+//! Chooses the learning rate and the temperature of wide rows, by short runs judged on held-out rows.
+//!
+//! With no penalty, what holds the weights back is the total rate: the sum, over the passes, of the
+//! rate that a row meets. One pass at a total rate gives about the held-out loss and the temperature
+//! that three would, so a trial is a third as long as the run.
+
+use std::ops::Range;
+
+use super::holdout::Splitter;
+use super::temperature::{Judge, Scores, Temperature};
+use crate::constants::STRETCH_WORK;
+use crate::error::Result;
+use crate::memory;
+use crate::objective::{Criterion, Dimensions, Examples, ExamplesBuilder};
+use crate::random::Random;
+use crate::solver::symsgd::descent::{Descent, Ramp, Table};
+use crate::solver::symsgd::order;
+use crate::solver::symsgd::space::Space;
+use crate::work::Work;
+
+/// The usual total rate, times a typical row's curvature. Best rates lie within 10× of it.
+const USUAL_RATE: f64 = 1.125;
+/// Between one trial's rate and the next. The loss is nearly flat over such a range.
+const RATE_RATIO: f64 = 4.0;
+const MAX_TRIALS: usize = 8;
+/// A higher rate must gain this share of what is at stake over the next lower one, since a run
+/// meets each row more often than a trial does, and so overfits sooner.
+const HANDICAP: f64 = 0.03;
+/// Each step up gains about a quarter of what the last did, so only after this gain can it beat its handicap.
+const STEEP_GAIN: f64 = 4.0 * HANDICAP;
+/// Losses within about this share are too near to tell apart.
+const NOISE: f64 = 0.01;
+/// Fewer rows than this say nothing about the rate.
+const MIN_TRIAL_ROWS: usize = 20;
+/// A ridge penalty with this many times the total rate, as 1/(l2·rows), shrinks weights as much.
+const RIDGE_RATIO: f64 = 1.5;
+
+pub fn usual_rate(criterion: Criterion, space: &Space) -> f64 {
+    USUAL_RATE / (criterion.typical_curvature() * space.mean_norm)
+}
+
+/// Small classes need several passes for each of their rows to meet the others.
+pub fn usual_passes(rows: f64, outputs: usize) -> u32 {
+    match rows / outputs.max(2) as f64 {
+        ..30.0 => 10,
+        ..300.0 => 5,
+        ..1e5 => 3,
+        _ => 2,
+    }
+}
+
+/// The best total rate for all the rows, where that one is best for a share of them.
+pub fn rate_for_all_rows(total_rate: f64, share: f64) -> f64 {
+    total_rate * libm::cbrt(share)
+}
+
+/// The multiple of the penalty that `space` was made with whose optimum is like SGD's result.
+pub fn equivalent_ridge(total_rate: f64, space: &Space, rows: f64) -> f64 {
+    let ridge = 1.0 / (RIDGE_RATIO * total_rate * rows * space.typical_decay);
+    if ridge.is_finite() { ridge } else { 1.0 }
+}
+
+/// What a trial found.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcome {
+    pub total_rate: f64,
+    pub temperature: Temperature,
+    /// Summed over the held-out rows; infinite if it diverged.
+    pub loss: f64,
+    /// Σ wⱼ²/pⱼ over Σ|wⱼ|, where that was asked for: the size of a typical weight, in its own steps.
+    pub weight_size: f64,
+}
+
+impl Outcome {
+    pub fn untried(total_rate: f64) -> Self {
+        Self { total_rate, temperature: Temperature::NEUTRAL, loss: 0.0, weight_size: 0.0 }
+    }
+
+    fn of(total_rate: f64, scores: &Scores, judge: Judge, is_tempered: bool) -> Self {
+        let (temperature, loss) = match is_tempered {
+            true => scores.fit(judge),
+            false => (Temperature::NEUTRAL, scores.loss(judge, Temperature::NEUTRAL)),
+        };
+        let loss = if loss.is_finite() { loss } else { f64::INFINITY };
+        Self { temperature, loss, ..Self::untried(total_rate) }
+    }
+
+    /// The `l1` that pulls on a typical weight as hard as the equivalent ridge does.
+    pub fn equivalent_l1(&self, rows: f64) -> f64 {
+        self.weight_size / (RIDGE_RATIO * self.total_rate * rows)
+    }
+}
+
+/// The loss that the choice of a rate can change: no more than is left, or than has been gained.
+fn at_stake(loss: f64, baseline: f64) -> f64 {
+    loss.min(baseline - loss).max(0.05 * loss)
+}
+
+/// Each outcome's handicapped loss over the least, as a share of what is at stake. They are in the
+/// order of their rates, and `usual` is the rate from which the handicap counts.
+fn regrets(outcomes: &[Outcome], baseline: f64, usual: f64) -> Vec<f64> {
+    let least = |losses: &[f64]| losses.iter().copied().fold(f64::INFINITY, f64::min);
+    let losses: Vec<f64> = outcomes.iter().map(|outcome| outcome.loss).collect();
+    let stake = at_stake(least(&losses), baseline) + f64::MIN_POSITIVE;
+    if !stake.is_finite() {
+        return (0..losses.len()).map(|at| at as f64).collect();
+    }
+    let handicapped = outcomes.iter().map(|outcome| {
+        let steps = libm::log(outcome.total_rate / usual) / libm::log(RATE_RATIO) + 0.5;
+        (outcome.loss - least(&losses)) / stake + HANDICAP * steps.max(0.0)
+    });
+    let handicapped: Vec<f64> = handicapped.collect();
+    handicapped.iter().map(|loss| loss - least(&handicapped)).collect()
+}
+
+/// The mean of the outcomes that are nearly the best, since the loss is lowest between two such.
+fn blend(outcomes: &[Outcome], regrets: &[f64], learned_share: f64) -> Outcome {
+    let weights: Vec<f64> = regrets.iter().map(|regret| libm::exp(-regret / NOISE)).collect();
+    let mean = |of: &dyn Fn(&Outcome) -> f64| {
+        let near = outcomes.iter().zip(&weights).filter(|&(_, &weight)| weight > 0.0);
+        near.map(|(outcome, weight)| weight * of(outcome)).sum::<f64>()
+            / weights.iter().sum::<f64>()
+    };
+    let temperature = Temperature {
+        factor: libm::exp(mean(&|it| libm::log(it.temperature.factor))),
+        shift: mean(&|it| it.temperature.shift),
+    };
+    Outcome {
+        total_rate: libm::exp(mean(&|it| libm::log(it.total_rate))),
+        temperature: temperature.for_all_rows(learned_share),
+        loss: mean(&|it| it.loss),
+        weight_size: mean(&|it| it.weight_size),
+    }
+}
+
+/// One run of sequential SGD, whose rate falls linearly from `peak` to zero.
+struct Trial {
+    table: Table,
+    peak: f64,
+}
+
+/// Takes each trial through its rows, side by side. They are that `part` of its whole run.
+async fn learn(
+    trials: &mut [(&mut Trial, &[u32])],
+    descent: &Descent<'_>,
+    part: Range<f64>,
+    work: &Work,
+) -> Result<()> {
+    let Some(longest) = trials.iter().map(|(_, rows)| rows.len()).max() else { return Ok(()) };
+    let stretch = (STRETCH_WORK / descent.chunk.row_work(&trials[0].0.table)) as usize + 1;
+    for done in (0..longest).step_by(stretch) {
+        work.each(trials, |_, (trial, rows)| {
+            let slope = -trial.peak * (part.end - part.start) / rows.len() as f64;
+            let ramp = Ramp { start: trial.peak * (1.0 - part.start), slope }.after(done);
+            let now = &rows[done.min(rows.len())..rows.len().min(done + stretch)];
+            descent.run(&mut trial.table, None, now, ramp, None);
+        });
+        work.pause().await?;
+    }
+    Ok(())
+}
+
+fn weight_size(table: &Table, space: &Space) -> f64 {
+    let mut squares = 0.0;
+    let mut sizes = f64::MIN_POSITIVE;
+    for (feature, &step) in space.steps.iter().enumerate().filter(|&(_, &step)| step > 0.0) {
+        for &weight in table.weights(feature) {
+            squares += f64::from(weight).powi(2) / f64::from(step);
+            sizes += f64::from(weight.abs());
+        }
+    }
+    squares / sizes
+}
+
+/// Trials on rows in memory.
+pub struct Trials<'a> {
+    pub descent: Descent<'a>,
+    /// The weights to start from.
+    pub start: &'a Table,
+    pub judge: Judge<'a>,
+    /// Those of the run that is being tuned.
+    pub passes: u32,
+    pub shuffles: bool,
+    pub is_tempered: bool,
+    pub measures_weights: bool,
+}
+
+struct Fold {
+    /// Pass after pass.
+    order: Vec<u32>,
+    held: Vec<u32>,
+}
+
+impl Trials<'_> {
+    /// The best total rate for those rows, unless one is `given`, with its temperature.
+    pub async fn choose(&self, rows: &[u32], given: Option<f64>, work: &Work) -> Result<Outcome> {
+        let usual = usual_rate(self.descent.criterion, self.descent.space);
+        let examples = self.descent.chunk.examples();
+        let mut rows = memory::copied(rows)?;
+        rows.retain(|&row| examples.facts[row as usize].weight > 0.0);
+        if rows.len() < MIN_TRIAL_ROWS || (given.is_some() && !self.is_tempered) {
+            return Ok(Outcome::untried(given.unwrap_or(usual * RATE_RATIO.sqrt())));
+        }
+        let dimensions = Dimensions { features: 0, outputs: self.start.outputs() };
+        let mut splitter = Splitter::new(rows.len() as f64, self.judge.criterion.task, dimensions);
+        let passes = usual_passes(rows.len() as f64, dimensions.outputs).min(self.passes);
+        let passes = (passes / 3).max(1);
+        let folds = self.folds(&rows, &mut splitter, passes)?;
+        let first = [usual / RATE_RATIO.sqrt(), usual * RATE_RATIO.sqrt()];
+        let first = if given.is_some() { given.as_slice() } else { &first };
+        let (mut outcomes, baseline) = self.try_rates(first, &folds, passes, work).await?;
+
+        loop {
+            let regrets = regrets(&outcomes, baseline, usual);
+            let count = outcomes.len();
+            let may_walk = count < MAX_TRIALS;
+            let (place, rate) = match regrets[..] {
+                [.., next, 0.0] if may_walk && next > STEEP_GAIN => {
+                    (count, outcomes[count - 1].total_rate * RATE_RATIO)
+                }
+                [0.0, next, ..] if may_walk && next > HANDICAP + NOISE => {
+                    (0, outcomes[0].total_rate / RATE_RATIO)
+                }
+                _ => return Ok(blend(&outcomes, &regrets, splitter.learned_share())),
+            };
+            outcomes.insert(place, self.try_rates(&[rate], &folds, passes, work).await?.0[0]);
+        }
+    }
+
+    fn folds(&self, rows: &[u32], splitter: &mut Splitter, passes: u32) -> Result<Vec<Fold>> {
+        let chunk = self.descent.chunk;
+        let parts =
+            memory::collected(rows.iter().map(|&row| splitter.deal(chunk.facts(row as usize))))?;
+        let run = order::run_length(chunk, self.judge.criterion.loss.is_regression());
+        let fold = |number: usize| {
+            let mut learned = memory::with_capacity(rows.len())?;
+            let mut fold = Fold { order: Vec::new(), held: Vec::new() };
+            for (&row, &part) in rows.iter().zip(&parts) {
+                memory::push(if part == number { &mut fold.held } else { &mut learned }, row)?;
+            }
+            for pass in 0..passes {
+                let order = ordered(&learned, self.shuffles.then_some(run), pass.into())?;
+                memory::extend(&mut fold.order, &order)?;
+            }
+            Ok(fold)
+        };
+        (0..splitter.folds).map(fold).collect()
+    }
+
+    /// Also gives the held-out loss of a model without weights.
+    async fn try_rates(
+        &self,
+        rates: &[f64],
+        folds: &[Fold],
+        passes: u32,
+        work: &Work,
+    ) -> Result<(Vec<Outcome>, f64)> {
+        let examples = self.descent.chunk.examples();
+        let mut found: Vec<_> =
+            rates.iter().map(|&rate| (Scores::default(), Outcome::untried(rate))).collect();
+        let pairs: Vec<_> =
+            folds.iter().flat_map(|fold| (0..rates.len()).map(move |at| (at, fold))).collect();
+        // Only as many copies of the weights as are worked on at once.
+        for wave in pairs.chunks(work.workers()) {
+            let mut copies: Vec<_> = wave.iter().map(|_| None).collect();
+            work.each(&mut copies, |_, copy| *copy = Some(self.start.try_clone()));
+            let mut trials = Vec::new();
+            for (&(at, _), table) in wave.iter().zip(copies.into_iter().flatten()) {
+                trials.push(Trial { table: table?, peak: 2.0 * rates[at] / f64::from(passes) });
+            }
+            let orders = wave.iter().map(|(_, fold)| &fold.order[..]);
+            learn(
+                &mut trials.iter_mut().zip(orders).collect::<Vec<_>>(),
+                &self.descent,
+                0.0..1.0,
+                work,
+            )
+            .await?;
+            let mut judged: Vec<_> = wave.iter().map(|_| (Ok(Scores::default()), 0.0)).collect();
+            work.each(&mut judged, |place, (scores, size)| {
+                let table = &trials[place].table;
+                *scores = Scores::of(&table.into(), examples, &wave[place].1.held, self.judge);
+                if self.measures_weights {
+                    *size = weight_size(table, self.descent.space);
+                }
+            });
+            for (&(at, _), (scores, size)) in wave.iter().zip(judged) {
+                found[at].0.append(&scores?)?;
+                found[at].1.weight_size += size / folds.len() as f64;
+            }
+        }
+        work.each(&mut found, |_, (scores, outcome)| {
+            let judged = Outcome::of(outcome.total_rate, scores, self.judge, self.is_tempered);
+            *outcome = Outcome { weight_size: outcome.weight_size, ..judged };
+        });
+        work.pause().await?;
+        let baseline = found[0].0.baseline_loss(self.judge);
+        Ok((found.into_iter().map(|(_, outcome)| outcome).collect(), baseline))
+    }
+}
+
+/// The rows in runs of that length in a random order, or as they are.
+fn ordered(rows: &[u32], run: Option<usize>, stream: u64) -> Result<Vec<u32>> {
+    match run {
+        Some(run) => order::shuffled(rows, run, &mut Random::stream(0, stream)),
+        None => memory::copied(rows),
+    }
+}
+
+/// Trials over one pass of a stream. Its first chunk tells the rate roughly, but the temperature
+/// depends too much on the number of rows.
+pub struct StreamTrials {
+    trials: Vec<Trial>,
+    splitter: Splitter,
+    held: ExamplesBuilder,
+    rows: f64,
+    rows_done: u64,
+}
+
+impl StreamTrials {
+    /// Tries rates on either side of `total_rate`, unless that is the user's.
+    pub fn new(
+        start: &Table,
+        total_rate: f64,
+        is_given: bool,
+        criterion: Criterion,
+        rows: f64,
+    ) -> Result<Self> {
+        let around = [total_rate / RATE_RATIO.sqrt(), total_rate * RATE_RATIO.sqrt()];
+        let rates = if is_given { &[total_rate][..] } else { &around };
+        let trial = |rate: &f64| Ok(Trial { table: start.try_clone()?, peak: 2.0 * rate });
+        let dimensions = Dimensions { features: 0, outputs: start.outputs() };
+        Ok(Self {
+            trials: rates.iter().map(trial).collect::<Result<_>>()?,
+            splitter: Splitter::new(rows, criterion.task, dimensions),
+            held: ExamplesBuilder::default(),
+            rows,
+            rows_done: 0,
+        })
+    }
+
+    /// Takes those rows of the next chunk.
+    pub async fn learn(
+        &mut self,
+        descent: &Descent<'_>,
+        rows: &[u32],
+        shuffles: bool,
+        work: &Work,
+    ) -> Result<()> {
+        let chunk = descent.chunk;
+        let mut learned = memory::with_capacity(rows.len())?;
+        for &row in rows {
+            match self.splitter.deal(chunk.facts(row as usize)) {
+                0 => self.held.push(chunk.examples(), row as usize)?,
+                _ => learned.push(row),
+            }
+        }
+        let run = order::run_length(chunk, descent.criterion.loss.is_regression());
+        let order = ordered(&learned, shuffles.then_some(run), self.rows_done)?;
+        let start = self.rows_done as f64 / self.rows;
+        self.rows_done += chunk.rows() as u64;
+        let part = start.min(1.0)..(self.rows_done as f64 / self.rows).min(1.0);
+        let mut trials: Vec<_> = self.trials.iter_mut().map(|trial| (trial, &order[..])).collect();
+        learn(&mut trials, descent, part, work).await
+    }
+
+    pub fn finish(self, judge: Judge, space: &Space) -> Result<Outcome> {
+        let held: Examples = self.held.finish();
+        let rows = order::all(held.rows())?;
+        let mut outcomes = Vec::new();
+        let mut baseline = 0.0;
+        for Trial { table, peak } in &self.trials {
+            let scores = Scores::of(&table.into(), &held, &rows, judge)?;
+            outcomes.push(Outcome::of(0.5 * peak, &scores, judge, true));
+            baseline = scores.baseline_loss(judge);
+        }
+        let regrets = regrets(&outcomes, baseline, usual_rate(judge.criterion, space));
+        Ok(blend(&outcomes, &regrets, self.splitter.learned_share()))
+    }
+}
