@@ -9,8 +9,10 @@ console.log(
 );
 
 const model = await train(learn, {
-  onPass: ({ pass, loss }) =>
-    console.log(`pass ${String(pass).padStart(2)}  loss ${loss.toFixed(4)}`),
+  onPass: ({ pass, loss, rowsByWorker }) =>
+    console.log(
+      `SymSGD pass ${pass}  loss ${loss.toFixed(4)}  rows by worker ${rowsByWorker.join(', ')}`,
+    ),
 });
 
 const { seconds = 0, workers, whyOneWorker } = model.info;

@@ -89,14 +89,12 @@ pub struct Pair {
     pub columns: [usize; 2],
     /// Which of its bases each takes part by, counted from the finest.
     pub choices: [usize; 2],
-    /// Whether the user asked for it, so that it may not be left out in silence.
-    pub is_asked: bool,
 }
 
 impl Pair {
     /// A date crossed with itself is its hour by its weekday.
     pub fn asked(a: usize, b: usize) -> Self {
-        Self { columns: [a, b], choices: [0, usize::from(a == b)], is_asked: true }
+        Self { columns: [a, b], choices: [0, usize::from(a == b)] }
     }
 
     pub fn is_like(&self, other: &Self) -> bool {

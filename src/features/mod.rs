@@ -6,8 +6,9 @@ pub mod statistics;
 mod tokens;
 
 pub use columns::{
-    Aliases, Basis, Category, ColumnRecipe, Cross, Crossable, Date, Encoding, Factor, Flag, Input,
-    Insertion, Number, Place, Text, Vocabulary, functions_at,
+    Aliases, Basis, Category, ColumnRecipe, Cross, Date, Draft, Encoding, Factor, Flag, Input,
+    Insertion, Number, Place, Reading, Spline, Text, Vocabulary, YEAR, functions_at,
+    position_among,
 };
 pub use recipe::Recipe;
 pub use tokens::word_count;

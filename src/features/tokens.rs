@@ -122,46 +122,72 @@ impl Ngrams {
         if self == Self::default() && text.is_ascii() {
             return each_ascii_word(text, visit);
         }
-        self.each_run(text, &mut |term| visit(term, Key::of(term)))
-    }
-
-    fn each_run(self, text: &str, visit: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
         let text = folded(text);
+        // The tokens, with a space around each.
+        let mut joined = String::from(" ");
         let has_runs = self.words > 1 || self.characters.is_some();
-        let (mut joined, mut unspaced) = (String::from(" "), None::<Range<usize>>);
+        let mut unspaced = None::<Range<usize>>;
+        let mut starts = Vec::new();
         for (span, class) in tokens(&text) {
+            if has_runs {
+                memory::push(&mut starts, joined.len())?;
+                memory::extend_text(&mut joined, &text[span.clone()])?;
+                memory::extend_text(&mut joined, " ")?;
+            }
             if self.words > 0 {
-                visit(&text[span.clone()])?;
+                visit_part(&text, span.clone(), &mut visit)?;
                 let before = unspaced.filter(|before| before.end == span.start);
                 unspaced = (class == Class::Unspaced).then(|| span.clone());
                 if let (Some(before), Class::Unspaced) = (before, class) {
-                    visit(&text[before.start..span.end])?;
-                }
-            }
-            if has_runs {
-                memory::extend_text(&mut joined, &text[span])?;
-                let gaps = memchr::memrchr_iter(b' ', joined.as_bytes());
-                gaps.take(self.words as usize)
-                    .skip(1)
-                    .try_for_each(|at| visit(&joined[at + 1..]))?;
-                memory::extend_text(&mut joined, " ")?;
-            }
-        }
-        let Some((least, most)) = self.characters.filter(|_| joined.len() > 1) else {
-            return Ok(());
-        };
-        let mut term = String::from("#");
-        for (start, _) in joined.char_indices() {
-            term.truncate(1);
-            for (length, c) in (1..=most).zip(joined[start..].chars()) {
-                term.push(c);
-                if length >= least {
-                    visit(&term)?;
+                    visit_part(&text, before.start..span.end, &mut visit)?;
                 }
             }
         }
-        Ok(())
+        starts.push(joined.len());
+        for length in 2..=self.words as usize {
+            for run in starts.windows(length + 1) {
+                visit_part(&joined, run[0]..run[length] - 1, &mut visit)?;
+            }
+        }
+        match self.characters {
+            Some(lengths) if joined.len() > 1 => each_character_run(&joined, lengths, visit),
+            _ => Ok(()),
+        }
     }
+}
+
+#[inline(always)]
+fn visit_part(
+    text: &str,
+    span: Range<usize>,
+    visit: &mut impl FnMut(&str, Key) -> Result<()>,
+) -> Result<()> {
+    let term = &text[span.clone()];
+    match text.as_bytes()[span.start..].first_chunk() {
+        Some(&start) => visit(term, Key::starting(term.as_bytes(), start)),
+        None => visit(term, Key::of(term)),
+    }
+}
+
+fn each_character_run(
+    joined: &str,
+    (shortest, longest): (u32, u32),
+    mut visit: impl FnMut(&str, Key) -> Result<()>,
+) -> Result<()> {
+    let mut marked = String::new();
+    for (start, _) in joined.char_indices() {
+        marked.clear();
+        marked.push('#');
+        // A character takes at most four bytes, and a key is read from eight.
+        marked.push_str(
+            &joined[start..joined.ceil_char_boundary(start + 4 * longest.max(2) as usize)],
+        );
+        let ends = marked.char_indices().map(|(at, c)| at + c.len_utf8());
+        for end in ends.take(longest as usize + 1).skip(shortest as usize) {
+            visit_part(&marked, 0..end, &mut visit)?;
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -204,7 +230,7 @@ mod tests {
 
     #[test]
     fn runs_of_words_and_characters_are_terms() {
-        assert_eq!(terms("a, b  c", 3, None), "a|b|a b|c|b c|a b c");
+        assert_eq!(terms("a, b  c", 3, None), "a|b|c|a b|b c|a b c");
         assert_eq!(terms("Hé!", 0, Some((2, 3))), "# h|# hé|#hé|#hé |#é ");
         assert_eq!(terms("?!", 2, Some((1, 2))), "");
     }

@@ -169,6 +169,7 @@ fn read_model(words: &mut Words) -> Result<Model> {
     let base = Some(IndexBase { zero_based: false, guessed: false });
     let recipe = Recipe::Numeric { width: None, base }.into();
     let model = Model {
+        summary: Default::default(),
         task: loss.usual_task(),
         threshold: None,
         loss,

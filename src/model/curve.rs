@@ -40,10 +40,16 @@ impl Model {
         let spread =
             self.training.as_ref().map_or(1.0, |training| training.profile.spread(first)) as f32;
         let ends = [number.fill - spread, number.fill + spread];
-        let points = if number.knots.is_empty() { &ends[..] } else { &number.knots };
+        let points = match &number.spline.knots[..] {
+            [_, inner @ .., _] if !inner.is_empty() => inner,
+            _ if number.knots.is_empty() => &ends,
+            _ => &number.knots,
+        };
         let effect = |&x: &f32| {
             let (weights, mut sum) = (self.weights_of(output), 0.0);
-            number.encode(x, |j, value| sum += f64::from(weights[first + j]) * f64::from(value));
+            number.encode(number.spline.place(x), |j, value| {
+                sum += f64::from(weights[first + j]) * f64::from(value)
+            });
             sign * sum
         };
         let x = points.iter().map(|&x| f64::from(x) + number.offset).collect();
@@ -51,7 +57,7 @@ impl Model {
     }
 
     /// The output that speaks for a class, and -1 if it does so by being low.
-    fn output_for(&self, label: Option<&Label>) -> Result<(usize, f64)> {
+    pub(super) fn output_for(&self, label: Option<&Label>) -> Result<(usize, f64)> {
         let Some(label) = label else {
             ensure!(
                 self.outputs() == 1,

@@ -1,5 +1,7 @@
 //! Predictions row by row, with the likeliest classes and the reasons for a score.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Model, Prediction};
@@ -61,7 +63,8 @@ impl Model {
         prediction.top = scored.detail.top.map(|count| self.likeliest(scores, &prediction, count));
         if let Some(count) = scored.detail.explain {
             let output = super::predict::highest(scores);
-            prediction.baseline = Some(self.bias[output]);
+            let typical = self.mean_effect(output, 0..self.features);
+            prediction.baseline = Some((f64::from(self.bias[output]) + typical) as f32);
             prediction.reasons = Some(self.reasons(scored.x.row(row), output, count)?);
         }
         Ok(prediction)
@@ -79,17 +82,42 @@ impl Model {
         largest_first(scores.iter().map(|&score| score.into())).take(count).map(candidate).collect()
     }
 
-    /// The features of one term, column or cross count together.
+    /// What those features add to the training rows' scores on average.
+    pub(super) fn mean_effect(&self, output: usize, features: Range<usize>) -> f64 {
+        let weights = self.weights_of(output);
+        let moments = &self.summary.moments[self.summary.places(features)];
+        moments
+            .iter()
+            .map(|own| f64::from(weights[own.feature as usize]) * f64::from(own.mean))
+            .sum()
+    }
+
+    /// Each is measured from the training rows' mean. The features of one word, column or cross count together.
     fn reasons(&self, row: Row, output: usize, count: usize) -> Result<Vec<Reason>> {
-        let mut sums = memory::zeroed::<f64>(row.values().len())?;
-        let (mut names, weights) = (Terms::default(), self.weights_of(output));
-        for (at, &value) in row.values().iter().enumerate() {
-            let feature = row.indices().map_or(at, |indices| indices[at] as usize);
-            let contribution = f64::from(*weights.get(feature).unwrap_or(&0.0)) * f64::from(value);
-            if contribution != 0.0 {
-                let name = self.recipe.reason_name(feature).unwrap_or_else(|| feature.to_string());
-                sums[names.add(&name)?] += contribution;
+        let weights = self.weights_of(output);
+        // Each has one of its features, by which it is named.
+        let mut parts = Vec::new();
+        match self.recipe.columns() {
+            Some(recipe) => {
+                let blocks = recipe.blocks().into_iter();
+                parts.extend(blocks.map(|block| (block.start, -self.mean_effect(output, block))));
             }
+            None => {
+                let listed = self.summary.moments.iter().map(|own| own.feature as usize);
+                parts.extend(listed.map(|j| (j, -self.mean_effect(output, j..j + 1))));
+            }
+        }
+        memory::reserve(&mut parts, row.values().len())?;
+        row.for_each(|j, value| {
+            parts.push((j, f64::from(*weights.get(j).unwrap_or(&0.0)) * f64::from(value)))
+        });
+        parts.retain(|&(_, contribution)| contribution != 0.0);
+        parts.sort_by_key(|&(feature, _)| feature);
+        let mut sums = memory::zeroed::<f64>(parts.len())?;
+        let mut names = Terms::default();
+        for (feature, contribution) in parts {
+            let name = self.recipe.reason_name(feature).unwrap_or_else(|| feature.to_string());
+            sums[names.add(&name)?] += contribution;
         }
         let order = largest_first(sums[..names.len()].iter().map(|sum| sum.abs()));
         let reason = |at: usize| Reason { name: names.get(at).into(), contribution: sums[at] };

@@ -68,6 +68,7 @@ impl Foreign {
             Recipe::Numeric { width: weights.is_dense().then_some(features), base: None }.into();
         let bias = rows.iter().map(|&row| sign * bias[row] + 0.0).collect();
         let model = Model {
+            summary: Default::default(),
             task,
             loss,
             classes,

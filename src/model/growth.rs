@@ -54,13 +54,14 @@ impl Model {
             widen(&mut weights, self.weights_of(output), insertions)?;
         }
         (self.weights, self.features) = (weights.into(), features);
-        let Some(training) = &mut self.training else { return Ok(()) };
-        let (profile, mut scales) =
-            (&mut Arc::make_mut(training).profile, memory::zeroed(features)?);
         let moved = |feature: usize| {
             let before = insertions.iter().take_while(|insertion| insertion.at <= feature);
             feature + before.map(|insertion| insertion.count).sum::<usize>()
         };
+        self.summary = self.summary.moved(moved, true)?.into();
+        let Some(training) = &mut self.training else { return Ok(()) };
+        let profile = &mut Arc::make_mut(training).profile;
+        let mut scales = memory::zeroed(features)?;
         for (feature, &scale) in profile.scales.iter().enumerate() {
             scales[moved(feature)] = scale;
         }
@@ -130,7 +131,9 @@ impl Model {
             }
         }
         let threshold = self.threshold.filter(|_| self.task == Task::Labels);
-        let mut model = Self { classes, weights: weights.into(), bias, threshold, ..self.clone() };
+        let summary = self.summary.moved(|feature| feature, false)?.into();
+        let mut model =
+            Self { summary, classes, weights: weights.into(), bias, threshold, ..self.clone() };
         if let Some(training) = model.training.as_mut().map(Arc::make_mut) {
             (training.class_weights, training.settings.classes) = (class_weights, None);
         }

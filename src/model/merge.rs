@@ -50,7 +50,20 @@ pub fn merge_models(models: &[Model], merger: &Merger) -> Result<Model> {
     let threshold =
         models[0].threshold.filter(|&own| models.iter().all(|model| model.threshold == Some(own)));
     let threshold = threshold.filter(|_| task == Task::Labels || classes.len() == 2);
-    let whole = Model { task, loss, classes, features, weights, bias, threshold, recipe, training };
+    // The first part's rows stand for all.
+    let summary = parts[0].model.summary.moved(|feature| feature + parts[0].shift, false)?.into();
+    let whole = Model {
+        summary,
+        task,
+        loss,
+        classes,
+        features,
+        weights,
+        bias,
+        threshold,
+        recipe,
+        training,
+    };
     whole.with_weights(whole.weights.clone(), whole.bias.clone())
 }
 

@@ -3,6 +3,7 @@
 mod alignment;
 mod calibration;
 mod curve;
+mod effects;
 mod explain;
 mod foreign;
 mod growth;
@@ -13,9 +14,9 @@ mod metrics;
 mod parameters;
 mod predict;
 pub mod profile;
-mod residuals;
 mod settings;
 mod strength;
+mod summary;
 mod threshold;
 mod training;
 
@@ -31,6 +32,7 @@ pub use parameters::{Parameters, Patch};
 pub use predict::Prediction;
 pub use settings::{Combiner, MOST_THREADS, Settings};
 pub use strength::{Keep, StrongFeature};
+pub use summary::{Moments, Summary};
 pub use training::{Checkpoint, Counts, Method, Pass, Stop, Training, Tuning};
 
 use crate::data::{Label, MOST_FEATURES};
@@ -53,6 +55,7 @@ pub struct Model {
     /// The least probability, or for the hinge loss the least score, that counts as positive.
     pub threshold: Option<f64>,
     pub recipe: Arc<Recipe>,
+    pub summary: Arc<Summary>,
     /// None for a model that was not trained here.
     pub training: Option<Arc<Training>>,
 }
@@ -96,6 +99,7 @@ impl Model {
         sound &= self.classes.windows(2).all(|pair| pair[0].compare(&pair[1]).is_lt());
         sound &= self.features <= MOST_FEATURES && self.outputs() == self.task.outputs(classes);
         sound &= self.features.checked_mul(self.outputs()) == Some(self.weights.len());
+        sound &= self.summary.fits(self.features, self.outputs());
         if let Some(training) = &self.training {
             let Training { settings, tuning, profile, .. } = &**training;
             sound &= settings.loss == self.loss && settings.check().is_ok();

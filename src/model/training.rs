@@ -28,6 +28,7 @@ pub enum Stop {
 pub enum Method {
     Symsgd,
     Lbfgs,
+    Backfit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,6 +63,8 @@ pub struct Tuning {
     pub relative_l2: f64,
     /// Where stopping early takes the penalty's place: the sum over the passes of the rate that a row meets.
     pub total_rate: Option<f64>,
+    /// Where a table's terms were chosen: for each block of its recipe, the ridge against the sum of the losses.
+    pub term_ridges: Vec<f32>,
     /// The criterion's scale; 0 where the loss has none, or it is not known.
     pub loss_scale: f64,
     pub learning_rate: f64,
@@ -114,6 +117,7 @@ impl Training {
                 l2: 0.0,
                 shape: None,
                 total_rate: None,
+                term_ridges: Vec::new(),
                 loss_scale: 0.0,
                 relative_l2: 1.0,
                 learning_rate: 0.0,

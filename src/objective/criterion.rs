@@ -42,7 +42,7 @@ const EXP2_TERMS: [f32; 4] = [0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_
 
 /// e⁻ˣ for x ≥ 0, to 3 parts in 10⁷, without the branches of a general `exp`. NaN passes through.
 #[inline(always)]
-fn exp_negative(x: f32x4) -> f32x4 {
+pub fn exp_negative(x: f32x4) -> f32x4 {
     let power = splat(MOST_EXPONENT).fast_min(x) * splat(-LOG2_E);
     let rounded = power + splat(ROUNDER);
     let f = power - (rounded - splat(ROUNDER));

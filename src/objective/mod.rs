@@ -16,7 +16,7 @@ pub use baseline::{Baseline, spread_of};
 pub use census::{
     Census, MOST_CLASSES, UNKNOWN, class_ids, classes_of, label_lists, place_of, regression_targets,
 };
-pub use criterion::{Criterion, Point};
+pub use criterion::{Criterion, Point, exp_negative};
 pub use examples::{Examples, ExamplesBuilder, RowFacts};
 pub use loss::{Loss, Task, probabilities};
 pub use penalty::Penalty;

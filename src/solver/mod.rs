@@ -1,4 +1,5 @@
-//! The solvers. SymSGD gets near the optimum in a pass or two, and L-BFGS finishes.
+//! The solvers: `symsgd` for passes over rows, `lbfgs` for the exact optimum, and `backfit` for a table's terms.
 
+pub mod backfit;
 pub mod lbfgs;
 pub mod symsgd;

@@ -30,6 +30,9 @@ pub struct Saved {
     pub is_warm: bool,
     pub is_modified: bool,
     pub is_sweeping: bool,
+    /// Such a run is quick, and is resumed by running it again.
+    #[serde(default)]
+    pub is_backfitting: bool,
     pub rows_before: u64,
     pub rows_done: u64,
     pub chunks_done: u64,
@@ -81,11 +84,6 @@ impl Saved {
         learner: &Learner,
         passes: usize,
     ) -> Result<()> {
-        ensure!(
-            self.fingerprint & 1 == setup.fingerprint & 1,
-            InvalidOption,
-            "resume needs a validation set if, and only if, the interrupted run had one"
-        );
         let (outputs, features) = (problem.dimensions.outputs, problem.dimensions.features);
         let fits = self.bias.len() == outputs
             && (self.is_sweeping || self.l1_paid.len() == learner.penalties.account.paid.len())
@@ -95,13 +93,28 @@ impl Saved {
             })
             && self.schedule.is_within(passes);
         let is_comparable = self.is_tamed || problem.features.wild.is_empty();
-        ensure!(
-            fits && (self.fingerprint == setup.fingerprint || !is_comparable),
-            InvalidData,
-            "resume needs the same rows as the interrupted run: to go on with others, pass the model as initial"
-        );
-        Ok(())
+        let expected = if is_comparable {
+            self.fingerprint
+        } else {
+            setup.fingerprint & !1 | self.fingerprint & 1
+        };
+        check_rows(expected, setup.fingerprint, fits)
     }
+}
+
+/// Refuses to resume a run that had the `expected` fingerprint on other rows, or where its state `fits` not.
+pub(super) fn check_rows(expected: u32, found: u32, fits: bool) -> Result<()> {
+    ensure!(
+        expected & 1 == found & 1,
+        InvalidOption,
+        "resume needs a validation set if, and only if, the interrupted run had one"
+    );
+    ensure!(
+        fits && expected == found,
+        InvalidData,
+        "resume needs the same rows as the interrupted run: to go on with others, pass the model as initial"
+    );
+    Ok(())
 }
 
 impl Snapshot {
@@ -119,6 +132,7 @@ impl Snapshot {
             is_warm: setup.worst_sane_loss == f64::MAX,
             is_modified: setup.is_modified,
             is_sweeping: state.solver.is_some(),
+            is_backfitting: setup.is_backfitting,
             rows_before: state.rows_before,
             rows_done: state.rows_done,
             chunks_done: state.chunks_done,
@@ -139,6 +153,12 @@ impl Snapshot {
         };
         saved.pack(state.solver.as_ref().map_or(Ok(Vec::new()), Lbfgs::to_bytes)?)
     }
+}
+
+/// The fingerprint of the rows, if the interrupted run of `training` was backfitting.
+pub(super) fn backfitted_rows(training: &Training) -> Option<u32> {
+    let saved = Saved::unpack(training.checkpoint.as_ref()?).ok()?;
+    saved.is_backfitting.then_some(saved.fingerprint)
 }
 
 /// Takes up the interrupted run of `training`, whose weights the learner has already.

@@ -12,6 +12,20 @@ const HELD_ROWS: std::ops::RangeInclusive<f64> = 4000.0..=20_000.0;
 /// The held-out rows' scores are kept in memory.
 const MAX_HELD_SCORES: usize = 1 << 22;
 
+/// Up to `size` of the rows, one from each stretch of them, so that a sorted file is covered.
+pub fn sample(mut rows: Vec<u32>, size: usize) -> Vec<u32> {
+    let count = rows.len() as u64;
+    let start = |part: usize| (part as u64 * count / size as u64) as usize;
+    if rows.len() > size {
+        let mut random = Random::new(1);
+        for part in 0..size {
+            rows[part] = rows[start(part) + random.below(start(part + 1) - start(part))];
+        }
+        rows.truncate(size);
+    }
+    rows
+}
+
 /// Deals rows into parts, so that each run of `parts` rows of a class has one in each part.
 ///
 /// The user's seed has no say, so what is chosen does not depend on it.

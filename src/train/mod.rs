@@ -3,18 +3,18 @@
 //! A survey reads the rows once, for their classes and statistics. A [`Run`] then takes them pass
 //! after pass: from memory, or chunk by chunk as a stream is read again.
 
-mod auto;
 pub mod checkpoint;
 pub mod cluster;
+mod design;
 mod divergence;
-mod folds;
 mod holdout;
+mod loss_choice;
 mod ngrams;
 mod online;
 mod options;
 mod renumber;
+mod ridge;
 mod run;
-mod search;
 mod setup;
 mod single_pass;
 mod snapshot;
@@ -24,12 +24,15 @@ mod stream;
 mod subset;
 mod survey;
 mod temperature;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod trials;
+mod tuning;
 mod warnings;
 mod width;
 
+pub use design::AutoFeatures;
 pub use online::{Reach, partial_fit};
 pub use options::UserOption;
 pub use run::Run;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::survey::{Plan, Survey};
 use crate::data::{Dataset, Features, Kind, Ngrams, Table};
 use crate::error::Result;
+use crate::features::Recipe;
 use crate::model::Settings;
 use crate::work::Work;
 
@@ -16,7 +17,7 @@ const FOR_SHORT_TEXTS: Ngrams = Ngrams { words: 2, characters: Some((2, 4)) };
 const FOR_LONG_TEXTS: Ngrams = Ngrams { words: 2, characters: None };
 /// The sample's size.
 const MAX_SAMPLE_ROWS: usize = 2000;
-const MAX_SAMPLE_TERMS: f64 = 5e5;
+const MAX_SAMPLE_TERMS: f64 = 3e5;
 /// With fewer rows, held-out ones can show nothing.
 const MIN_SAMPLE_ROWS: usize = 50;
 /// The share of the held-out loss that n-grams must gain where they are costly. Where they are cheap
@@ -98,7 +99,11 @@ async fn held_out_loss(
         ..Settings::default()
     };
     let mut survey = Survey::new(Plan { settings, ..Plan::default() })?;
-    let (x, _) = survey.add(&data, true, work).await?;
+    survey.count(&data)?;
+    let (recipe, x) = Recipe::fit(data.features(), work).await?;
+    survey.recipe = Some(recipe.into());
+    survey.size_up(&x, true)?;
+    survey.measure(&x, work).await?;
     let targets = survey.targets()?;
     let weights = x.columns() as f64 * targets.outputs() as f64;
     let examples = targets.examples(x, &data, 0)?;

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::search::carried_over;
+use super::ridge::carried_over;
 use super::subset::Subset;
 use super::survey::{Plan, Survey};
 use super::trials::rate_for_all_rows;
@@ -59,7 +59,9 @@ pub async fn partial_fit(
         initial: Some(model.clone()),
         ..Plan::default()
     })?;
-    let (mut x, census) = survey.read(batch, false, work).await?;
+    let census = survey.count(batch)?;
+    let mut x = survey.encode(batch, work).await?;
+    survey.size_up(&x, false)?;
     let mut subset = None;
     if let Reach::Fewest(histogram) = reach
         && survey.features == model.features
@@ -177,6 +179,11 @@ pub async fn partial_fit(
         checkpoint: None,
         ..Arc::unwrap_or_clone(past)
     };
-    let model = Model { threshold: model.threshold, training: Some(training.into()), ..updated };
+    let summary = match survey.inserted {
+        0 => model.summary.clone(),
+        inserted => model.summary.moved(|feature| feature + inserted, true)?.into(),
+    };
+    let model =
+        Model { summary, threshold: model.threshold, training: Some(training.into()), ..updated };
     Ok(Update { model, patch, loss, rows_by_worker: learner.rows_by_worker })
 }

@@ -26,6 +26,12 @@ pub enum Value {
     Weights(Vec<(Label, f64)>),
 }
 
+impl UserOption {
+    pub fn is_auto(&self) -> bool {
+        matches!(&self.value, Some(Value::Scalar(Label::Text(text))) if text == "auto")
+    }
+}
+
 struct Given<'a> {
     name: &'a str,
     value: Option<&'a Value>,
@@ -101,6 +107,7 @@ impl Settings {
         match given.name {
             "loss" => {
                 self.loss = match given.text() {
+                    "auto" => self.loss,
                     "logistic" => Loss::Logistic,
                     "hinge" => Loss::Hinge,
                     "squared" => Loss::Squared,
@@ -108,8 +115,7 @@ impl Settings {
                     "huber" => Loss::Huber,
                     "quantile" => Loss::Quantile,
                     _ => {
-                        let all =
-                            "'logistic', 'hinge', 'squared', 'poisson', 'huber' or 'quantile'";
+                        let all = "'auto', 'logistic', 'hinge', 'squared', 'poisson', 'huber' or 'quantile'";
                         return Err(given.refuse(all));
                     }
                 }

@@ -1,4 +1,4 @@
-//! Pass after pass: SymSGD first, and then sweeps of L-BFGS unless the passes were given.
+//! Pass after pass: of SymSGD, then of L-BFGS where the optimum is wanted; or of backfitting.
 
 use std::sync::Arc;
 
@@ -7,6 +7,7 @@ use super::setup::Setup;
 use super::snapshot::{Best, Snapshot, State};
 use super::stopping;
 use super::temperature::{Judge, Temperature};
+use super::terms::Terms;
 use super::trials::Outcome;
 use crate::constants::{DIVERGED_LOSS, UNAIDED_PASSES};
 use crate::data::Dataset;
@@ -28,6 +29,8 @@ pub struct Run {
     pub(super) state: State,
     /// The sweep under way.
     pub(super) reading: Option<Reading>,
+    /// While they are being backfitted.
+    pub(super) terms: Option<Terms>,
     /// The rows, unless they are streamed.
     pub(super) held: Option<Prepared>,
     pub(super) validation: Option<(Matrix, Dataset)>,
@@ -84,7 +87,12 @@ impl Run {
     pub(super) async fn learn(&mut self, prepared: &Prepared, work: &Work) -> Result<()> {
         work.keep_to_one_thread(self.setup.settings.threads == Some(1));
         let (state, learner, rows) = (&mut self.state, &mut self.learner, prepared.chunk.rows());
-        if let Some(solver) = &state.solver {
+        if let Some(terms) = &mut self.terms {
+            terms.fit.cycle(work).await?;
+            learner.counts.swept_rows += rows as u64;
+            terms.fit.count_rows(&mut learner.rows_by_worker)?;
+            work.report(learner.counts.swept_rows, 0);
+        } else if let Some(solver) = &state.solver {
             let mut reading =
                 self.reading.take().map_or_else(|| solver.begin_sweep(&self.problem), Ok)?;
             let examples = prepared.chunk.examples();
@@ -134,7 +142,9 @@ impl Run {
         state.history.push(pass);
         state.rows_before += state.rows_done;
         (state.rows_done, state.chunks_done, state.loss_sum) = (0, 0, 0.0);
-        if state.solver.is_some() {
+        if self.terms.is_some() {
+            stopping::after_cycle(state, setup);
+        } else if state.solver.is_some() {
             stopping::after_sweep(state, setup, &self.problem, work);
         } else if !setup.ends_exactly() {
             stopping::after_pass(state, &setup.settings, &self.problem);
@@ -188,6 +198,23 @@ impl Run {
     /// The record of the pass that has read all rows, and the weights after it.
     async fn finish_learning(&mut self, work: &Work) -> Result<(Pass, Weights)> {
         let (state, problem) = (&mut self.state, &self.problem);
+        if let (Some(terms), Some(recipe)) = (&self.terms, self.setup.recipe.columns()) {
+            let fitted = terms.weights(recipe)?;
+            self.setup.load_weights(
+                &fitted.weights,
+                fitted.bias.into_iter(),
+                0,
+                &mut self.learner.table,
+            );
+            let pass = Pass {
+                method: Method::Backfit,
+                loss: terms.fit.loss() / problem.rows,
+                objective: terms.fit.objective() / problem.rows,
+                validation_loss: None,
+                learning_rate: 1.0,
+            };
+            return Ok((pass, self.learner.table.to_weights()?));
+        }
         if let (Some(solver), Some(reading)) = (&mut state.solver, self.reading.take()) {
             let learning_rate = solver.step();
             solver.end_sweep(reading, problem, work).await?;

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::features::Recipe;
 use crate::memory;
 use crate::model::profile::{Centred, Profile};
-use crate::model::{Model, Settings, Tuning};
+use crate::model::{Model, Settings, Summary, Tuning};
 use crate::objective::{Targets, Weights};
 use crate::solver::symsgd::descent::Table;
 use crate::warning::Warning;
@@ -38,6 +38,9 @@ pub struct Setup {
     pub is_spread: bool,
     /// The biases of a model without weights.
     pub baseline: Vec<f64>,
+    pub summary: Arc<Summary>,
+    /// Whether the passes are cycles of backfitting.
+    pub is_backfitting: bool,
     pub warnings: Vec<Warning>,
 }
 
@@ -117,26 +120,33 @@ impl Setup {
             weights: weights.into(),
             bias: bias.collect(),
             recipe: self.recipe.clone(),
+            summary: self.summary.clone(),
             training: None,
         })
     }
 
     /// Puts a model's weights in the table; the table has `inserted` features before its first.
     pub fn load(&self, model: &Model, inserted: usize, table: &mut Table) {
+        let bias = model.bias.iter().map(|&bias| f64::from(bias) - self.targets.offset);
+        self.load_weights(&model.weights, bias, inserted, table);
+    }
+
+    /// The same for weights that lie output after output, and biases that are less the targets' offset.
+    pub fn load_weights(
+        &self,
+        weights: &[f32],
+        bias: impl Iterator<Item = f64>,
+        inserted: usize,
+        table: &mut Table,
+    ) {
+        let features = weights.len() / table.outputs();
         for place in 0..table.features() {
-            let feature =
-                self.feature_of(place).checked_sub(inserted).filter(|&j| j < model.features);
+            let feature = self.feature_of(place).checked_sub(inserted).filter(|&j| j < features);
             for (output, weight) in table.weights_mut(place).iter_mut().enumerate() {
-                *weight = feature.map_or(0.0, |j| model.weights[output * model.features + j]);
+                *weight = feature.map_or(0.0, |j| weights[output * features + j]);
             }
         }
-        let shifts = table.dot(&self.shifted);
-        table.bias = model
-            .bias
-            .iter()
-            .zip(shifts)
-            .map(|(&bias, shift)| f64::from(bias) - self.targets.offset + shift)
-            .collect();
+        table.bias = bias.zip(table.dot(&self.shifted)).map(|(bias, shift)| bias + shift).collect();
     }
 
     pub fn profile_for(&self, model: &Model) -> Result<Profile> {

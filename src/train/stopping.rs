@@ -34,6 +34,35 @@ pub fn after_pass(state: &mut State, settings: &Settings, problem: &Problem) {
     }
 }
 
+/// After a cycle of backfitting. Its gains fall about geometrically, so what is left is their sum.
+pub fn after_cycle(state: &mut State, setup: &Setup) {
+    const MAX_RATIO: f64 = 0.9;
+    let objectives: Vec<f64> =
+        state.history.iter().rev().take(3).map(|pass| pass.objective).collect();
+    let mut is_flat = false;
+    if let [last, before, earlier] = objectives[..] {
+        let gain = (before - last).max(0.0) / last.max(f64::MIN_POSITIVE);
+        let ratio = ((before - last) / (earlier - before)).max(0.5).min(MAX_RATIO);
+        state.gap = Some(gain * ratio / (1.0 - ratio));
+        is_flat = gain < setup.settings.tolerance.unwrap_or(0.0);
+    }
+
+    if is_flat || state.gap.is_some_and(|gap| gap <= setup.gap()) {
+        state.stop = Some(Stop::Tolerance);
+    } else if state.history.len() as u32 >= MOST_SWEEPS {
+        state.stop = Some(Stop::Passes);
+    }
+    stop_for_validation(state);
+}
+
+/// The model is then that of an earlier pass, whose gap is not the last one's.
+fn stop_for_validation(state: &mut State) {
+    if passes_since_best(state) >= if state.stop.is_some() { 1 } else { PATIENCE } {
+        state.stop = Some(Stop::Validation);
+        state.gap = None;
+    }
+}
+
 pub fn after_sweep(state: &mut State, setup: &Setup, problem: &Problem, work: &Work) {
     let Some(solver) = &state.solver else { return };
     let settings = &setup.settings;
@@ -50,10 +79,7 @@ pub fn after_sweep(state: &mut State, setup: &Setup, problem: &Problem, work: &W
     } else if solver.sweeps >= MOST_SWEEPS {
         state.stop = Some(Stop::Passes);
     }
-    // The model is then that of an earlier pass, whose gap is not this one.
-    if passes_since_best(state) >= if state.stop.is_some() { 1 } else { PATIENCE } {
-        (state.stop, state.gap) = (Some(Stop::Validation), None);
-    }
+    stop_for_validation(state);
 }
 
 /// The gap of those weights, by seeing how much a few sweeps from them would gain.

@@ -7,11 +7,12 @@ use crate::constants::MOST_BLOCK_FEATURES;
 use crate::data::{Dataset, MOST_FEATURES};
 use crate::error::Result;
 use crate::features::Recipe;
-use crate::features::statistics::{PenaltyShape, Statistics};
+use crate::features::statistics::Statistics;
 use crate::model::{Model, Settings};
-use crate::objective::{Census, Loss, row_work};
+use crate::objective::{Census, ClassWeight, Loss, row_work};
 use crate::tensor::Matrix;
-use crate::train::{UserOption, renumber};
+use crate::train::design::{AutoFeatures, Design};
+use crate::train::{UserOption, loss_choice, renumber};
 use crate::warning::{self, Warning};
 use crate::work::Work;
 use crate::{ensure, error, memory};
@@ -34,18 +35,31 @@ pub struct Plan {
     pub is_read_once: bool,
     pub recipe: Option<Arc<Recipe>>,
     pub validation: Option<Dataset>,
-    /// Whether the recipe that is fitted gets curves, crosses and n-grams.
-    pub auto_features: bool,
-    /// The shape and relative strength of an automatic penalty, where a search has found them already.
-    pub chosen_penalty: Option<(PenaltyShape, f64)>,
+    pub auto_features: AutoFeatures,
+    /// Whether the labels are yet to say what the loss is.
+    pub chooses_loss: bool,
 }
 
 impl Plan {
     /// Reads the options. A warm start keeps its model's loss unless told otherwise, and a resumed
     /// run keeps all of its settings.
-    pub fn settle(&mut self, options: &[UserOption]) -> Result<()> {
+    pub fn settle(&mut self, options: &[UserOption], auto_features: Option<bool>) -> Result<()> {
         let loss = self.initial.as_ref().map_or(Loss::Logistic, |model| model.loss);
         self.settings = Settings { loss, ..Settings::default() }.with(options)?;
+        let settings = &self.settings;
+        let has_features = self.initial.is_some() || self.recipe.is_some();
+        let is_plain = settings.l2.is_some() || settings.l1 > 0.0 || settings.passes.is_some();
+        self.auto_features = match auto_features {
+            Some(true) => AutoFeatures::All,
+            None if !has_features && !is_plain => AutoFeatures::Tables,
+            _ => AutoFeatures::None,
+        };
+        let names_classes = settings.classes.is_some()
+            || settings.class_weight != ClassWeight::Equal
+            || settings.positive_weight != 1.0;
+        self.chooses_loss = self.initial.is_none()
+            && !names_classes
+            && options.iter().all(|option| option.name != "loss" || option.is_auto());
         let before = self.initial.as_ref().and_then(|model| model.training.as_ref());
         if self.settings.loss == Loss::Quantile && self.settings.quantile.is_none() {
             self.settings.quantile = before.and_then(|training| training.settings.quantile);
@@ -85,7 +99,7 @@ impl Plan {
 
     fn check(&self) -> Result<()> {
         ensure!(
-            !self.auto_features
+            self.auto_features == AutoFeatures::None
                 || self.resumes
                 || (self.initial.is_none() && self.recipe.is_none()),
             InvalidOption,
@@ -131,11 +145,14 @@ pub struct Survey {
     pub dense: bool,
     /// What the readers had to say of the rows.
     pub warnings: Vec<Warning>,
+    /// Where a table's terms were chosen.
+    pub design: Option<Design>,
 }
 
 impl Survey {
     pub fn new(plan: Plan) -> Result<Self> {
         Ok(Self {
+            design: None,
             recipe: plan.initial.as_ref().map(|model| model.recipe.clone()).or(plan.recipe.clone()),
             inserted: 0,
             features: plan.initial.as_ref().map_or(0, |model| model.features),
@@ -156,7 +173,19 @@ impl Survey {
         alone: bool,
         work: &Work,
     ) -> Result<(Matrix, Census)> {
-        let (mut x, census) = self.read(data, alone, work).await?;
+        if std::mem::take(&mut self.plan.chooses_loss) {
+            self.plan.settings.loss = loss_choice::choose(data)?;
+        }
+        let census = self.count(data)?;
+        let mut x = match self.recipe {
+            Some(_) => self.encode(data, work).await?,
+            None => {
+                let (recipe, x) = self.fit_recipe(data, alone, work).await?;
+                self.recipe = Some(recipe.into());
+                x
+            }
+        };
+        self.size_up(&x, alone)?;
         if alone
             && renumber::is_worth_trying(&x, self.features)
             && let Some((compact, used)) =
@@ -168,33 +197,26 @@ impl Survey {
         Ok((x, census))
     }
 
-    /// The first half of [`Self::add`]: all but the features' statistics.
-    pub async fn read(
-        &mut self,
-        data: &Dataset,
-        alone: bool,
-        work: &Work,
-    ) -> Result<(Matrix, Census)> {
+    /// Counts these rows' labels in, and gives their census.
+    pub fn count(&mut self, data: &Dataset) -> Result<Census> {
         let census = Census::of(data, self.plan.settings.loss)?;
         self.census.merge(&census)?;
         warning::add_new(&mut self.warnings, data.warnings());
-        let x = match &mut self.recipe {
-            Some(recipe) => {
-                let inserted = Arc::make_mut(recipe).admit(data.features());
-                (self.inserted, self.features) =
-                    (self.inserted + inserted, self.features + inserted);
-                self.statistics.widen(inserted, 0)?;
-                recipe.apply(data.features(), work).await?
-            }
-            None => {
-                let (recipe, x) = match self.plan.auto_features {
-                    true => super::auto::fit(&mut self.plan, data, work).await?,
-                    false => Recipe::fit(data.features(), work).await?,
-                };
-                self.recipe = Some(recipe.into());
-                x
-            }
-        };
+        Ok(census)
+    }
+
+    /// The rows' features, by the recipe that there is already.
+    pub async fn encode(&mut self, data: &Dataset, work: &Work) -> Result<Matrix> {
+        let recipe = self.recipe.as_mut().expect("the recipe has been fitted or given");
+        let inserted = Arc::make_mut(recipe).admit(data.features());
+        self.inserted += inserted;
+        self.features += inserted;
+        self.statistics.widen(inserted, 0)?;
+        recipe.apply(data.features(), work).await
+    }
+
+    /// Makes room for these rows' features. The first rows also decide the threads.
+    pub fn size_up(&mut self, x: &Matrix, alone: bool) -> Result<()> {
         self.features = self.features.max(x.columns());
         ensure!(
             self.features <= MOST_FEATURES,
@@ -203,17 +225,17 @@ impl Survey {
         );
         if self.threads == 0 {
             self.dense = x.is_dense();
-            let outputs = self.plan.settings.loss.usual_task().outputs(census.classes.len());
+            let outputs = self.plan.settings.loss.usual_task().outputs(self.census.classes.len());
             let each =
                 row_work(x.values().len() as f64 / x.rows().max(1) as f64, outputs, self.dense);
             let weights = x.columns().min(x.values().len()) as f64 * outputs as f64;
             let total = if alone { each * x.rows() as f64 } else { f64::MAX };
             self.threads = self.plan.settings.threads_for(self.plan.cores, total, weights);
         }
-        Ok((x, census))
+        Ok(())
     }
 
-    /// The second half, for rows that are numbered by `used`.
+    /// Counts in the statistics of rows that are numbered by `used`.
     pub async fn measure(&mut self, x: &Matrix, work: &Work) -> Result<()> {
         let mut statistics = Statistics::of(x, work).await?;
         statistics.find_outliers(x, self.plan.settings.conditioning)?;
@@ -233,11 +255,16 @@ impl Survey {
 
     /// The places of each text's features.
     pub fn words(&self) -> Vec<Range<usize>> {
+        let words = self.recipe.iter().flat_map(|recipe| recipe.text_features());
+        words.map(|words| self.places(words)).collect()
+    }
+
+    /// Where those of the model's features are among the ones that training has.
+    pub fn places(&self, features: Range<usize>) -> Range<usize> {
         let place = |j: usize| {
             self.used.as_ref().map_or(j, |used| used.partition_point(|&k| (k as usize) < j))
         };
-        let words = self.recipe.iter().flat_map(|recipe| recipe.text_features());
-        words.map(|words| place(words.start)..place(words.end)).collect()
+        place(features.start)..place(features.end)
     }
 
     /// The features that the initial model has a weight for.

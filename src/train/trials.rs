@@ -182,6 +182,8 @@ pub struct Trials<'a> {
     pub passes: u32,
     pub shuffles: bool,
     pub is_tempered: bool,
+    /// Whether `start` has weights already, so that only what is gained on them is at stake.
+    pub is_warm: bool,
     pub measures_weights: bool,
 }
 
@@ -208,7 +210,14 @@ impl Trials<'_> {
         let folds = self.folds(&rows, &mut splitter, passes)?;
         let first = [usual / RATE_RATIO.sqrt(), usual * RATE_RATIO.sqrt()];
         let first = if given.is_some() { given.as_slice() } else { &first };
-        let (mut outcomes, baseline) = self.try_rates(first, &folds, passes, work).await?;
+        let (mut outcomes, mut baseline) = self.try_rates(first, &folds, passes, work).await?;
+        if self.is_warm {
+            let loss = |fold: &Fold| {
+                Ok(Scores::of(&self.start.into(), examples, &fold.held, self.judge)?
+                    .loss(self.judge, Temperature::NEUTRAL))
+            };
+            baseline = folds.iter().map(loss).sum::<Result<f64>>()?;
+        }
 
         loop {
             let regrets = regrets(&outcomes, baseline, usual);

@@ -1,12 +1,16 @@
 //! The scale of a loss that has one: the mean count, or a width in the units of the residuals.
 
-use super::folds::folds;
+use super::holdout::Splitter;
+use super::ridge::{Pilot, pilot_rows};
 use crate::constants::{HUBER_WIDTH, LEAST_RESIDUAL, QUANTILE_WIDTH, WIDTH_ROUNDS};
 use crate::error::Result;
 use crate::model::Settings;
 use crate::objective::{Census, Criterion, Examples, Loss, spread_of};
 use crate::solver::lbfgs::{Lbfgs, Problem};
 use crate::work::Work;
+
+/// With fewer rows, a fit is judged on those that it has learned.
+const MIN_SPLIT_ROWS: usize = 20;
 
 /// The criterion's scale, where the residuals have that standard deviation.
 pub fn scale_for(settings: &Settings, census: &Census, deviation: f64) -> f64 {
@@ -18,6 +22,11 @@ pub fn scale_for(settings: &Settings, census: &Census, deviation: f64) -> f64 {
         Loss::Quantile => QUANTILE_WIDTH * deviation,
         _ => 0.0,
     }
+}
+
+/// A width's `scale` once the residuals have that spread. It falls by steps, in case they are all but 0.
+pub fn narrowed(settings: &Settings, scale: f32, spread: f64) -> f32 {
+    (scale_for(settings, &Census::default(), spread) as f32).max(0.25 * scale)
 }
 
 pub fn needs_residuals(settings: &Settings) -> bool {
@@ -35,22 +44,29 @@ pub fn target_deviation(examples: &Examples) -> f64 {
 pub async fn residual_deviation(
     problem: &Problem,
     examples: &Examples,
-    rows: &[u32],
+    rows: Vec<u32>,
     work: &Work,
 ) -> Result<f64> {
     let mut deviation = target_deviation(examples);
     let least = LEAST_RESIDUAL * deviation;
-    let Some(mut fold) = folds(examples, rows, problem)?.into_iter().next() else {
+    let rows = pilot_rows(problem, examples, rows);
+    if rows.is_empty() {
         return Ok(deviation);
+    }
+    let mut splitter = Splitter::new(rows.len() as f64, problem.criterion.task, problem.dimensions);
+    let (held, learned) = match rows.len() < MIN_SPLIT_ROWS {
+        true => (rows.clone(), rows),
+        false => rows.iter().partition(|&&row| splitter.deal(examples.facts[row as usize]) == 0),
     };
+    let mut pilot = Pilot::new(problem, examples, learned)?;
     for _ in 0..WIDTH_ROUNDS {
         let scale = (HUBER_WIDTH * deviation) as f32;
-        fold.problem.criterion = Criterion { loss: Loss::Huber, scale, ..problem.criterion };
-        fold.solver = Lbfgs::new(&fold.solver.weights(problem), &fold.problem)?;
-        fold.fit(&problem.penalty, examples, work).await?;
-        let weights = fold.solver.weights(problem);
+        pilot.problem.criterion = Criterion { loss: Loss::Huber, scale, ..problem.criterion };
+        pilot.solver = Lbfgs::new(&pilot.solver.weights(problem), &pilot.problem)?;
+        pilot.fit(&problem.penalty, examples, work).await?;
+        let weights = pilot.solver.weights(problem);
         let residual = |at: usize| {
-            let row = fold.held[at] as usize;
+            let row = held[at] as usize;
             let mut residual = f64::from(examples.facts[row].target);
             examples
                 .x
@@ -58,7 +74,7 @@ pub async fn residual_deviation(
                 .for_each(|j, x| residual -= f64::from(weights.values[j]) * f64::from(x));
             residual
         };
-        let found = spread_of(fold.held.len(), &residual).max(least);
+        let found = spread_of(held.len(), &residual).max(least);
         if found > 0.8 * std::mem::replace(&mut deviation, found) {
             break;
         }

@@ -23,7 +23,7 @@ impl Member {
 
     #[wasm_bindgen(js_name = setPilot)]
     pub fn set_pilot(&self, model: &Model) -> Result<()> {
-        self.0.lend()?.pilot = model.frozen()?.training;
+        self.0.lend()?.set_pilot(model.frozen()?.training);
         Ok(())
     }
 

@@ -47,7 +47,16 @@ pub fn set_up() {
 pub fn to_js(report: &impl Serialize) -> Result<JsValue> {
     report
         .serialize(&serde_wasm_bindgen::Serializer::new().serialize_maps_as_objects(true))
-        .map_err(|cause| error!(Unsupported, "a result has no JavaScript form: {cause}"))
+        .map_err(no_form)
+}
+
+/// The same, with `null` for what is missing.
+pub fn to_js_with_nulls(report: &impl Serialize) -> Result<JsValue> {
+    report.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).map_err(no_form)
+}
+
+fn no_form(cause: serde_wasm_bindgen::Error) -> Error {
+    error!(Unsupported, "a result has no JavaScript form: {cause}")
 }
 
 /// Options whose types TypeScript has checked.

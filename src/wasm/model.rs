@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 
 use super::buffer::Bytes;
 use super::dataset::Data;
-use super::host::{from_js, to_js};
+use super::host::{from_js, to_js, to_js_with_nulls};
 use super::job::Job;
 use super::labels::{label_array, label_from_js, pack_labels};
 use super::recipe::Recipe;
@@ -191,6 +191,11 @@ impl Model {
     pub fn curve(&self, column: JsValue, label: JsValue) -> Result<JsValue> {
         let label = (!label.is_undefined()).then(|| label_from_js(&label)).transpose()?;
         to_js(&self.frozen()?.curve(&super::host::from_js(column)?, label.as_ref())?)
+    }
+
+    pub fn effects(&self, label: JsValue, interval: f64) -> Result<JsValue> {
+        let label = (!label.is_undefined()).then(|| label_from_js(&label)).transpose()?;
+        to_js_with_nulls(&self.frozen()?.effects(label.as_ref(), interval)?)
     }
 
     #[wasm_bindgen(js_name = topFeatures)]

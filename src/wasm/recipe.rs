@@ -65,7 +65,12 @@ impl Recipe {
         for recipe in self.0.columns().into_iter() {
             for input in &recipe.inputs {
                 match &input.encoding {
-                    Encoding::Number(number) if !number.knots.is_empty() => {
+                    Encoding::Date(date) if date.trend.is_curved() => {
+                        design.curves.push(input.title())
+                    }
+                    Encoding::Number(number)
+                        if number.spline.is_curved() || !number.knots.is_empty() =>
+                    {
                         design.curves.push(input.title())
                     }
                     Encoding::Text(Text { ngrams, .. }) if *ngrams != Ngrams::default() => {

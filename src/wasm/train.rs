@@ -36,18 +36,13 @@ impl Plan {
         self.plan.recipe = recipe.map(|recipe| features::Recipe::from(recipe).into());
     }
 
-    #[wasm_bindgen(js_name = autoFeatures)]
-    pub fn auto_features(&mut self, is_on: bool) {
-        self.plan.auto_features = is_on;
-    }
-
     pub fn validation(&mut self, data: Data) {
         self.plan.validation = Some(data.into());
     }
 
     /// Reads the options, once everything else has been given.
-    pub fn settle(&mut self, options: JsValue) -> Result<()> {
-        self.plan.settle(&from_js::<Vec<_>>(options)?)
+    pub fn settle(&mut self, options: JsValue, auto_features: Option<bool>) -> Result<()> {
+        self.plan.settle(&from_js::<Vec<_>>(options)?, auto_features)
     }
 
     /// A job that gives a `Trainer`.

@@ -126,19 +126,6 @@ export interface Answer {
   reasons: { name: string; contribution: number }[];
 }
 
-/** How a column moves the score: along a curve, or by category. */
-export type Effect = { title: string; spread: number } & (
-  | { kind: 'curve'; points: [x: number, score: number][]; isDate: boolean }
-  | { kind: 'bars'; bars: [category: string, score: number][]; more: number }
-);
-
-export interface Effects {
-  effects: Effect[];
-  crosses: readonly string[];
-  /** Columns that are not drawn. */
-  others: number;
-}
-
 /** A part of the matrix, in rows and features. */
 export interface Region {
   top: number;

@@ -3,6 +3,7 @@
 use super::category::NO_FEATURE;
 use super::encoding::{Encoding, Reading};
 use super::number::{FEW_VALUES, distribution, quantiles, rise};
+use super::spline::{position_among, spell_knot};
 use crate::data::dates::{MONTHS, WEEKDAYS, calendar, hour, weekday};
 use crate::error::Result;
 use crate::{memory, radix};
@@ -98,13 +99,10 @@ impl Basis {
     }
 
     /// Where a value lies among the basis functions; NaN if it has none.
-    pub(super) fn position(&self, reading: &Reading, code: usize) -> f32 {
+    pub fn position(&self, reading: &Reading, code: usize) -> f32 {
         match (self, reading) {
             (Self::Hats(knots), Reading::Numbers(numbers)) if !numbers[code].is_nan() => {
-                let x = numbers[code].clamp(knots[0], knots[knots.len() - 1]);
-                let at = knots.partition_point(|&knot| knot < x).max(1) - 1;
-                let [x, low, high] = [x, knots[at], knots[at + 1]].map(f64::from);
-                (at as f64 + (x - low) / (high - low)) as f32
+                position_among(knots, numbers[code])
             }
             (Self::Levels(levels), Reading::Features(features)) => {
                 levels.binary_search(&features[code]).map_or(f32::NAN, |at| at as f32)
@@ -132,7 +130,7 @@ impl Basis {
     }
 
     /// What the whole basis is called.
-    pub(super) fn title(&self, column: &str) -> String {
+    pub fn title(&self, column: &str) -> String {
         match self {
             Self::Hats(_) | Self::Levels(_) => column.to_owned(),
             Self::Hour => format!("{column} (hour)"),
@@ -144,7 +142,7 @@ impl Basis {
     pub(super) fn name(&self, column: &str, encoding: &Encoding, at: usize) -> String {
         match (self, encoding) {
             (Self::Hats(knots), Encoding::Number(number)) => {
-                format!("{column}≈{}", number.spell(knots[at]))
+                format!("{column} near {}", spell_knot(knots, at, number.offset))
             }
             (Self::Levels(levels), Encoding::Category(category)) => {
                 category.name(column, levels[at] as usize)

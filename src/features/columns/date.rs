@@ -3,12 +3,13 @@
 use std::f64::consts::TAU;
 
 use super::source::Source;
+use super::spline::Spline;
 use crate::data::cells::filler;
-use crate::data::dates::{DAY, WEEKDAYS, hour, since_midnight, weekday};
+use crate::data::dates::{DAY, WEEKDAYS, hour, since_midnight, spell, weekday};
 use crate::error::{Result, quoted};
 use crate::{error, memory};
 
-const YEAR: f64 = 365.2425 * DAY;
+pub const YEAR: f64 = 365.2425 * DAY;
 /// A cycle is learned only from rows that span most of a year, or two weeks. In less time it could
 /// not be told from the trend.
 const SEASON_SPAN: f64 = 0.8 * YEAR;
@@ -19,6 +20,7 @@ const WAVES: [&str; 4] = ["yearly sine", "yearly cosine", "half-yearly sine", "h
 pub struct Date {
     /// The trend counts days from this moment, the training mean.
     pub origin: f64,
+    pub trend: Spline,
     /// How a date that could be either is read, unless its own file shows otherwise.
     pub day_first: Option<bool>,
     pub fillers: Vec<String>,
@@ -85,8 +87,8 @@ impl Date {
     }
 
     /// Where the season's, the weekday's and the hour's features start, and where they end.
-    fn starts(&self) -> [usize; 4] {
-        let season = 1 + usize::from(self.flags_missing);
+    pub fn starts(&self) -> [usize; 4] {
+        let season = self.trend.features() + usize::from(self.flags_missing);
         let weekday = season + WAVES.len() * usize::from(self.season);
         let hour = weekday + 7 * usize::from(self.weekday);
         [season, weekday, hour, hour + 24 * usize::from(self.hour)]
@@ -96,19 +98,33 @@ impl Date {
         self.starts()[3]
     }
 
+    /// The trend's number.
+    pub fn days(&self, time: f64) -> f32 {
+        ((time - self.origin) / DAY).clamp(-1e9, 1e9) as f32
+    }
+
+    /// From 0 to 1, by years of the mean length.
+    pub fn share_of_year(time: f64) -> f64 {
+        (time / YEAR).rem_euclid(1.0)
+    }
+
+    /// The season's features at that angle of the year.
+    pub fn waves(angle: f64) -> [f64; 4] {
+        let (sines, cosines) = wide::f64x2::new([angle, angle]).sin_cos();
+        let (sin, cos) = (sines.to_array()[0], cosines.to_array()[0]);
+        [sin, cos, 2.0 * sin * cos, cos * cos - sin * sin]
+    }
+
     pub fn encode(&self, time: f64, mut emit: impl FnMut(usize, f32)) {
         if time.is_nan() {
             return if self.flags_missing {
-                emit(1, 1.0)
+                emit(self.trend.features(), 1.0)
             };
         }
         let [waves, weekdays, hours, _] = self.starts();
-        emit(0, ((time - self.origin) / DAY).clamp(-1e9, 1e9) as f32);
+        self.trend.encode(self.trend.place(self.days(time)), &mut emit);
         if self.season {
-            let angle = TAU * (time / YEAR).fract();
-            let (sines, cosines) = wide::f64x2::new([angle, angle]).sin_cos();
-            let (sin, cos) = (sines.to_array()[0], cosines.to_array()[0]);
-            let values = [sin, cos, 2.0 * sin * cos, cos * cos - sin * sin];
+            let values = Self::waves(TAU * (time / YEAR).fract());
             (waves..).zip(values).for_each(|(feature, value)| emit(feature, value as f32));
         }
         if self.weekday {
@@ -122,6 +138,10 @@ impl Date {
     pub fn name(&self, column: &str, feature: usize) -> String {
         let [waves, weekdays, hours, _] = self.starts();
         match feature {
+            _ if self.trend.is_curved() && feature < self.trend.features() => {
+                let day = (self.origin / DAY + f64::from(self.trend.knots[feature])).floor();
+                format!("{column} near {}", spell(day * DAY))
+            }
             0 => format!("{column} (trend)"),
             _ if feature < waves => format!("{column} (missing)"),
             _ if feature < weekdays => format!("{column} ({})", WAVES[feature - waves]),

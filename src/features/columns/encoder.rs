@@ -141,6 +141,7 @@ impl<'a> Encoder<'a> {
     fn each(
         &self,
         recipe: &ColumnRecipe,
+        placed: &[Option<Reading>],
         run: &Run,
         with_text: bool,
         mut emit: impl FnMut(usize, usize, f32),
@@ -148,6 +149,7 @@ impl<'a> Encoder<'a> {
         let (mut first, mut texts, mut cells) = (0, run.texts.iter(), Vec::new());
         for (at, (input, reading)) in recipe.inputs.iter().zip(&self.readings).enumerate() {
             let encoding = &input.encoding;
+            let reading = placed[at].as_ref().unwrap_or(reading);
             if let Encoding::Text(text) = encoding {
                 if let Some(parsed) = texts.next().filter(|_| with_text) {
                     parsed.each(
@@ -188,6 +190,12 @@ impl<'a> Encoder<'a> {
         runs: Vec<Run>,
         work: &Work,
     ) -> Result<Matrix> {
+        let mut placed = memory::collected((0..recipe.inputs.len()).map(|at| (at, None)))?;
+        try_each(&mut placed, columns_a_wave(self.table), work, |(at, placed)| {
+            recipe.inputs[*at].encoding.placed(&self.readings[*at]).map(|found| *placed = found)
+        })
+        .await?;
+        let placed: Vec<_> = placed.into_iter().map(|(_, placed)| placed).collect();
         let mut offsets = memory::zeroed::<u32>(self.table.rows() + 1)?;
         let (mut rest, mut tasks) = (&mut offsets[1..], memory::with_capacity(runs.len())?);
         for run in runs {
@@ -202,6 +210,7 @@ impl<'a> Encoder<'a> {
             }
             self.each(
                 recipe,
+                &placed,
                 run,
                 false,
                 #[inline(always)]
@@ -235,6 +244,7 @@ impl<'a> Encoder<'a> {
             let mut next = memory::collected(bounds.iter().map(|offset| offset - bounds[0]))?;
             self.each(
                 recipe,
+                &placed,
                 run,
                 true,
                 #[inline(always)]

@@ -7,6 +7,7 @@ use super::source::Source;
 use super::text::Text;
 use crate::data::Kind;
 use crate::error::Result;
+use crate::memory;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Encoding {
@@ -52,6 +53,20 @@ impl Encoding {
             (Self::Date(it), Some(from)) => Reading::Times(it.read(from, &from.counts()?)?),
             (Self::Category(it), Some(from)) => Reading::Features(it.read(from, &from.counts()?)?),
         })
+    }
+
+    /// What [`Self::encode`] takes in place of `reading`, if that differs: each number's place on its spline.
+    pub(super) fn placed(&self, reading: &Reading) -> Result<Option<Reading>> {
+        match (self, reading) {
+            (Self::Number(Number { spline, .. }), Reading::Numbers(numbers))
+                if !spline.knots.is_empty() =>
+            {
+                Ok(Some(Reading::Numbers(memory::collected(
+                    numbers.iter().map(|&x| spline.place(x)),
+                )?)))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Calls `emit(row, feature, value)` for cells, each a row and a code. Features rise in a row.
@@ -101,7 +116,7 @@ impl Encoding {
     pub fn is_sound(&self) -> bool {
         match self {
             Self::Number(number) => number.is_sound(),
-            Self::Date(date) => date.origin.is_finite(),
+            Self::Date(date) => date.origin.is_finite() && date.trend.is_sound(),
             Self::Category(category) => category.vocabulary.is_sound(),
             Self::Text(text) => text.is_sound(),
         }

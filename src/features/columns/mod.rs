@@ -13,9 +13,12 @@ mod matching;
 mod names;
 mod number;
 mod source;
+mod spline;
 mod text;
 mod vocabulary;
 mod weighted;
+
+use std::ops::Range;
 
 use crate::data::{Column, Kind, MOST_FEATURES, Table};
 use crate::error::Result;
@@ -24,13 +27,13 @@ use crate::work::Work;
 use crate::{ensure, memory};
 pub use category::{Aliases, Category};
 pub use cross::{Basis, Cross, Factor, functions_at};
-pub use crossing::Crossable;
-pub use date::Date;
+pub use date::{Date, YEAR};
 use encoder::{Encoder, columns_a_wave, try_each, weigh};
-pub use encoding::Encoding;
+pub use encoding::{Encoding, Reading};
 pub use growth::Insertion;
 pub use number::{Flag, Number};
 use source::Source;
+pub use spline::{Spline, position_among};
 pub use text::Text;
 pub use vocabulary::Vocabulary;
 
@@ -59,8 +62,15 @@ pub struct ColumnRecipe {
     pub arrays: Vec<(String, u32)>,
 }
 
-impl ColumnRecipe {
-    pub async fn fit(table: &Table, work: &Work) -> Result<(Self, Matrix)> {
+/// A recipe that is being fitted: its numbers, dates and categories are known, and can yet be given
+/// curves and crosses.
+pub struct Draft<'a> {
+    pub recipe: ColumnRecipe,
+    encoder: Encoder<'a>,
+}
+
+impl<'a> Draft<'a> {
+    pub async fn new(table: &'a Table, work: &Work) -> Result<Self> {
         let is_used = |column: &Column| column.kind != Kind::Ignored || !column.name.is_empty();
         let used = table.columns.iter().rposition(is_used).map_or(0, |last| last + 1);
         let place = |at: usize| Place { name: table.columns[at].name.clone(), position: at as u32 };
@@ -77,7 +87,7 @@ impl ColumnRecipe {
         .await?;
         let columns = fitted.iter().map(|&(at, _)| Some(at)).collect();
         let input = |(at, encoding)| Some(Input { place: place(at), encoding: encoding? });
-        let mut recipe = Self {
+        let mut recipe = ColumnRecipe {
             width: used.max(table.filled_width()) as u32,
             label: table.columns.iter().position(|column| column.kind == Kind::Label).map(place),
             inputs: fitted.into_iter().filter_map(input).collect(),
@@ -88,6 +98,37 @@ impl ColumnRecipe {
         for pair in table.crosses.iter().filter(|_| table.rows() > 0) {
             recipe.cross(&encoder, pair)?;
         }
+        Ok(Self { recipe, encoder })
+    }
+
+    pub fn table(&self) -> &'a Table {
+        self.encoder.table
+    }
+
+    pub fn column(&self, input: usize) -> &'a Column {
+        &self.table().columns[self.recipe.inputs[input].place.position as usize]
+    }
+
+    /// What those rows have for an input, row by row.
+    pub fn values(&self, input: usize, rows: &[u32]) -> Result<Reading> {
+        let codes = &self.column(input).codes;
+        let codes = rows.iter().map(|&row| codes.get(row as usize));
+        Ok(match &self.encoder.readings[input] {
+            Reading::Numbers(all) => {
+                Reading::Numbers(memory::collected(codes.map(|code| all[code]))?)
+            }
+            Reading::Times(all) => Reading::Times(memory::collected(codes.map(|code| all[code]))?),
+            Reading::Features(all) => {
+                Reading::Features(memory::collected(codes.map(|code| all[code]))?)
+            }
+            Reading::Text => Reading::Text,
+        })
+    }
+
+    /// Fits the texts, and gives the rows' features too.
+    pub async fn finish(self, work: &Work) -> Result<(ColumnRecipe, Matrix)> {
+        let Self { mut recipe, encoder } = self;
+        let table = encoder.table;
         let mut runs = encoder.runs(&recipe, work).await?;
         for (at, text) in recipe.texts_mut().into_iter().enumerate() {
             text.fit(&memory::collected(runs.iter().map(|run| &run.texts[at]))?, table, work)
@@ -105,7 +146,9 @@ impl ColumnRecipe {
         let x = encoder.matrix(&recipe, runs, work).await?;
         Ok((recipe, x))
     }
+}
 
+impl ColumnRecipe {
     pub async fn apply(&self, table: &Table, work: &Work) -> Result<Matrix> {
         let columns = self.columns_in(table)?;
         self.check_arrays(table)?;
@@ -147,6 +190,17 @@ impl ColumnRecipe {
         inputs.chain(self.crosses.iter().map(Cross::features)).fold(0, usize::saturating_add)
     }
 
+    /// The features of each input, and then of each cross.
+    pub fn blocks(&self) -> Vec<Range<usize>> {
+        let inputs = self.inputs.iter().map(|input| input.encoding.features());
+        let mut end = 0;
+        let block = |features: usize| {
+            end += features;
+            end - features..end
+        };
+        inputs.chain(self.crosses.iter().map(Cross::features)).map(block).collect()
+    }
+
     /// A generous bound on what a copy takes, apart from its vocabularies.
     pub fn bytes_without_terms(&self) -> usize {
         let input = |input: &Input| 4 * size_of::<Input>() + input.place.name.len();
@@ -170,7 +224,7 @@ impl ColumnRecipe {
 }
 
 impl Input {
-    fn text(&self) -> Option<&Text> {
+    pub fn text(&self) -> Option<&Text> {
         match &self.encoding {
             Encoding::Text(text) => Some(text),
             _ => None,

@@ -1,6 +1,7 @@
-//! A column of numbers as features: the number, a flag for a missing one, and a curve.
+//! A column of numbers as features: the number or its curve, and a flag for a missing one.
 
 use super::source::Source;
+use super::spline::{Spline, spell_knot};
 use crate::data::cells::filler;
 use crate::error::{Result, quoted};
 use crate::{error, memory, radix};
@@ -29,7 +30,8 @@ pub struct Number {
     pub fill: f32,
     pub flag: Flag,
     pub fillers: Vec<String>,
-    /// Between each two is a feature that rises from 0 to 1.
+    pub spline: Spline,
+    /// Of a curve that was asked for beside the line. Between each two is a feature that rises from 0 to 1.
     pub knots: Vec<f32>,
 }
 
@@ -139,7 +141,7 @@ impl Number {
     }
 
     fn first_ramp(&self) -> usize {
-        1 + usize::from(self.flag != Flag::None)
+        self.spline.features() + usize::from(self.flag != Flag::None)
     }
 
     pub fn features(&self) -> usize {
@@ -147,9 +149,14 @@ impl Number {
     }
 
     pub fn is_sound(&self) -> bool {
-        self.fill.is_finite() && self.offset.is_finite() && rise(&self.knots)
+        self.fill.is_finite()
+            && self.offset.is_finite()
+            && rise(&self.knots)
+            && self.spline.is_sound()
+            && (self.knots.is_empty() || self.spline.knots.is_empty())
     }
 
+    /// For what the spline's `place` gave. A curve gives a missing number no hat, which is the mean effect.
     #[inline(always)]
     pub fn encode(&self, number: f32, mut emit: impl FnMut(usize, f32)) {
         let is_missing = number.is_nan();
@@ -157,9 +164,11 @@ impl Number {
             return;
         }
         let x = if is_missing { self.fill } else { number };
-        emit(0, x);
+        if !(is_missing && self.spline.is_curved()) {
+            self.spline.encode(x, &mut emit);
+        }
         if self.flag == Flag::Present || (is_missing && self.flag == Flag::Missing) {
-            emit(1, 1.0);
+            emit(self.spline.features(), 1.0);
         }
         for at in 1..self.knots.len() {
             let (low, high) = (f64::from(self.knots[at - 1]), f64::from(self.knots[at]));
@@ -171,20 +180,14 @@ impl Number {
         }
     }
 
-    /// A knot as the user would write it.
-    pub fn spell(&self, knot: f32) -> String {
-        if self.offset == 0.0 {
-            knot.to_string()
-        } else {
-            (f64::from(knot) + self.offset).to_string()
-        }
-    }
-
     pub fn name(&self, column: &str, feature: usize) -> String {
         match feature.checked_sub(self.first_ramp()) {
             Some(at) => {
-                let (low, high) = (self.spell(self.knots[at]), self.spell(self.knots[at + 1]));
+                let [low, high] = [at, at + 1].map(|at| spell_knot(&self.knots, at, self.offset));
                 format!("{column} ({low} to {high})")
+            }
+            None if self.spline.is_curved() && feature < self.spline.features() => {
+                format!("{column} near {}", spell_knot(&self.spline.knots, feature, self.offset))
             }
             None if feature == 0 => column.to_owned(),
             None if self.flag == Flag::Present => format!("{column} (present)"),

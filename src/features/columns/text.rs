@@ -15,7 +15,7 @@ const STREAM_BITS: u32 = 18;
 /// From this many training rows on, a term in only one of them is left out by default.
 const MANY_ROWS: usize = 1000;
 /// The quantile of the training rows' lengths that is the least length.
-const SHORT_QUANTILE: f64 = 0.1;
+const SHORT_QUANTILE: f64 = 0.05;
 
 /// A term's value is (1 + ln count) · (1 + ln((1 + rows) / (1 + rows with the feature))).
 #[derive(Clone, Debug, Default, PartialEq)]

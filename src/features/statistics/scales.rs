@@ -17,6 +17,8 @@ pub enum PenaltyShape {
     Plain,
     /// For wide rows: by the fourth root of a feature's count, in units that sparse features share.
     Frequency,
+    /// For a table's chosen terms: by the mean square, times each term's own ridge.
+    Terms,
 }
 
 /// Added to a feature's count, so that the rarest are not trusted too far.

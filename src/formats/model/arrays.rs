@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::sections::damaged;
 use crate::error::Result;
 use crate::memory;
-use crate::model::Model;
 use crate::model::profile::{Centred, Profile};
+use crate::model::{Model, Moments, Summary};
 
 /// Appends a few numbers as postcard encodes them.
 fn put(bytes: &mut Vec<u8>, value: impl Serialize) -> Result<()> {
@@ -79,4 +79,26 @@ pub fn read_profile(mut bytes: &[u8], model: &Model) -> Result<Profile> {
     } else {
         Err(damaged())
     }
+}
+
+pub fn write_summary(bytes: &mut Vec<u8>, summary: &Summary) -> Result<()> {
+    put(bytes, summary.moments.len())?;
+    let mut next = 0;
+    for own in &summary.moments {
+        put(bytes, (own.feature - next, own.mean, own.variance))?;
+        next = own.feature + 1;
+    }
+    write_floats(bytes, &summary.errors)
+}
+
+pub fn read_summary(mut bytes: &[u8]) -> Result<Summary> {
+    let mut moments = Vec::new();
+    let mut next = 0u32;
+    for _ in 0..take::<usize>(&mut bytes)? {
+        let (gap, mean, variance) = take(&mut bytes)?;
+        let feature = next.saturating_add(gap);
+        memory::push(&mut moments, Moments { feature, mean, variance })?;
+        next = feature.saturating_add(1);
+    }
+    Ok(Summary { moments, errors: read_floats(bytes)? })
 }

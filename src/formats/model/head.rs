@@ -93,6 +93,7 @@ impl Head {
             bias,
             threshold,
             recipe,
+            summary: Default::default(),
             training: None,
         })
     }

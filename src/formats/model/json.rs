@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::head::Head;
 use super::recipe::SavedRecipe;
 use crate::error::Result;
-use crate::model::Model;
+use crate::model::{Model, Moments, Summary};
 use crate::{ensure, error, json, memory};
 
 const FORMAT: &str = "symsgd-model";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -27,6 +27,10 @@ struct Document {
     recipe: SavedRecipe,
     bias: Vec<f32>,
     weights: Vec<Line>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    moments: Vec<Moments>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    errors: Vec<f32>,
 }
 
 /// One output's weights: all in order, or with `indices` those that are not zero.
@@ -68,6 +72,8 @@ pub fn write_model_json(model: &Model) -> Result<Vec<u8>> {
         head: Head::of(model),
         recipe: SavedRecipe::of(&model.recipe)?,
         bias: model.bias.clone(),
+        moments: memory::copied(&model.summary.moments)?,
+        errors: memory::copied(&model.summary.errors)?,
         weights: (0..model.outputs())
             .map(|output| Line::of(model.weights_of(output)))
             .collect::<Result<_>>()?,
@@ -87,11 +93,11 @@ pub fn read_model_json(text: &[u8]) -> Result<Model> {
         "this is not what toJSON gives, whole, with its format \"{FORMAT}\": for plain weights use Model.from"
     );
     ensure!(
-        version == VERSION,
+        (1..=VERSION).contains(&version),
         InvalidModel,
-        "the JSON has version {version} and this release reads {VERSION}: upgrade symsgd"
+        "the JSON has version {version} and this release reads 1 to {VERSION}: upgrade symsgd"
     );
-    let Document { head, recipe, bias, weights: lines, .. } = json::parse(text)
+    let Document { head, recipe, bias, weights: lines, moments, errors, .. } = json::parse(text)
         .map_err(|cause| error!(InvalidModel, "the model's JSON is wrong: {cause}"))?;
     let features = head.features;
     ensure!(
@@ -109,5 +115,6 @@ pub fn read_model_json(text: &[u8]) -> Result<Model> {
         }
         Ok(weights)
     })?;
+    let model = Model { summary: Summary { moments, errors }.into(), ..model };
     model.check().map(|()| model)
 }

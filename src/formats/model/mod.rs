@@ -13,7 +13,10 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::model::{Checkpoint, Model};
 use crate::{ensure, error, memory};
-use arrays::{read_floats, read_profile, read_weights, write_floats, write_profile, write_weights};
+use arrays::{
+    read_floats, read_profile, read_summary, read_weights, write_floats, write_profile,
+    write_summary, write_weights,
+};
 use head::Head;
 pub use json::{read_model_json, write_model_json};
 pub use recipe::SavedRecipe;
@@ -57,6 +60,9 @@ pub fn write_and_measure(model: &Model) -> Result<(Vec<u8>, SizeReport)> {
     let weight_bytes =
         write_section(&mut bytes, tag, |bytes| write_weights(bytes, &model.weights, sparse))?;
 
+    if !model.summary.moments.is_empty() {
+        write_section(&mut bytes, b"smry", |bytes| write_summary(bytes, &model.summary))?;
+    }
     if let Some(training) = &model.training {
         write_json(&mut bytes, b"trng", &SavedTraining::of(training))?;
         write_section(&mut bytes, b"prof", |bytes| write_profile(bytes, &training.profile, model))?;
@@ -125,6 +131,9 @@ fn read_sections(contents: &[u8]) -> Result<Model> {
             None => read_floats(sections.needed(b"DENS")?),
         }
     })?;
+    if let Some(summary) = sections.find(b"smry") {
+        model.summary = read_summary(summary)?.into();
+    }
     if let Some(training) = sections.find(b"trng") {
         let mut training = parse::<SavedTraining>(training)?.restore(&model)?;
         training.profile = read_profile(sections.needed(b"prof")?, &model)?;

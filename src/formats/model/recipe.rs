@@ -8,7 +8,7 @@ use crate::data::{IndexBase, Ngrams, Terms};
 use crate::error::Result;
 use crate::features::{
     Aliases, Basis, Category, ColumnRecipe, Cross, Date, Encoding, Factor, Flag, Input, Number,
-    Place, Recipe, Text, Vocabulary,
+    Place, Recipe, Spline, Text, Vocabulary,
 };
 use crate::memory;
 
@@ -86,6 +86,8 @@ pub enum SavedEncoding {
         season: bool,
         weekday: bool,
         hour: bool,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        spline: Vec<f32>,
     },
     Category {
         vocabulary: SavedVocabulary,
@@ -122,6 +124,8 @@ pub struct SavedNumber {
     pub fillers: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub knots: Vec<f32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spline: Vec<f32>,
 }
 
 /// Terms are one text, with a line feed after each. No saved term holds one.
@@ -236,11 +240,29 @@ impl SavedEncoding {
                 offset: number.offset,
                 fillers: number.fillers.clone(),
                 knots: number.knots.clone(),
+                spline: number.spline.knots.clone(),
             }),
             Encoding::Date(date) => {
-                let Date { origin, day_first, fillers, flags_missing, season, weekday, hour } =
-                    date.clone();
-                Self::Date { origin, day_first, fillers, flags_missing, season, weekday, hour }
+                let Date {
+                    trend,
+                    origin,
+                    day_first,
+                    fillers,
+                    flags_missing,
+                    season,
+                    weekday,
+                    hour,
+                } = date.clone();
+                Self::Date {
+                    spline: trend.knots,
+                    origin,
+                    day_first,
+                    fillers,
+                    flags_missing,
+                    season,
+                    weekday,
+                    hour,
+                }
             }
             Encoding::Category(category) => Self::Category {
                 vocabulary: SavedVocabulary::of(&category.vocabulary)?,
@@ -269,6 +291,7 @@ impl SavedEncoding {
                 offset,
                 fillers,
                 knots,
+                spline,
             }) => {
                 let flag = match (flags_missing, flags_present) {
                     (true, true) => return Err(damaged()),
@@ -276,19 +299,34 @@ impl SavedEncoding {
                     (_, true) => Flag::Present,
                     _ => Flag::None,
                 };
-                Encoding::Number(Number { offset, fill, flag, fillers, knots })
-            }
-            Self::Date { origin, day_first, fillers, flags_missing, season, weekday, hour } => {
-                Encoding::Date(Date {
-                    origin,
-                    day_first,
+                Encoding::Number(Number {
+                    offset,
+                    fill,
+                    flag,
                     fillers,
-                    flags_missing,
-                    season,
-                    weekday,
-                    hour,
+                    knots,
+                    spline: Spline { knots: spline },
                 })
             }
+            Self::Date {
+                origin,
+                day_first,
+                fillers,
+                flags_missing,
+                season,
+                weekday,
+                hour,
+                spline,
+            } => Encoding::Date(Date {
+                trend: Spline { knots: spline },
+                origin,
+                day_first,
+                fillers,
+                flags_missing,
+                season,
+                weekday,
+                hour,
+            }),
             Self::Category { vocabulary, rare, loose } => {
                 let vocabulary = vocabulary.restore()?;
                 let aliases = loose.then(|| Aliases::of(&vocabulary.terms)).transpose()?;

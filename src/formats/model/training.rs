@@ -23,8 +23,10 @@ const STOPS: [(&str, Stop); 4] = [
     ("source", Stop::Source),
 ];
 
-const METHODS: [(&str, Method); 2] = [("symsgd", Method::Symsgd), ("lbfgs", Method::Lbfgs)];
-const SHAPES: [(&str, PenaltyShape); 3] = [
+const METHODS: [(&str, Method); 3] =
+    [("symsgd", Method::Symsgd), ("backfit", Method::Backfit), ("lbfgs", Method::Lbfgs)];
+const SHAPES: [(&str, PenaltyShape); 4] = [
+    ("terms", PenaltyShape::Terms),
     ("rarity", PenaltyShape::Rarity),
     ("plain", PenaltyShape::Plain),
     ("frequency", PenaltyShape::Frequency),
@@ -53,6 +55,8 @@ pub struct SavedTraining {
     relative_l2: f64,
     total_rate: Option<f64>,
     temperature: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    term_ridges: Vec<f32>,
     learning_rate: f64,
     threads: usize,
     rows: f64,
@@ -134,6 +138,7 @@ impl SavedTraining {
             relative_l2: finite(tuning.relative_l2),
             total_rate: tuning.total_rate.map(finite),
             temperature: training.temperature,
+            term_ridges: tuning.term_ridges.clone(),
             learning_rate: finite(tuning.learning_rate),
             threads: tuning.threads,
             rows: finite(tuning.rows),
@@ -176,6 +181,7 @@ impl SavedTraining {
                 lazy_rows: self.lazy_rows,
                 relative_l2,
                 total_rate: self.total_rate,
+                term_ridges: self.term_ridges,
                 learning_rate,
                 threads,
                 rows,

@@ -28,6 +28,7 @@ use crate::error::Result;
 use crate::memory;
 use crate::objective::kernel::precise_dot;
 use crate::objective::{Examples, Gather, Loss, Penalty, Sweep, Vector, Weights};
+use crate::random::Random;
 use crate::work::Work;
 use covariance::Sampler;
 use curvature::Curvature;
@@ -206,6 +207,27 @@ impl Lbfgs {
                 || self.excess <= 2.0 * gap.max(DEFAULT_GAP) * (iterate.penalty + explained()))
     }
 
+    /// tr(H·(H + Λ)⁻¹), with H the loss's Hessian as the preconditioner has it and Λ the penalty's. It is
+    /// estimated from random probes, after Hutchinson.
+    pub fn degrees_of_freedom(&self, problem: &Problem, work: &Work) -> Result<Option<f64>> {
+        const PROBES: usize = 4;
+        let Some(preconditioner) = &self.preconditioner else { return Ok(None) };
+        let dimensions = problem.dimensions;
+        let roots = memory::collected(
+            (0..dimensions.features).map(|j| problem.penalty.curvature(j).sqrt() as f32),
+        )?;
+        let free_outputs =
+            dimensions.outputs - usize::from(problem.criterion.is_softmax(dimensions.outputs));
+        let mut freedom = (roots.iter().filter(|&&root| root > 0.0).count() * free_outputs) as f64;
+        let mut random = Random::new(0);
+        for _ in 0..PROBES {
+            let draw = |j: usize, line: &mut [f32]| line.fill_with(|| roots[j] * random.sign());
+            let probe = Weights::new(dimensions.features, &vec![0.0; dimensions.outputs], draw)?;
+            freedom -= preconditioner.norm(&probe.values, work) / PROBES as f64;
+        }
+        Ok(Some(freedom.max(0.0)))
+    }
+
     /// Whether no step gains any more, which float32's rounding brings about in the end.
     pub fn has_stalled(&self) -> bool {
         let is_lost_in_rounding = |last: &[f64; STALLED_STEPS]| {
@@ -300,6 +322,7 @@ impl Lbfgs {
         iterate.gradient = gradient.into();
         self.history.change_penalty(old, problem, work);
         (self.preconditioner, self.failures, self.decreases) = (None, 0, Vec::new());
+        self.fresh_for = 0;
         self.choose_direction(problem, work).await
     }
 }

@@ -40,7 +40,7 @@ pub enum Step {
 pub struct Member {
     plan: Plan,
     /// The record of a run on a sample, or of the run that the plan resumes.
-    pub pilot: Option<Arc<Training>>,
+    pilot: Option<Arc<Training>>,
     summary: Summary,
     share: Option<Share>,
 }
@@ -55,6 +55,13 @@ fn matrix_of(data: &Dataset) -> Result<&Matrix> {
 impl Member {
     pub fn new(plan: Plan) -> Self {
         Self { plan, pilot: None, summary: Summary::default(), share: None }
+    }
+
+    pub fn set_pilot(&mut self, pilot: Option<Arc<Training>>) {
+        if let Some(pilot) = pilot.as_ref().filter(|_| self.plan.chooses_loss) {
+            self.plan.settings.loss = pilot.settings.loss;
+        }
+        self.pilot = pilot;
     }
 
     /// There is none until the survey is over.

@@ -6,6 +6,7 @@ use super::summary::Summary;
 use super::wire::{Reader, Writer, damaged};
 use crate::data::{Dataset, IdLists};
 use crate::error::Result;
+use crate::features::statistics::PenaltyShape;
 use crate::model::{Training, Tuning};
 use crate::objective::{Gather, Weights};
 use crate::solver::lbfgs::{Features, Lbfgs, Reading, Request};
@@ -58,6 +59,11 @@ impl Share {
             tuning.shape = shape;
             tuning.total_rate = total_rate.map(|rate| rate_for_all_rows(rate, share));
             tuning.relative_l2 = if total_rate.is_some() { 1.0 } else { relative_l2 };
+            if !pilot.tuning.term_ridges.is_empty() && shape.is_some() {
+                tuning.shape = Some(PenaltyShape::Terms);
+                tuning.term_ridges.clone_from(&pilot.tuning.term_ridges);
+                tuning.total_rate = None;
+            }
             if width::needs_residuals(&survey.plan.settings) {
                 tuning.loss_scale = loss_scale;
             }
@@ -83,6 +89,7 @@ impl Share {
         tuning.l2 = problem.penalty.l2;
         let mut setup = survey.setup(targets, tuning, &space)?;
         setup.is_spread = setup.tuning.total_rate.is_some();
+        setup.summary = survey.summary(setup.targets.outputs())?.into();
         setup.baseline.clone_from(&problem.baseline.bias);
         // The solver's saved biases are relative to this, which depends on the partitions.
         setup.fingerprint ^= (setup.targets.offset as f32).to_bits() << 1;
@@ -106,6 +113,7 @@ impl Share {
             learner,
             state,
             reading: None,
+            terms: None,
             held: None,
             validation: None,
             last,

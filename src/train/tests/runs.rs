@@ -77,7 +77,7 @@ fn a_run_resumes_from_any_pass_to_the_same_bytes() {
             resumes: true,
             ..Plan::default()
         };
-        plan.settle(&[]).unwrap();
+        plan.settle(&[], None).unwrap();
         assert!(write_model(&finish(train(plan, data.clone(), &work)).unwrap()).unwrap() == whole);
     }
 }
@@ -117,7 +117,7 @@ fn a_forged_model_is_refused_or_safe_to_use() {
         finish(model.evaluate(&data, Default::default(), &work)).ok();
         finish(crate::train::partial_fit(&model, &data, 0, crate::train::Reach::All, &work)).ok();
         let mut plan = Plan { initial: Some(model), resumes: true, ..Plan::default() };
-        plan.settle(&[]).and_then(|()| finish(train(plan, data.clone(), &work))).ok();
+        plan.settle(&[], None).and_then(|()| finish(train(plan, data.clone(), &work))).ok();
     }
     assert!((100..2900).contains(&refused), "{refused} were refused");
 }

@@ -2,6 +2,7 @@ import type { Dataset } from '../data/dataset.js';
 import type { Label } from '../data/labels.js';
 import type { Column } from '../data/columns.js';
 import { SymSgdError } from '../errors.js';
+import type { Effect } from '../learn/effects.js';
 import { readTensor } from '../tensor/index.js';
 import type { Warning } from '../warning.js';
 import type { Command, Parsed } from './arguments.js';
@@ -13,6 +14,7 @@ import { modelOf } from './models.js';
 import { figure, inert, printJson } from './terminal.js';
 
 const MOST_CLASSES_LISTED = 50;
+const MAX_EFFECTS_LISTED = 20;
 
 interface Report {
   [fact: string]: unknown;
@@ -20,6 +22,7 @@ interface Report {
   /** The commonest first. */
   labels?: { label: Label; rows: number }[];
   topFeatures?: { name: string; weight: number; label?: Label }[];
+  effects?: Effect[] | undefined;
   /** What would stop training. */
   problems?: string[];
   warnings?: Warning[] | undefined;
@@ -77,6 +80,7 @@ async function report(input: Input, flags: Parsed['flags']): Promise<Report> {
     nonZeroCount: weights.nonZeroCount,
     ...listsOf(recipe.design),
     columns: recipe.columns,
+    effects: recipe.columns.length > 0 ? model.effects() : undefined,
     topFeatures: model.topFeatures(),
   };
 }
@@ -96,7 +100,8 @@ function printList(title: string, rows: unknown[][] = []): void {
     );
 }
 
-function print({ columns, labels, topFeatures, problems, warnings, ...facts }: Report): void {
+function print(report: Report): void {
+  const { columns, labels, effects, topFeatures, problems, warnings, ...facts } = report;
   for (const [name, value] of Object.entries(facts)) {
     const shown = name === 'delimiter' ? JSON.stringify(value) : [value].flat().join(', ');
     if (value !== undefined) console.log(`${name.padEnd(16)}${inert(shown)}`);
@@ -110,6 +115,12 @@ function print({ columns, labels, topFeatures, problems, warnings, ...facts }: R
   printList(
     'labels',
     labels?.map(({ label, rows }) => [label, rows]),
+  );
+  printList(
+    'effects, by importance',
+    effects
+      ?.slice(0, MAX_EFFECTS_LISTED)
+      .map(({ name, importance, label }) => [name, figure(importance), label ?? '']),
   );
   printList(
     'top features',

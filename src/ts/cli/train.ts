@@ -23,18 +23,21 @@ import { ProgressBar, figure, inert, printJson, printMetrics, taskOf } from './t
 
 /** Flags whose value goes to the option of the same name as it is. */
 const PLAIN_FLAGS: Record<string, Flag> = {
-  loss: { value: 'NAME', help: 'logistic (default), hinge, squared, poisson, huber or quantile' },
+  loss: {
+    value: 'NAME',
+    help: 'auto (default), logistic, hinge, squared, poisson, huber or quantile',
+  },
   huberDelta: { value: 'X', help: "the width of huber's parabola (default: auto)" },
   quantile: { value: 'X', help: 'the quantile to predict (default: 0.5)' },
-  gap: { value: 'X', help: 'how near the optimum to end, as a share (default: 0.001)' },
-  autoFeatures: { help: 'add the curves, crosses and n-grams that help' },
+  gap: { value: 'X', help: 'end at the optimum, to within this share' },
+  autoFeatures: { help: '--no-auto-features keeps one weight a column or word' },
   passes: { value: 'N', help: 'the most passes (default: auto)' },
   tolerance: { value: 'X', help: 'the least relative gain worth another pass' },
   learningRate: { value: 'X', help: 'the first rate (default: auto)' },
   conditioning: { help: '--no-conditioning gives textbook SGD' },
   l2: { value: 'X', help: 'the L2 penalty (default: auto)' },
   l1: { value: 'X', help: 'the L1 penalty (default: 0)' },
-  threads: { value: 'N', help: 'blocks learned side by side (default: the cores, up to 8)' },
+  threads: { value: 'N', help: 'blocks learned side by side (default: the cores)' },
   updateFrequency: { value: 'N', help: 'rows in a block (default: auto)' },
   combiner: { value: 'NAME', help: 'subspace (default), projection or none' },
   asynchronous: { help: 'update rare features without locks; not reproducible' },
@@ -99,7 +102,8 @@ function printSummary({ info }: Model): void {
   console.log(
     `trained on ${info.rows} rows in ${(info.seconds ?? 0).toFixed(2)} s with ${workers}`,
   );
-  if (info.converged) console.log(`converged: within ${info.gap?.toPrecision(1)} of the optimum`);
+  if (info.converged && info.gap !== undefined)
+    console.log(`converged: within ${info.gap.toPrecision(1)} of the optimum`);
   for (const { message } of info.warnings) console.log(`warning: ${inert(inFlags(message))}`);
 }
 
@@ -195,7 +199,7 @@ export const trainCommand: Command = {
   summary: 'Trains a model on a file, or on standard input if FILE is -.',
   examples: [
     'messages.csv --label label --text text --out spam.model',
-    'houses.csv --label price --loss squared --test more.csv',
+    'houses.csv --label price --test more.csv',
   ],
   flags: {
     out: { value: 'MODEL', help: 'where to save the model' },

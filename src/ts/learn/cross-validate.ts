@@ -91,6 +91,8 @@ export async function crossValidate(
     const [learn, test] = parts.map((part) => Dataset.adopt(part)) as [Dataset, Dataset];
     try {
       const model = await train(learn, training);
+      // A fold has fewer labels to judge by, and all must be judged alike.
+      training.loss = model.info.loss;
       results.push(await model.evaluate(test, { signal }).finally(() => model.dispose()));
     } finally {
       learn.dispose();

@@ -13,3 +13,4 @@ export type * from './options.js';
 export type { PredictStreamOptions, StreamedPrediction } from './scoring.js';
 export { train } from './train.js';
 export type * from './types.js';
+export type { ColumnEffect, CrossEffect, Effect, EffectPoint, EffectsOptions } from './effects.js';

@@ -17,6 +17,7 @@ import type { DenseTensor } from '../tensor/index.js';
 import { wrapTensor } from '../tensor/internal.js';
 import { asBytes, describe, isList } from '../values.js';
 import { checkedDetail, type PredictOptions, type Prediction } from './detail.js';
+import type { Effect, EffectsOptions } from './effects.js';
 import { predictStream, type PredictStreamOptions, type StreamedPrediction } from './scoring.js';
 import {
   checkChoice,
@@ -228,6 +229,13 @@ export class Model<M extends Metrics = Metrics> {
     return this.#handle.use(
       (raw) => raw.topFeatures(given.count ?? 20, given.label) as TopFeature[],
     );
+  }
+
+  /** What each column, part of a date and cross adds to the score, the most important first. */
+  effects(options: EffectsOptions = {}): Effect[] {
+    checkOptions('effects', options, { label: 'any', interval: 'number' });
+    const { label, interval = 0.9 } = options;
+    return this.#handle.use((raw) => raw.effects(label, interval) as Effect[]);
   }
 
   /** What a column of numbers adds to the score at each `x`, with straight lines between. */

@@ -10,7 +10,8 @@ import type { TrainOptions } from './options.js';
 import type { ModelInfo, Pass, RunInfo } from './types.js';
 
 function whyOneWorker(
-  { threads, parallelShare }: ModelInfo,
+  { threads }: ModelInfo,
+  isShared: boolean,
   options: TrainOptions,
 ): string | undefined {
   const { whyNoPool, poolSize, configuration } = engine();
@@ -20,8 +21,7 @@ function whyOneWorker(
     return configuration.workers === 1 ? 'init was given workers: 1' : 'this machine has one core';
   }
   if (threads === 1) return 'the data is too small to gain from more';
-  if (parallelShare === 0) return 'no round was long enough to repay combining its blocks';
-  return undefined;
+  return isShared ? undefined : 'no round was long enough to repay combining its blocks';
 }
 
 /** Watches a run between its jobs: modifies and tells of each pass, and makes its models. @internal */
@@ -125,7 +125,8 @@ export class Monitor {
 
   #adopt(raw: Wasm.Model, timing: Pick<RunInfo, 'seconds' | 'rowsByWorker'>): Model {
     const info = raw.info() as ModelInfo;
-    const reason = whyOneWorker(info, this.#options);
+    const hasSweeps = (raw.history() as Pass[]).some(({ method }) => method !== 'symsgd');
+    const reason = whyOneWorker(info, hasSweeps || info.parallelShare > 0, this.#options);
     const workers = Math.min(engine().poolSize, info.threads);
     return Model.adopt(
       raw,

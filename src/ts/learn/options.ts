@@ -8,18 +8,21 @@ import type { Combiner, Loss, Pass } from './types.js';
 
 /** What `'auto'` chooses may improve from one release to the next. */
 export interface TrainOptions extends LongCallOptions {
-  /** `'logistic'`, the default, and `'hinge'` are for classes, and the others for numbers. */
-  loss?: Loss;
+  /**
+   * `'logistic'` and `'hinge'` are for classes, and the others for numbers. The default, `'auto'`, is
+   * `'squared'` for a label that is a quantity and `'logistic'` for classes.
+   */
+  loss?: Loss | 'auto';
   /** The error beyond which `'huber'` is a straight line. `'auto'` takes it from the residuals. */
   huberDelta?: number | 'auto';
   /** The one that `'quantile'` predicts. The default is 0.5. */
   quantile?: number;
   /**
-   * `'auto'` runs SymSGD and then L-BFGS until `gap` is met. A number runs SymSGD alone for at most
+   * `'auto'` runs as many as the rows call for. A number runs SymSGD alone for at most
    * that many passes, and exactly that many with `tolerance: 0`.
    */
   passes?: number | 'auto';
-  /** How far above its optimum the objective may end, as a share of it. The default is 0.001. */
+  /** Asks for the optimum, to within this share of the objective. With `l2` or `l1` the default is 0.001. */
   gap?: number;
   /** The least relative gain in the objective that is worth another pass. */
   tolerance?: number | 'auto';
@@ -48,7 +51,10 @@ export interface TrainOptions extends LongCallOptions {
   resume?: Model;
   /** Another model's recipe, so that both have the same features. */
   recipe?: Recipe;
-  /** Adds the curves, crosses and n-grams that lower the loss on held-out rows. The default is false. */
+  /**
+   * Adds the curves, crosses and n-grams that the rows call for. It is on for tables and texts, unless
+   * `l2`, `l1`, `passes`, `recipe`, `initial` or `resume` is given.
+   */
   autoFeatures?: boolean;
   /** Every label, where the rows at hand may lack some. */
   classes?: readonly Label[];

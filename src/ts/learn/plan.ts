@@ -92,8 +92,7 @@ export function createPlan(options: TrainOptions): Handle<Wasm.Plan> {
         raw.startFrom(Model.raw(options.initial, 'initial'), false);
       if (options.resume !== undefined) raw.startFrom(Model.raw(options.resume, 'resume'), true);
       raw.recipe(Recipe.copyOf(options.recipe));
-      raw.autoFeatures(options.autoFeatures ?? false);
-      raw.settle(given);
+      raw.settle(given, options.autoFeatures);
     });
     return plan;
   } catch (error) {

@@ -8,7 +8,8 @@ export type Combiner = 'subspace' | 'projection' | 'none';
 export interface Pass {
   /** Counted from 1. */
   pass: number;
-  method: 'symsgd' | 'lbfgs';
+  /** `'backfit'` is a cycle over a table's terms, once they have been chosen. */
+  method: 'symsgd' | 'lbfgs' | 'backfit';
   /** The mean loss of the rows, without the penalty. SymSGD takes each just before learning it. */
   loss: number;
   validationLoss?: number;
@@ -38,7 +39,9 @@ export interface ModelInfo extends Partial<RunInfo> {
   passes: number;
   /** How far the objective was last found to be above its optimum, as a share of it. */
   gap?: number;
-  /** Whether that gap is within the one asked for. */
+  /** The factor that was folded into the weights, where held-out rows chose one. */
+  temperature?: number;
+  /** Whether the run ended well by its own rule: within its gap, where it has one. */
   converged: boolean;
   /** Missing for an interrupted run. `'source'` is a stream that could be read only once. */
   stoppedBy?: 'tolerance' | 'passes' | 'validation' | 'source';
@@ -49,15 +52,15 @@ export interface ModelInfo extends Partial<RunInfo> {
   l2: number;
   /** Whether `l2` was chosen, and so falls on rescaled features and not on your own units. */
   l2Rescaled: boolean;
-  /** How a chosen `l2` falls: less on rare features, or alike on all that share their units. */
-  l2Shape?: 'rarity' | 'plain';
+  /** How a chosen penalty falls: less on rare features, or on each of a table's terms by its evidence. */
+  l2Shape?: 'frequency' | 'terms' | 'rarity' | 'plain';
   l1: number;
   threads: number;
   combiner: Combiner;
   asynchronous: boolean;
   /** The mean rows in a block, or 0 if no round was worth running in parallel. */
   updateFrequency: number;
-  /** The share of rows that were learned in parallel rounds. */
+  /** Of the rows that SymSGD learned, the share learned in parallel rounds. */
   parallelShare: number;
   shuffle: boolean;
   seed: number;

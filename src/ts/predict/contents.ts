@@ -6,6 +6,8 @@ export interface Contents {
   head: unknown;
   recipe: unknown;
   bias: number[];
+  /** Over the training rows, for the features that have one. */
+  means?: [feature: number, mean: number][] | undefined;
   weights: Reader;
   /** The most weights that are listed with their places; undefined where all are there, in order. */
   listed: number | undefined;

@@ -1,5 +1,5 @@
 // The products of two columns' basis functions. `src/features/columns/cross.rs` must agree.
-import { hourOf, readKnots, weekdayOf, type Entry } from './encodings.js';
+import { hats, hourOf, readKnots, weekdayOf, type Entry } from './encodings.js';
 import { choice, count, fields, list, oneOf } from './fields.js';
 import { expect } from './reader.js';
 
@@ -18,17 +18,6 @@ const OF_TIME = {
   weekday: [7, weekdayOf],
   month: [12, (time: number) => new Date(1000 * time).getUTCMonth()],
 } as const;
-
-function hats(knots: number[], x: number): Entry[] {
-  const above = knots.findIndex((knot) => knot >= x);
-  if (above <= 0) return [[above < 0 ? knots.length - 1 : 0, 1]];
-  const [low = 0, high = 1] = knots.slice(above - 1);
-  const rest = (x - low) / (high - low);
-  return [
-    [above - 1, 1 - rest],
-    [above, rest],
-  ];
-}
 
 /** @internal */
 export function readFactor(factor: unknown, inputs: number): Factor {

@@ -62,6 +62,34 @@ export function readKnots(saved: unknown): number[] {
   return knots;
 }
 
+/** The hats that are not zero at `x`. Beyond the knots the outer ones stay at 1. @internal */
+export function hats(knots: number[], x: number): Entry[] {
+  const above = knots.findIndex((knot) => knot >= x);
+  if (above <= 0) return [[above < 0 ? knots.length - 1 : 0, 1]];
+  const [low = 0, high = 1] = knots.slice(above - 1);
+  const rest = (x - low) / (high - low);
+  return [
+    [above - 1, 1 - rest],
+    [above, rest],
+  ];
+}
+
+interface Spline {
+  isCurved: boolean;
+  features: number;
+  at(x: number): Entry[];
+}
+
+/** A number itself, or kept between two knots, or as the hats of more. */
+function readSpline(saved: unknown): Spline {
+  const knots = readKnots(saved ?? []);
+  expect(knots.length !== 1);
+  if (knots.length > 2)
+    return { isCurved: true, features: knots.length, at: (x) => hats(knots, x) };
+  const [low = -Infinity, high = Infinity] = knots;
+  return { isCurved: false, features: 1, at: (x) => [[0, Math.min(Math.max(x, low), high)]] };
+}
+
 function readVocabulary(vocabulary: unknown): Vocabulary {
   const saved = fields(vocabulary, 'terms', 'hashBits', 'examples');
   const linesOf = (lines: unknown): string[] => text(lines).split('\n').slice(0, -1);
@@ -92,11 +120,13 @@ function readNumber(encoding: unknown, title: string): Encoding {
     'offset',
     'fillers',
     'knots',
+    'spline',
   );
   const { flagsMissing, flagsPresent } = saved;
   const [fill, offset] = [float32(saved.fill), float64(saved.offset ?? 0)];
   const [fillers, knots] = [list(saved.fillers ?? [], text), readKnots(saved.knots ?? [])];
-  const firstRamp = flagsMissing || flagsPresent ? 2 : 1;
+  const spline = readSpline(saved.spline);
+  const firstRamp = spline.features + (flagsMissing || flagsPresent ? 1 : 0);
   return {
     features: firstRamp + Math.max(knots.length - 1, 0),
     read(cell) {
@@ -106,8 +136,8 @@ function readNumber(encoding: unknown, title: string): Encoding {
         refuse(title, `holds numbers, but ${describe(cell)} is not a finite number`);
       if (isAbsent && flagsPresent) return { entries: [], value };
       const x = isAbsent ? fill : value;
-      const entries: Entry[] = [[0, x]];
-      if (isAbsent ? flagsMissing : flagsPresent) entries.push([1, 1]);
+      const entries = isAbsent && spline.isCurved ? [] : spline.at(x);
+      if (isAbsent ? flagsMissing : flagsPresent) entries.push([spline.features, 1]);
       knots.slice(1).forEach((high, at) => {
         const low = knots[at] ?? 0;
         if (x > low) entries.push([firstRamp + at, Math.min((x - low) / (high - low), 1)]);
@@ -127,9 +157,11 @@ function readDate(encoding: unknown, title: string): Encoding {
     'season',
     'weekday',
     'hour',
+    'spline',
   );
   const [origin, fillers] = [float64(saved.origin), list(saved.fillers, text)];
-  const waves = saved.flagsMissing ? 2 : 1;
+  const trend = readSpline(saved.spline);
+  const waves = trend.features + (saved.flagsMissing ? 1 : 0);
   const weekdays = waves + (saved.season ? 4 : 0);
   const hours = weekdays + (saved.weekday ? 7 : 0);
   return {
@@ -147,9 +179,9 @@ function readDate(encoding: unknown, title: string): Encoding {
           : monthFirst;
       if (isNaN(value)) {
         if (!isMissing(cell) && !fillers.includes(folded(cell))) fault('is not one');
-        return { entries: saved.flagsMissing ? [[1, 1]] : [], value };
+        return { entries: saved.flagsMissing ? [[trend.features, 1]] : [], value };
       }
-      const entries: Entry[] = [[0, Math.fround((value - origin) / DAY)]];
+      const entries = trend.at(Math.fround((value - origin) / DAY));
       const angle = (2 * Math.PI * value) / YEAR;
       if (saved.season) {
         const all = [angle, 2 * angle].flatMap((turn) => [Math.sin(turn), Math.cos(turn)]);

@@ -2,6 +2,7 @@
 import { describe } from '../values.js';
 import type { Contents } from './contents.js';
 import { Reader, expect } from './reader.js';
+import { MOST_FEATURES } from './rows.js';
 import { readVersion1 } from './version1.js';
 
 const MAGIC = 'SYMSGD';
@@ -27,6 +28,18 @@ function parse(section: Reader): unknown {
   }
 }
 
+/** The means of the `smry` section. The rest of it is for `effects`. */
+function readMeans(section: Reader): [feature: number, mean: number][] {
+  let next = 0;
+  return Array.from({ length: section.count(section.remaining) }, () => {
+    const feature = next + section.count(MOST_FEATURES);
+    const mean = section.float32();
+    section.float32();
+    next = feature + 1;
+    return [feature, mean];
+  });
+}
+
 function readSections(reader: Reader): Contents {
   const sections = new Map<string, Reader>();
   while (reader.remaining > 0) {
@@ -42,7 +55,9 @@ function readSections(reader: Reader): Contents {
     return sections.get(tag) as Reader;
   };
   const [bias, sparse] = [needed('BIAS'), sections.get('SPRS')];
+  const summary = sections.get('smry');
   return {
+    means: summary && readMeans(summary),
     head: parse(needed('HEAD')),
     recipe: parse(needed('RCPE')),
     bias: Array.from({ length: Math.ceil(bias.remaining / 4) }, () => bias.float32()),

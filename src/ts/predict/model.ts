@@ -83,6 +83,7 @@ export class Model {
   readonly #leastPositive: number;
   readonly #features: number;
   readonly #bias: number[];
+  readonly #means: Entry[];
   readonly #entriesOf: Reading[0];
   readonly #reasonName: Reading[1];
   readonly #weightAt: (place: number) => number | undefined;
@@ -94,6 +95,8 @@ export class Model {
     this.classes = Object.freeze(list(head.classes, readLabel));
     this.#features = count(head.features, MOST_FEATURES);
     this.#bias = contents.bias;
+    this.#means = contents.means ?? [];
+    expect(this.#means.every(([feature]) => feature < this.#features));
     const [classes, outputs] = [this.classes.length, this.#bias.length];
     const multilabel = (this.#multilabel = head.multilabel === true);
     const { threshold } = head;
@@ -128,7 +131,7 @@ export class Model {
     const entries = this.#entriesOf(row, strict).filter(([feature]) => feature < this.#features);
     const scores = this.#bias.map((sum, output) => {
       for (const [feature, value] of entries) {
-        sum += (this.#weightAt(output * this.#features + feature) ?? 0) * value;
+        sum += this.#weight(output, feature) * value;
       }
       return Math.fround(sum);
     });
@@ -162,16 +165,23 @@ export class Model {
     }
     if (explain !== undefined) {
       const output = scores.indexOf(score);
-      prediction.baseline = this.#bias[output];
-      prediction.reasons = this.#reasons(entries, output).slice(0, explain);
+      const typical = this.#means.map(([feature, mean]): Entry => [feature, -mean]);
+      let baseline = this.#bias[output] ?? 0;
+      for (const [feature, mean] of this.#means) baseline += this.#weight(output, feature) * mean;
+      prediction.baseline = Math.fround(baseline);
+      prediction.reasons = this.#reasons([...typical, ...entries], output).slice(0, explain);
     }
     return prediction;
+  }
+
+  #weight(output: number, feature: number): number {
+    return this.#weightAt(output * this.#features + feature) ?? 0;
   }
 
   #reasons(entries: Entry[], output: number): NonNullable<Prediction['reasons']> {
     const sums = new Map<string, number>();
     for (const [feature, value] of entries.sort(([a], [b]) => a - b)) {
-      const contribution = (this.#weightAt(output * this.#features + feature) ?? 0) * value;
+      const contribution = this.#weight(output, feature) * value;
       if (contribution === 0) continue;
       const name = this.#reasonName(feature);
       sums.set(name, (sums.get(name) ?? 0) + contribution);

@@ -9,7 +9,7 @@ import { without } from './options.js';
 const isAuto = (value: unknown): boolean => value === undefined || value === 'auto';
 
 const lossOf = ({ loss, initial }: TrainOptions): string =>
-  loss ?? initial?.info.loss ?? 'logistic';
+  isAuto(loss) ? (initial?.info.loss ?? 'logistic') : String(loss);
 
 /** Whether the penalty or the loss's width is to be chosen. */
 export function needsTuning(options: TrainOptions): boolean {
@@ -38,9 +38,13 @@ function forSample(sample: Dataset, options: TrainOptions): TrainOptions {
 
 export function pilot(sample: Dataset, options: TrainOptions, isAll: boolean): Promise<Model> {
   const given = isAll ? options : forSample(sample, options);
+  const { l2, l1, initial, recipe } = options;
+  // The pilot's own `passes` must not turn them off.
+  const hasTerms = sample.columns.length > 0 && isAuto(l2) && !l1 && !initial && !recipe;
+  const autoFeatures = options.autoFeatures ?? hasTerms;
   // Choices are made before the first pass, but not for a run of none.
-  const passes = needsTuning(options) || options.autoFeatures ? 1 : 0;
+  const passes = needsTuning(options) || autoFeatures ? 1 : 0;
   // A gap asks for a penalty and not a temperature, which would not suit a warm start's sweeps.
   const loose = (options.gap ?? options.initial) ? { gap: 0.5 } : {};
-  return train(sample, { ...without(given, 'gap', 'tolerance'), ...loose, passes });
+  return train(sample, { ...without(given, 'gap', 'tolerance'), ...loose, autoFeatures, passes });
 }

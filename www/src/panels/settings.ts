@@ -26,13 +26,13 @@ function common(isRace: boolean): Settings {
   const passes = numberUnlessAuto('passes') ?? (isRace ? RACE.passes : undefined);
   const isOffered = !find('file').hidden && !find('table-choices').hidden && !isRace;
   return {
-    loss: loss === 'logistic' ? undefined : loss,
+    loss,
     passes,
     tolerance: passes && 0,
     learningRate: numberUnlessAuto('rate'),
     l2: penalty === 'l2' ? Number(strength) : undefined,
     l1: penalty === 'l1' ? Number(strength) : undefined,
-    autoFeatures: (isOffered && find('auto-features', HTMLInputElement).checked) || undefined,
+    autoFeatures: isOffered ? find('auto-features', HTMLInputElement).checked : undefined,
   };
 }
 
@@ -46,7 +46,7 @@ function plan(threads: number, combiner: Combiner, block?: number, isRace = fals
     .map(([name, value]) => `${name} ${String(value)}`);
   const parts = [
     method,
-    loss && `${loss} loss`,
+    loss !== 'logistic' && `${String(loss)} loss`,
     ...changes,
     shared.autoFeatures && 'automatic features',
   ];

@@ -2,10 +2,9 @@
 import { inPageWords } from '../advice';
 import { messageOf, type WorkerMessage } from '../protocol';
 import { exportData, loadData, unloadData } from './data';
-import { effects } from './effects';
 import { preview } from './files';
 import { layOut } from './inspect';
-import { forgetModel, loadModel, modelBytes, report, setThreshold } from './models';
+import { effects, forgetModel, loadModel, modelBytes, report, setThreshold } from './models';
 import { scoreFile } from './score';
 import { densityMap } from './sparsity';
 import { stop, trainRun } from './training';

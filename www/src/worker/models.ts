@@ -1,5 +1,13 @@
 // The models that the page knows by number.
-import { CompressedSparseTensor, Model, readLibsvm, writeLibsvm, type Dataset } from 'symsgd';
+import {
+  CompressedSparseTensor,
+  Model,
+  readLibsvm,
+  writeLibsvm,
+  type Dataset,
+  type Effect,
+  type Label,
+} from 'symsgd';
 import { inPageWords } from '../advice';
 import type { Assessment, Field, ModelReport, SampleName } from '../protocol';
 import { dataIfAny } from './data';
@@ -138,3 +146,7 @@ export async function setThreshold(id: number, threshold: number): Promise<Asses
   const rows = dataIfAny()?.parts?.[1];
   return rows && assess(entry.model, rows);
 }
+
+/** `label` is the class whose score is wanted, where there are more than two. */
+export const effects = (id: number, label: Label | undefined): Effect[] =>
+  kept(id).model.effects({ label });

@@ -135,6 +135,7 @@ fn training(record: layout::Training, model: &Model) -> Result<Training> {
             shape: rescaled.then_some(PenaltyShape::Rarity),
             relative_l2,
             total_rate: None,
+            term_ridges: Vec::new(),
             loss_scale: 0.0,
             learning_rate,
             threads,
@@ -215,6 +216,7 @@ fn checkpoint(old: layout::Checkpoint) -> Result<Checkpoint> {
     let saved = Saved {
         temperature: None,
         max_loss_ratio: None,
+        is_backfitting: false,
         fingerprint: old.fingerprint,
         schedule: Schedule { peak, start, length, decay: bend },
         winding_down,

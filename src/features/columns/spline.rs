@@ -1,0 +1,70 @@
+//! A number as features: itself, or its place between two knots of a curve.
+
+use wide::f32x4;
+
+use super::number::rise;
+use crate::simd::{larger, smaller, splat, total};
+
+/// With no knots the one feature is the number, and with two it is the number kept between them.
+/// With more, each knot has a hat: a feature that is 1 there and falls to 0 at the knots beside it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Spline {
+    pub knots: Vec<f32>,
+}
+
+/// Where a number lies among two or more rising knots, such as 2.25. Beyond them it stays at the end.
+pub fn position_among(knots: &[f32], x: f32) -> f32 {
+    let x = smaller(larger(x, knots[0]), knots[knots.len() - 1]);
+    // Counting has no branch to mispredict, as a search would.
+    let (quads, rest) = knots[1..].as_chunks::<4>();
+    let below = quads
+        .iter()
+        .fold(f32x4::ZERO, |sum, &quad| sum + (f32x4::new(quad).simd_lt(splat(x)) & f32x4::ONE));
+    let at = total(below) as usize + rest.iter().filter(|&&knot| knot < x).count();
+    let [x, low, high] = [x, knots[at], knots[at + 1]].map(f64::from);
+    (at as f64 + (x - low) / (high - low)) as f32
+}
+
+/// The shortest decimal that tells that knot from its neighbours, once `offset` is added.
+pub fn spell_knot(knots: &[f32], at: usize, offset: f64) -> String {
+    let knot = f64::from(knots[at]);
+    let others = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|other| knots.get(other));
+    let gap = others.map(|&other| (f64::from(other) - knot).abs()).fold(f64::MAX, f64::min);
+    let value = knot + offset;
+    let is_near =
+        |text: &String| text.parse().is_ok_and(|short: f64| (short - value).abs() <= 0.1 * gap);
+    let short = (0..12).map(|decimals| format!("{value:.decimals$}")).find(is_near);
+    short
+        .map_or_else(|| format!("{value:.2e}"), |text| if text == "-0" { "0".into() } else { text })
+}
+
+impl Spline {
+    pub fn is_curved(&self) -> bool {
+        self.knots.len() > 2
+    }
+
+    pub fn features(&self) -> usize {
+        if self.is_curved() { self.knots.len() } else { 1 }
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.knots.len() != 1 && rise(&self.knots)
+    }
+
+    /// The number that a line's feature holds; for a curve, the number's position among the knots.
+    #[inline]
+    pub fn place(&self, x: f32) -> f32 {
+        match self.knots[..] {
+            _ if x.is_nan() => x,
+            [] => x,
+            [low, high] => x.clamp(low, high),
+            _ => position_among(&self.knots, x),
+        }
+    }
+
+    /// For what [`Self::place`] gave.
+    #[inline(always)]
+    pub fn encode(&self, place: f32, mut emit: impl FnMut(usize, f32)) {
+        if self.is_curved() { super::cross::functions_at(place, emit) } else { emit(0, place) }
+    }
+}

@@ -1,0 +1,193 @@
+//! `autoFeatures`: fits a recipe that has the n-grams, curves and crosses that the rows call for.
+
+use std::sync::Arc;
+
+use super::survey::Survey;
+use super::terms::{Fitted, MAX_DENSE_LEVELS, Sample, Terms};
+use super::{ngrams, width};
+use crate::constants::MOST_BLOCK_FEATURES;
+use crate::data::{Dataset, Features, Kind, Label, Table};
+use crate::error::{Code, Result};
+use crate::features::{ColumnRecipe, Draft, Recipe};
+use crate::model::Combiner;
+use crate::objective::{Baseline, Examples, Targets};
+use crate::tensor::Matrix;
+use crate::work::Work;
+use crate::{memory, warning};
+
+/// Terms are chosen on at most this many rows, and this many cells for each output.
+const MAX_SAMPLE_ROWS: usize = 1 << 16;
+const MAX_SAMPLE_CELLS: usize = 1 << 23;
+/// Beside wide features they matter less, and get one row in this many.
+const WIDE_SAMPLE_RATIO: usize = 32;
+const MIN_WIDE_SAMPLE_ROWS: usize = 8192;
+/// With fewer rows or more columns, a table keeps one weight a column.
+const MIN_ROWS: usize = 20;
+const MAX_COLUMNS: usize = 2048;
+
+/// Which rows get more than one weight a column.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum AutoFeatures {
+    #[default]
+    None,
+    Tables,
+    /// Rows of numbers too.
+    All,
+}
+
+/// What choosing a table's terms has found.
+pub struct Design {
+    pub terms: Terms,
+    /// Those of the rows that they were chosen on.
+    pub classes: Vec<Label>,
+    pub fitted: Fitted,
+    /// Of those weights.
+    pub errors: Vec<f32>,
+    /// Whether the terms have all rows and features, so that backfitting can finish them.
+    pub is_whole: bool,
+    /// Whether there is text, or a great many categories.
+    pub is_wide: bool,
+}
+
+/// Whether rows of numbers are measurements side by side, and not the sparse features of something.
+fn is_like_a_table(x: &Matrix) -> bool {
+    let cells = x.rows() as u64 * x.columns() as u64;
+    (1..=MAX_COLUMNS / 2).contains(&x.columns()) && 10 * x.values().len() as u64 >= cells
+}
+
+/// A fault of the rows is for training itself to report, if a sample did not cause it.
+fn unless_invalid<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.code == Code::InvalidData => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl Survey {
+    /// Fits the recipe on these rows, and gives their features. `alone` says there are no others.
+    pub(super) async fn fit_recipe(
+        &mut self,
+        data: &Dataset,
+        alone: bool,
+        work: &Work,
+    ) -> Result<(Recipe, Matrix)> {
+        let table = match (self.plan.auto_features, data.features()) {
+            (AutoFeatures::Tables | AutoFeatures::All, Features::Table(table)) => {
+                let chosen = unless_invalid(ngrams::choose(&self.plan, table, data, work).await)?;
+                chosen.map_or_else(|| table.clone(), Arc::new)
+            }
+            (AutoFeatures::All, Features::Numeric { x, .. }) if is_like_a_table(x) => {
+                Table::of_matrix(x, x.columns())?.into()
+            }
+            (_, rows) => return Recipe::fit(rows, work).await,
+        };
+        warning::add_new(&mut self.warnings, &table.warnings);
+        let mut draft = Draft::new(&table, work).await?;
+        let chosen =
+            unless_invalid(self.choose_terms(&mut draft, data, alone, work).await)?.flatten();
+        let (columns, x) = draft.finish(work).await?;
+        if let Some((terms, is_whole)) = chosen {
+            self.design = Some(Design {
+                classes: self.targets()?.classes,
+                fitted: terms.weights(&columns)?,
+                errors: terms.errors(&columns, work)?,
+                is_whole,
+                is_wide: is_wide(&columns),
+                terms,
+            });
+        }
+        let columns = Arc::new(columns);
+        let recipe = match data.features() {
+            Features::Table(_) => Recipe::Columns(columns),
+            rows => Recipe::Expanded { rows: Recipe::fit(rows, work).await?.0.into(), columns },
+        };
+        Ok((recipe, x))
+    }
+
+    /// Whether the user has said anything of SGD or of the penalty, which backfitting would ignore.
+    fn asks_for_sgd(&self) -> bool {
+        let settings = &self.plan.settings;
+        settings.passes.is_some()
+            || settings.learning_rate.is_some()
+            || settings.update_frequency.is_some()
+            || settings.l2.is_some()
+            || settings.l1 > 0.0
+            || settings.combiner != Combiner::Subspace
+            || settings.asynchronous
+            || !settings.conditioning
+            || self.plan.is_modified
+    }
+
+    /// Also says whether the terms are whole.
+    async fn choose_terms(
+        &self,
+        draft: &mut Draft<'_>,
+        data: &Dataset,
+        alone: bool,
+        work: &Work,
+    ) -> Result<Option<(Terms, bool)>> {
+        let targets = self.targets()?;
+        let columns = draft.recipe.inputs().filter(|&(_, kind, _)| kind != Kind::Text).count();
+        let affordable =
+            (MAX_SAMPLE_CELLS / (columns * targets.outputs()).max(1)).min(MAX_SAMPLE_ROWS);
+        let rows = data.rows();
+        if !(1..=MAX_COLUMNS).contains(&columns)
+            || rows.min(affordable) < MIN_ROWS
+            || !self.has_optimum(&targets)
+        {
+            return Ok(None);
+        }
+        let may_be_whole = alone
+            && !draft.table().is_partial
+            && rows <= affordable
+            && columns == draft.recipe.inputs.len()
+            && !self.asks_for_sgd();
+        let is_small_part = !may_be_whole && is_wide(&draft.recipe);
+        let size = if is_small_part {
+            affordable.min(MIN_WIDE_SAMPLE_ROWS.max(rows / WIDE_SAMPLE_RATIO))
+        } else {
+            affordable
+        };
+        let (rows, examples) = sampled(data, &targets, size)?;
+        if rows.len() < MIN_ROWS {
+            return Ok(None);
+        }
+        let settings = &self.plan.settings;
+        let scale = width::scale_for(settings, &self.census, width::target_deviation(&examples));
+        let criterion = settings.criterion(targets.task, scale);
+        let bias = Baseline::of(&criterion, &targets, &self.census, &examples).bias;
+        let sample = Sample {
+            rows: &rows,
+            examples: &examples,
+            criterion,
+            bias: &bias,
+            takes_many_levels: !is_small_part,
+        };
+        let terms = Terms::choose(draft, sample, settings, work).await?;
+        let is_whole = may_be_whole && draft.recipe.crosses.len() == terms.crosses_kept();
+        Ok(Some((terms, is_whole)))
+    }
+}
+
+fn is_wide(recipe: &ColumnRecipe) -> bool {
+    let levels = recipe
+        .inputs()
+        .filter(|&(_, kind, features)| kind == Kind::Categorical && features > MAX_DENSE_LEVELS);
+    recipe.inputs().any(|(_, kind, _)| kind == Kind::Text)
+        || levels.map(|(.., features)| features).sum::<usize>() > MOST_BLOCK_FEATURES
+}
+
+/// Up to `size` of the rows that have any weight, one from each stretch, with their targets.
+fn sampled(data: &Dataset, targets: &Targets, size: usize) -> Result<(Vec<u32>, Examples)> {
+    let blank = |rows: usize| Matrix::dense(rows, 0, Arc::default());
+    let all = targets.examples(blank(data.rows())?, data, 0)?;
+    let mut rows = crate::solver::symsgd::order::all(data.rows())?;
+    rows.retain(|&row| all.facts[row as usize].weight > 0.0);
+    let rows = super::holdout::sample(rows, size);
+    let examples = Examples {
+        x: blank(rows.len())?,
+        facts: memory::collected(rows.iter().map(|&row| all.facts[row as usize]))?,
+        sets: if all.sets.ends.is_empty() { all.sets } else { all.sets.select(&rows)? },
+    };
+    Ok((rows, examples))
+}

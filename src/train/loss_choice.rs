@@ -1,0 +1,56 @@
+//! `loss: 'auto'`: whether the labels are classes or a quantity.
+
+use crate::data::{Dataset, Labels};
+use crate::error::Result;
+use crate::objective::Loss;
+use crate::{error, memory};
+
+/// Up to this many different numbers can be told apart by eye, as classes are.
+const FEW_VALUES: usize = 20;
+/// With more than this, numbers that are not counted off are a quantity.
+const MANY_VALUES: usize = 200;
+/// Many classes that are counted off each have at least this many rows, and within this factor of
+/// each other's. A count's largest values have fewer.
+const MIN_CLASS_ROWS: usize = 3;
+const MAX_CLASS_RATIO: usize = 50;
+
+pub fn choose(data: &Dataset) -> Result<Loss> {
+    let Labels::Numbers(numbers) = data.labels()? else { return Ok(Loss::Logistic) };
+    let few = data.labels()?.classes(2)?;
+    if few.is_some() {
+        return Ok(Loss::Logistic);
+    }
+    let mut sorted = memory::copied(numbers)?;
+    sorted.sort_unstable_by(f64::total_cmp);
+    let counts: Vec<usize> = sorted.chunk_by(|a, b| a == b).map(<[f64]>::len).collect();
+    let values = counts.len();
+    let (first, last) = (sorted[0], sorted[sorted.len() - 1]);
+    let are_whole = sorted.iter().all(|number| number.fract() == 0.0);
+    let are_counted_off =
+        are_whole && (first == 0.0 || first == 1.0) && last - first < values as f64;
+    let seldom_repeat = 2 * values > sorted.len();
+    let rarest = counts.iter().copied().min().unwrap_or(0);
+    let are_even =
+        rarest >= MIN_CLASS_ROWS && counts.iter().all(|&rows| rows <= MAX_CLASS_RATIO * rarest);
+    let has_thin_tail = 20 * counts.iter().filter(|&&rows| rows == 1).count() >= values;
+
+    let loss = match values {
+        _ if data.features().table().is_none() => {
+            // Rows of numbers come with their classes numbered in any way.
+            let is_quantity = values > FEW_VALUES && (!are_whole || seldom_repeat);
+            Some(if is_quantity { Loss::Squared } else { Loss::Logistic })
+        }
+        ..=FEW_VALUES if are_counted_off => Some(Loss::Logistic),
+        _ if seldom_repeat => Some(Loss::Squared),
+        ..=FEW_VALUES => are_whole.then_some(Loss::Logistic),
+        _ if are_counted_off => are_even.then_some(Loss::Logistic),
+        _ => (!are_whole || has_thin_tail || values > MANY_VALUES).then_some(Loss::Squared),
+    };
+    loss.ok_or_else(|| {
+        error!(
+            InvalidOption,
+            "the label has {values} different numbers from {first} to {last}, which could be a quantity or classes: \
+             pass loss: 'squared' to predict a number, or loss: 'logistic' for classes"
+        )
+    })
+}

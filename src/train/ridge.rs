@@ -1,0 +1,134 @@
+//! Chooses the penalty of narrow rows by its evidence, with MacKay's (1992) fixed point: the ridge is
+//! right when the penalty comes to half the dispersion for each degree of freedom that the fit uses.
+
+use super::holdout;
+use crate::error::Result;
+use crate::objective::{Examples, Loss, Penalty, Weights};
+use crate::solver::lbfgs::{Lbfgs, Problem};
+use crate::work::Work;
+
+/// Large data is judged on a sample: an eighth of the rows, but no fewer than this, or than this much work.
+const MIN_SAMPLE_ROWS: usize = 12_000;
+const SAMPLE_WORK: f64 = 4e6;
+/// Fewer rows than this say nothing about the penalty.
+const MIN_ROWS: usize = 20;
+/// Multiples of the usual penalty. Classes that can be told apart never stop gaining from less, while a
+/// number can be an exact difference of nearly equal features.
+const MIN_FOR_CLASSES: f64 = 1e-3;
+const MIN_FOR_NUMBERS: f64 = 1e-9;
+const MAX_RIDGE: f64 = 1e4;
+const MAX_STEPS: usize = 8;
+/// The most that one step changes the ridge by, and the change at which it has settled.
+const MAX_CHANGE: f64 = 100.0;
+const SETTLED_CHANGE: f64 = 1.5;
+/// How near its optimum each fit is taken, and the most sweeps spent on it.
+const PILOT_GAP: f64 = 1e-2;
+const PILOT_SWEEPS: u32 = 12;
+
+/// A fit to some of a problem's rows, to choose settings by.
+pub struct Pilot {
+    rows: Vec<u32>,
+    /// Of those rows alone.
+    pub problem: Problem,
+    pub solver: Lbfgs,
+    /// How many times as many rows the whole problem has.
+    ratio: f64,
+}
+
+/// Those of the rows that a pilot can afford. None has the weight 0.
+pub fn pilot_rows(problem: &Problem, examples: &Examples, mut rows: Vec<u32>) -> Vec<u32> {
+    rows.retain(|&row| examples.facts[row as usize].weight > 0.0);
+    let affordable = (SAMPLE_WORK / problem.features.row_work) as usize;
+    let size = affordable.max(MIN_SAMPLE_ROWS).max(rows.len() / 8);
+    holdout::sample(rows, size)
+}
+
+impl Pilot {
+    pub fn new(problem: &Problem, examples: &Examples, rows: Vec<u32>) -> Result<Self> {
+        let weight = rows.iter().map(|&row| f64::from(examples.facts[row as usize].weight)).sum();
+        let start = Weights::new(problem.dimensions.features, &problem.baseline.bias, |_, _| {})?;
+        let ratio = problem.rows / weight;
+        let problem = Problem { rows: weight, ..problem.clone() };
+        Ok(Self { rows, solver: Lbfgs::new(&start, &problem)?, problem, ratio })
+    }
+
+    /// Goes on from the last fit. `penalty` is the whole problem's: its weight against the sum of
+    /// the losses, and not their mean, is what carries over to fewer rows.
+    pub async fn fit(&mut self, penalty: &Penalty, examples: &Examples, work: &Work) -> Result<()> {
+        let own = Penalty { l2: penalty.l2 * self.ratio, ..penalty.clone() };
+        let old = std::mem::replace(&mut self.problem.penalty, own);
+        let Self { solver, problem, rows, .. } = self;
+        solver.change_penalty(&old, problem, work).await?;
+        for _ in 0..PILOT_SWEEPS {
+            solver.sweep(problem, examples, rows, work).await?;
+            if solver.has_stalled() || solver.gap(problem).is_some_and(|gap| gap <= PILOT_GAP) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The variance of a row's slope over its curvature, where the fit has that mean loss and freedom.
+    fn dispersion(&self, loss: f64, freedom: f64) -> f64 {
+        let criterion = self.problem.criterion;
+        let rows = self.rows.len() as f64;
+        match criterion.loss {
+            Loss::Logistic | Loss::Hinge => 1.0,
+            Loss::Quantile => {
+                f64::from(criterion.quantile * (1.0 - criterion.quantile))
+                    / criterion.typical_curvature()
+            }
+            _ => 2.0 * loss * rows / (rows - freedom).max(1.0),
+        }
+    }
+}
+
+/// The best multiple of the problem's penalty. `rows` may be only some of the problem's.
+pub async fn by_evidence(
+    problem: &Problem,
+    examples: &Examples,
+    rows: Vec<u32>,
+    work: &Work,
+) -> Result<f64> {
+    let usual = Penalty { l1: 0.0, ..problem.penalty.clone() };
+    let rows = pilot_rows(problem, examples, rows);
+    if rows.len() < MIN_ROWS {
+        return Ok(f64::from(problem.penalty.l1 == 0.0));
+    }
+    let mut pilot =
+        Pilot::new(&Problem { penalty: usual.clone(), ..problem.clone() }, examples, rows)?;
+    let least =
+        if problem.criterion.loss.is_regression() { MIN_FOR_NUMBERS } else { MIN_FOR_CLASSES };
+    let mut ridge = 4.0;
+    let mut l1_share = 0.0;
+    for _ in 0..MAX_STEPS {
+        pilot.fit(&Penalty { l2: usual.l2 * ridge, ..usual.clone() }, examples, work).await?;
+        let freedom = pilot.solver.degrees_of_freedom(&pilot.problem, work)?;
+        let Some((fit, freedom)) = pilot.solver.iterate.as_ref().zip(freedom) else { break };
+        let wanted = 0.5 * freedom * pilot.dispersion(fit.loss, freedom) / pilot.problem.rows;
+        let change = (wanted / fit.penalty).clamp(1.0 / MAX_CHANGE, MAX_CHANGE);
+        let next = (ridge * change).clamp(least, MAX_RIDGE);
+        if next.is_nan() {
+            break;
+        }
+        let l1 = Penalty { l2: 0.0, ..problem.penalty.clone() }
+            .value(&pilot.solver.weights(problem), work);
+        l1_share = l1 * pilot.ratio / (2.0 * wanted);
+        let change = next / std::mem::replace(&mut ridge, next);
+        if change.max(1.0 / change) < SETTLED_CHANGE {
+            break;
+        }
+    }
+    // L1 is a penalty already, and whoever gives it wants few weights.
+    Ok(ridge * (1.0 - l1_share).clamp(0.0, 1.0).max(0.0))
+}
+
+/// A relative penalty that was chosen on a `share` of the rows, for all of them. A few rows are easy
+/// to separate and so ask for little; the fewer they were, the less that is believed.
+pub fn carried_over(relative: f64, share: f64) -> f64 {
+    if relative < 1.0 && relative > 0.0 {
+        libm::pow(relative, share.min(1.0).sqrt())
+    } else {
+        relative
+    }
+}

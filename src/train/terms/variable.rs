@@ -1,0 +1,409 @@
+//! A column, or a part of a date, as the fit sees it: where each row lies, and the prior on its effect.
+
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::features::{Basis, Date, Encoding, Factor, Reading, position_among};
+use crate::memory;
+use crate::simd::smaller;
+use crate::solver::backfit::{Axis, Grid, Levels, Shape, Side};
+
+/// The share of the rows at each end that lie beyond a curve's knots.
+const TAIL: f64 = 0.002;
+/// Beyond its knots a line goes on for this many times their range or, where the tails are heavy, this
+/// many times the range of their middle half.
+const REACH_IN_RANGES: f32 = 2.0;
+const REACH_IN_QUARTILES: f32 = 8.0;
+/// A column whose values follow their ranks less closely than this is skewed.
+const MIN_RANK_CORRELATION: f64 = 0.9;
+/// With more categories, their effects are judged as if independent, which costs far less.
+pub const MAX_DENSE_LEVELS: usize = 32;
+/// A year's waves are fitted as straight lines between this many points.
+const SEASON_PIECES: usize = 96;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Number,
+    Category,
+    Trend,
+    Season,
+    Weekday,
+    Hour,
+}
+
+/// A function of a variable that gets a slope in the joint fit of all such.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Line {
+    Value,
+    Rank,
+    /// 1 in that slot.
+    Indicator(usize),
+}
+
+pub struct Variable {
+    pub input: usize,
+    pub part: Part,
+    /// The rows' own.
+    reading: Arc<Reading>,
+    /// Of a number or a trend: its distinct values in order, and how many rows have each.
+    distribution: Vec<(f32, u32)>,
+    /// Its slots, if it is one of those. The outer two bound its line.
+    pub knots: Vec<f32>,
+    /// Of a category, the feature of each slot, the commonest first.
+    pub levels: Vec<u32>,
+    /// Unless it has too many categories.
+    pub axis: Option<Arc<Axis>>,
+    pub shape: Arc<dyn Shape>,
+}
+
+/// Up to `count` values that cut the rows into about equal parts, leaving out the tails.
+fn quantile_knots(distribution: &[(f32, u32)], count: usize) -> Vec<f32> {
+    let rows: f64 = distribution.iter().map(|&(_, rows)| f64::from(rows)).sum();
+    let in_tail = |values: &mut dyn Iterator<Item = &(f32, u32)>| {
+        let mut left = TAIL * rows;
+        values
+            .take_while(|&&(_, rows)| {
+                left -= f64::from(rows);
+                left >= 0.0
+            })
+            .count()
+    };
+    let end = distribution.len() - in_tail(&mut distribution.iter().rev());
+    let inner = &distribution[in_tail(&mut distribution.iter())..end];
+    let values = if inner.len() < 2 { distribution } else { inner };
+    if values.len() <= count {
+        return values.iter().map(|&(value, _)| value).collect();
+    }
+    // A value that many rows share, such as 0, counts for one part and no more.
+    let capped = |cap: f64| values[1..].iter().map(move |&(_, rows)| smaller(f64::from(rows), cap));
+    let part = (0..4).fold(f64::MAX, |cap, _| capped(cap).sum::<f64>() / (count - 1) as f64);
+    let total: f64 = capped(part).sum();
+    let mut knots = vec![values[0].0];
+    let mut below = 0.0;
+    for (&(value, _), rows) in values[1..].iter().zip(capped(part)) {
+        below += rows;
+        if below * (count - 1) as f64 >= total * knots.len() as f64 && knots.len() + 1 < count {
+            knots.push(value);
+        }
+    }
+    knots.push(values[values.len() - 1].0);
+    knots.dedup();
+    knots
+}
+
+/// Each knot's rank and value, from 0 at the first of the `inner` ones to 1 at the last.
+fn coordinates(distribution: &[(f32, u32)], knots: &[f32], inner: &[f32]) -> Vec<[f64; 2]> {
+    let (first, last) = (inner[0], inner[inner.len() - 1]);
+    let mut below = 0.0;
+    let mut values = distribution.iter().peekable();
+    let mut ranks = Vec::new();
+    for knot in knots.iter().map(|knot| knot.clamp(first, last)) {
+        while let Some(&(_, rows)) = values.next_if(|&&(value, _)| value < knot) {
+            below += f64::from(rows);
+        }
+        ranks.push(below + 0.5 * values.peek().map_or(0.0, |&&(_, rows)| f64::from(rows)));
+    }
+    let rank = |rank: f64| (rank - ranks[0]) / (ranks[ranks.len() - 1] - ranks[0]);
+    let value =
+        |knot: f32| (f64::from(knot) - f64::from(first)) / (f64::from(last) - f64::from(first));
+    ranks.iter().zip(knots).map(|(&own, &knot)| [rank(own), value(knot)]).collect()
+}
+
+/// A random walk along the mean of rank and value, a line in each, and a parabola.
+fn smooth_side(axis: Arc<Axis>, coordinates: &[[f64; 2]]) -> Side {
+    Side::new(axis, |i, j| {
+        let [a, b] = [i, j].map(|slot| coordinates[slot].map(|x| x.clamp(0.0, 1.0)));
+        let [s, t] = [a, b].map(|[rank, value]| 0.5 * (rank + value));
+        s.min(t) + a[0] * b[0] + a[1] * b[1] + 4.0 * ((s - 0.5) * (t - 0.5)).powi(2)
+    })
+}
+
+fn independent_side(axis: Arc<Axis>) -> Side {
+    Side::new(axis, |i, j| if i == j { 0.5 } else { 0.0 })
+}
+
+/// For hours or months: neighbours are alike, over about an eighth of the cycle.
+fn cyclic_side(axis: Arc<Axis>) -> Side {
+    let slots = axis.slots();
+    Side::new(axis, |i, j| {
+        let apart = i.abs_diff(j).min(slots - i.abs_diff(j));
+        0.5 * libm::exp(-8.0 * apart as f64 / slots as f64)
+    })
+}
+
+/// The value of each of a date's waves at that slot of the season.
+pub fn waves_at(slot: usize) -> [f64; 4] {
+    Date::waves(TAU * slot as f64 / SEASON_PIECES as f64)
+}
+
+fn curve(side: Side) -> Arc<dyn Shape> {
+    Arc::new(Grid { first: side.into(), second: None })
+}
+
+/// Whether the numbers rise or fall nearly all the way.
+fn is_sorted(numbers: &[f32]) -> bool {
+    let spaced: Vec<f32> =
+        numbers.iter().copied().step_by(numbers.len() / 16 + 1).filter(|x| !x.is_nan()).collect();
+    spaced.is_sorted() != spaced.iter().rev().is_sorted()
+}
+
+/// What a table's variables are made with.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    /// The rows' own.
+    pub weights: &'a [f32],
+    pub knots: usize,
+    /// Whether more rows follow these.
+    pub is_partial: bool,
+}
+
+impl Variable {
+    /// Those of one input that vary among the rows, whose values `reading` has.
+    pub fn all_of(
+        input: usize,
+        encoding: &Encoding,
+        reading: Reading,
+        setting: Setting,
+    ) -> Result<Vec<Self>> {
+        let reading = Arc::new(reading);
+        let mut all = Vec::new();
+        match (encoding, &*reading) {
+            (Encoding::Date(date), Reading::Times(times)) => {
+                let days =
+                    Reading::Numbers(memory::collected(times.iter().map(|&time| date.days(time)))?);
+                all.extend(Self::of_numbers(input, Part::Trend, days.into(), setting)?);
+                let parts = [
+                    (date.season, Part::Season),
+                    (date.weekday, Part::Weekday),
+                    (date.hour, Part::Hour),
+                ];
+                for (_, part) in parts.into_iter().filter(|&(has, _)| has) {
+                    all.push(Self::of_times(input, part, reading.clone(), times, setting)?);
+                }
+            }
+            (_, Reading::Features(features)) => {
+                all.extend(Self::of_categories(
+                    input,
+                    reading.clone(),
+                    features,
+                    encoding.features(),
+                    setting,
+                )?);
+            }
+            _ => all.extend(Self::of_numbers(input, Part::Number, reading, setting)?),
+        }
+        Ok(all)
+    }
+
+    fn new(
+        input: usize,
+        part: Part,
+        reading: Arc<Reading>,
+        axis: Option<Arc<Axis>>,
+        shape: Arc<dyn Shape>,
+    ) -> Self {
+        Self {
+            input,
+            part,
+            reading,
+            distribution: Vec::new(),
+            knots: Vec::new(),
+            levels: Vec::new(),
+            axis,
+            shape,
+        }
+    }
+
+    fn of_numbers(
+        input: usize,
+        part: Part,
+        reading: Arc<Reading>,
+        setting: Setting,
+    ) -> Result<Option<Self>> {
+        let Reading::Numbers(numbers) = &*reading else { return Ok(None) };
+        // Where a stream is sorted by a column, its first rows say nothing of that column's range.
+        if setting.is_partial && is_sorted(numbers) {
+            return Ok(None);
+        }
+        let mut sorted = memory::copied(numbers)?;
+        sorted.retain(|x| !x.is_nan());
+        sorted.sort_unstable_by(f32::total_cmp);
+        let mut distribution = Vec::new();
+        for same in sorted.chunk_by(|a, b| a == b) {
+            memory::push(&mut distribution, (same[0], same.len() as u32))?;
+        }
+        let mut inner = quantile_knots(&distribution, setting.knots);
+        match inner[..] {
+            [] => return Ok(None),
+            [_] if sorted.len() == numbers.len() => return Ok(None),
+            // Only its being there can matter.
+            [only] => inner.push(only + only.abs().max(1.0)),
+            _ => {}
+        }
+        let (first, last) = (inner[0], inner[inner.len() - 1]);
+        let middle = inner[3 * inner.len() / 4] - inner[inner.len() / 4];
+        let reach = (REACH_IN_RANGES * (last - first))
+            .min(REACH_IN_QUARTILES * middle)
+            .max(0.5 * (last - first));
+        let knots = [&[first - reach], &inner[..], &[last + reach]].concat();
+        if !knots.iter().all(|knot| knot.is_finite()) || !knots.is_sorted_by(|a, b| a < b) {
+            return Ok(None);
+        }
+        let position = |&x: &f32| if x.is_nan() { x } else { position_among(&knots, x) };
+        let positions = memory::collected(numbers.iter().map(position))?;
+        let axis = Arc::new(Axis::new(knots.len(), &positions, setting.weights)?);
+        let shape = curve(smooth_side(axis.clone(), &coordinates(&distribution, &knots, &inner)));
+        Ok(Some(Self { distribution, knots, ..Self::new(input, part, reading, Some(axis), shape) }))
+    }
+
+    fn of_times(
+        input: usize,
+        part: Part,
+        reading: Arc<Reading>,
+        times: &[f64],
+        setting: Setting,
+    ) -> Result<Self> {
+        let side = match part {
+            Part::Season => {
+                let position =
+                    |&time: &f64| (Date::share_of_year(time) * SEASON_PIECES as f64) as f32;
+                let positions = memory::collected(times.iter().map(position))?;
+                let axis = Axis::new(SEASON_PIECES + 1, &positions, setting.weights)?;
+                let waves: Vec<_> = (0..=SEASON_PIECES).map(waves_at).collect();
+                Side::new(axis.into(), |i, j| {
+                    0.25 * waves[i].iter().zip(waves[j]).map(|(a, b)| a * b).sum::<f64>()
+                })
+            }
+            Part::Weekday => independent_side(axis_of(&Basis::Weekday, &reading, setting.weights)?),
+            _ => cyclic_side(axis_of(&Basis::Hour, &reading, setting.weights)?),
+        };
+        Ok(Self::new(input, part, reading, Some(side.axis.clone()), curve(side)))
+    }
+
+    fn of_categories(
+        input: usize,
+        reading: Arc<Reading>,
+        features: &[u32],
+        count: usize,
+        setting: Setting,
+    ) -> Result<Option<Self>> {
+        let mut rows = memory::zeroed::<u32>(count)?;
+        features
+            .iter()
+            .for_each(|&j| rows.get_mut(j as usize).into_iter().for_each(|rows| *rows += 1));
+        let mut levels = memory::collected(0..count as u32)?;
+        levels.retain(|&j| rows[j as usize] > 0);
+        levels.sort_unstable_by_key(|&j| (std::cmp::Reverse(rows[j as usize]), j));
+        if levels.first().is_none_or(|&j| rows[j as usize] as usize == features.len()) {
+            return Ok(None);
+        }
+        let mut slots = rows;
+        (0..).zip(&levels).for_each(|(slot, &j)| slots[j as usize] = slot);
+        let slot_of = |&j: &u32| slots.get(j as usize).copied().unwrap_or(levels.len() as u32);
+        let variable = if levels.len() <= MAX_DENSE_LEVELS {
+            let positions = memory::collected(features.iter().map(|j| slot_of(j) as f32))?;
+            let axis = Arc::new(Axis::new(levels.len(), &positions, setting.weights)?);
+            Self::new(
+                input,
+                Part::Category,
+                reading,
+                Some(axis.clone()),
+                curve(independent_side(axis)),
+            )
+        } else {
+            let shape = Levels {
+                count: levels.len(),
+                levels: memory::collected(features.iter().map(slot_of))?,
+            };
+            Self::new(input, Part::Category, reading, None, Arc::new(shape))
+        };
+        Ok(Some(Self { levels, ..variable }))
+    }
+
+    /// Whether its own term can say anything that its lines cannot.
+    pub fn has_term(&self) -> bool {
+        self.shape.coefficients() > usize::from(self.axis.is_some())
+    }
+
+    /// Each with its value in every slot and last in none, scaled to a mean of 0 and a variance of 1.
+    pub fn lines(&self) -> Vec<(Line, Vec<f64>)> {
+        let Some(axis) = &self.axis else { return Vec::new() };
+        let (slots, shares) = (axis.slots(), &axis.shares);
+        let indicator = |slot: usize| {
+            (Line::Indicator(slot), (0..=slots).map(|at| f64::from(at == slot)).collect())
+        };
+        let mut lines: Vec<(Line, Vec<f64>)> = Vec::new();
+        if !self.knots.is_empty() {
+            let all = coordinates(&self.distribution, &self.knots, &self.knots[1..slots - 1]);
+            for (line, at) in [(Line::Value, 1), (Line::Rank, 0)] {
+                let mut values: Vec<f64> = all.iter().map(|own| own[at]).collect();
+                // A row without the number gets the mean, so that its own line is all that it has.
+                values.push(mean(&values, shares) / (1.0 - shares[slots]));
+                lines.push((line, values));
+            }
+        } else if self.part == Part::Category && slots == 2 {
+            lines.push(indicator(1));
+        }
+        if matches!(self.part, Part::Number | Part::Trend | Part::Category) {
+            lines.push(indicator(slots));
+        }
+        lines.retain_mut(|(_, values)| {
+            let centre = mean(values, shares);
+            values.iter_mut().for_each(|value| *value -= centre);
+            let variance = mean(&values.iter().map(|x| x * x).collect::<Vec<_>>(), shares);
+            values.iter_mut().for_each(|value| *value /= variance.sqrt());
+            variance > 1e-12
+        });
+        if let [(Line::Value, values), (Line::Rank, ranks), ..] = &lines[..] {
+            let products: Vec<f64> = values.iter().zip(ranks).map(|(a, b)| a * b).collect();
+            if mean(&products, shares) >= MIN_RANK_CORRELATION {
+                lines.remove(1);
+            }
+        }
+        lines
+    }
+
+    /// The most slots that it could have as a side of a cross; under 2 if it cannot be one.
+    pub fn most_slots(&self) -> usize {
+        match self.part {
+            Part::Number => self.distribution.len().min(self.knots.len() - 2),
+            Part::Category => self.levels.len(),
+            Part::Trend => 0,
+            Part::Season => 12,
+            Part::Weekday => 7,
+            Part::Hour => 24,
+        }
+    }
+
+    /// With up to that many slots, where it has a choice.
+    pub fn side(&self, slots: usize, weights: &[f32]) -> Result<(Factor, Arc<Side>)> {
+        let basis = match self.part {
+            Part::Number | Part::Trend => Basis::Hats(quantile_knots(&self.distribution, slots)),
+            Part::Category => {
+                let mut levels = self.levels[..slots.min(self.levels.len())].to_vec();
+                levels.sort_unstable();
+                Basis::Levels(levels)
+            }
+            Part::Season => Basis::Month,
+            Part::Weekday => Basis::Weekday,
+            Part::Hour => Basis::Hour,
+        };
+        let axis = axis_of(&basis, &self.reading, weights)?;
+        let side = match &basis {
+            Basis::Hats(knots) => smooth_side(axis, &coordinates(&self.distribution, knots, knots)),
+            Basis::Hour | Basis::Month => cyclic_side(axis),
+            _ => independent_side(axis),
+        };
+        Ok((Factor { input: self.input, basis }, side.into()))
+    }
+}
+
+pub fn mean(values: &[f64], shares: &[f64]) -> f64 {
+    values.iter().zip(shares).map(|(value, share)| value * share).sum()
+}
+
+fn axis_of(basis: &Basis, reading: &Reading, weights: &[f32]) -> Result<Arc<Axis>> {
+    let positions = memory::collected((0..weights.len()).map(|row| basis.position(reading, row)))?;
+    Ok(Axis::new(basis.size(), &positions, weights)?.into())
+}

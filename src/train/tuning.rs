@@ -1,0 +1,333 @@
+//! What is automatic in a run: the loss's width, and the penalty or else the total rate.
+//!
+//! | Rows | By default | Where the optimum is asked for |
+//! | --- | --- | --- |
+//! | Wide | Trials choose a total rate | Trials choose a ridge |
+//! | A table's terms, if whole | Each has its ridge already | The same |
+//! | A table's terms, from a sample | Trials choose a total rate | Each has its ridge already |
+//! | Narrow | The evidence chooses a ridge | The same |
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::design::Design;
+use super::survey::{Plan, Survey};
+use super::temperature::Judge;
+use super::trials::{
+    Outcome, Trials, equivalent_ridge, rate_for_all_rows, usual_passes, usual_rate,
+};
+use super::{ridge, width};
+use crate::constants::UNAIDED_PASSES;
+use crate::error::Result;
+use crate::features::Recipe;
+use crate::features::statistics::{PenaltyShape, Shape};
+use crate::model::{Training, Tuning};
+use crate::objective::{Baseline, Dimensions, Examples, Loss, Penalty, Targets, Task};
+use crate::solver::lbfgs::{Features, Problem};
+use crate::solver::symsgd::descent::{Chunk, Descent, Table};
+use crate::solver::symsgd::space::{Conditioning, Space};
+use crate::work::Work;
+
+/// A run as some tuning would have it, with its first rows.
+pub struct Draft {
+    pub tuning: Tuning,
+    pub problem: Problem,
+    pub space: Space,
+    pub chunk: Chunk,
+}
+
+impl Survey {
+    pub(super) fn is_backfitting(&self) -> bool {
+        self.design.as_ref().is_some_and(|design| design.is_whole)
+    }
+
+    /// Before anything is chosen on the rows.
+    pub(super) fn first_tuning(&self, targets: &Targets, first: &Examples) -> Tuning {
+        let settings = &self.plan.settings;
+        let learns = settings.passes != Some(0) && self.has_optimum(targets);
+        let stops_early = learns
+            && !settings.asks_for_optimum()
+            && !self.is_backfitting()
+            && (self.design.is_some() || self.is_wide());
+        let design = self.design.as_ref();
+        let term_ridges =
+            design.filter(|it| it.is_whole || !it.is_wide).map(|it| self.term_ridges(it));
+        let shape = match term_ridges {
+            Some(_) if !stops_early => PenaltyShape::Terms,
+            _ if learns => PenaltyShape::Frequency,
+            _ => PenaltyShape::Rarity,
+        };
+        let loss_scale = match design.filter(|_| width::needs_residuals(settings)) {
+            Some(design) => design.terms.fit.criterion.scale.into(),
+            None => width::scale_for(settings, &self.census, width::target_deviation(first)),
+        };
+        Tuning {
+            shape: settings.l2.is_none().then_some(shape),
+            l2: settings.l2.unwrap_or(0.0),
+            relative_l2: if stops_early { 0.0 } else { 1.0 },
+            total_rate: stops_early.then_some(0.0),
+            term_ridges: term_ridges.unwrap_or_default(),
+            loss_scale,
+            threads: self.threads,
+            rows: self.statistics.rows,
+            assumed_rows: 0.0,
+            ..Training::blank(settings.loss, 0).tuning
+        }
+    }
+
+    /// For solvers whose penalty is on each weight alone: the dispersion over each block's prior variance.
+    /// That is the mean square of what its features add, and a few standard errors for one that adds none.
+    fn term_ridges(&self, design: &Design) -> Vec<f32> {
+        let fit = &design.terms.fit;
+        let outputs = design.fitted.bias.len();
+        let ridge = |block: Range<usize>| {
+            let mut squares = 0.0;
+            let mut entries = f64::MIN_POSITIVE;
+            for place in self.places(block) {
+                let shape = Shape::of(self.statistics.columns[place], self.statistics.rows, true);
+                let feature = self.used.as_ref().map_or(place, |used| used[place] as usize);
+                let weights = design.fitted.weights[feature..].iter().step_by(self.features);
+                squares += shape.count
+                    * shape.square
+                    * weights.map(|&x| f64::from(x).powi(2)).sum::<f64>();
+                entries += shape.count * outputs as f64;
+            }
+            (fit.dispersion / (squares / entries + 4.0 / fit.information())).min(1e30) as f32
+        };
+        self.blocks().into_iter().map(ridge).collect()
+    }
+
+    fn blocks(&self) -> Vec<Range<usize>> {
+        self.recipe
+            .as_ref()
+            .and_then(|recipe| recipe.columns())
+            .map(|it| it.blocks())
+            .unwrap_or_default()
+    }
+
+    pub(super) fn conditioning(&self, tuning: &Tuning) -> Conditioning {
+        match tuning.total_rate {
+            _ if !self.plan.settings.conditioning => Conditioning::None,
+            Some(_) if tuning.shape.is_some() => Conditioning::Prior,
+            _ => Conditioning::Curvature,
+        }
+    }
+
+    pub(super) async fn draft(
+        &self,
+        tuning: Tuning,
+        targets: &Targets,
+        mut first: Examples,
+        work: &Work,
+    ) -> Result<Draft> {
+        let is_penalised = tuning.l2 > 0.0 || tuning.total_rate.is_none();
+        let sweeps = !self.is_backfitting() && (is_penalised || self.measures_width());
+        let features = match sweeps {
+            true => Features::of(&self.statistics, targets.outputs(), self.dense)?,
+            false => Features::default(),
+        };
+        let problem = self.problem(&tuning, targets, &features.into(), &first)?;
+        let space =
+            Space::new(&self.statistics, &problem.penalty, self.conditioning(&tuning), true)?;
+        first.x = space.embed(first.x)?;
+        let chunk = Chunk::new(first, &space, work).await?;
+        Ok(Draft { tuning, problem, space, chunk })
+    }
+
+    fn measures_width(&self) -> bool {
+        width::needs_residuals(&self.plan.settings) && self.design.is_none()
+    }
+
+    /// Chooses the loss's width and the penalty.
+    pub(super) async fn tune(&self, draft: Draft, targets: &Targets, work: &Work) -> Result<Draft> {
+        let settings = &self.plan.settings;
+        let chooses_ridge = draft.tuning.shape == Some(PenaltyShape::Frequency)
+            && draft.tuning.total_rate.is_none();
+        if !chooses_ridge && !self.measures_width() {
+            return Ok(draft);
+        }
+        let Draft { mut tuning, mut problem, space, mut chunk } = draft;
+        let rows = chunk.ordinary_rows(&space)?;
+        let features = problem.features.clone();
+        if self.measures_width() {
+            let usual = Tuning { shape: Some(PenaltyShape::Frequency), ..tuning.clone() };
+            let roots = self.penalty(&usual, true)?.roots;
+            // The pilot's loss is Huber's, whose curvature is 1.
+            problem.penalty = Penalty { l2: self.statistics.usual_l2(&roots), l1: 0.0, roots };
+            problem.baseline.loss = f64::MAX;
+            let deviation =
+                width::residual_deviation(&problem, chunk.examples(), rows.clone(), work).await?;
+            tuning.loss_scale = width::scale_for(settings, &self.census, deviation);
+            problem = self.problem(&tuning, targets, &features, chunk.examples())?;
+        }
+        if chooses_ridge && self.is_wide() {
+            let space = Space::new(&self.statistics, &problem.penalty, Conditioning::Prior, true)?;
+            // Textbook SGD centres nothing, and its rows must stay as they are.
+            let space =
+                if settings.conditioning { space } else { Space { shifted: Vec::new(), ..space } };
+            chunk = Chunk::new(chunk.into_examples(), &space, work).await?;
+            tuning.relative_l2 =
+                self.ridge_by_trials(&problem, &space, &chunk, &rows, work).await?;
+        } else if chooses_ridge {
+            tuning.relative_l2 = ridge::by_evidence(&problem, chunk.examples(), rows, work).await?;
+        }
+        problem.penalty = self.penalty(&tuning, true)?;
+        let space =
+            Space::new(&self.statistics, &problem.penalty, self.conditioning(&tuning), true)?;
+        let chunk = Chunk::new(chunk.into_examples(), &space, work).await?;
+        Ok(Draft { tuning, problem, space, chunk })
+    }
+
+    /// The multiple of the problem's penalty that shrinks the weights as the best total rate does.
+    async fn ridge_by_trials(
+        &self,
+        problem: &Problem,
+        space: &Space,
+        chunk: &Chunk,
+        rows: &[u32],
+        work: &Work,
+    ) -> Result<f64> {
+        let l1 = problem.penalty.l1;
+        let start = self.cold_start(problem, space)?;
+        let trials = Trials {
+            is_tempered: false,
+            is_warm: false,
+            measures_weights: l1 > 0.0,
+            shuffles: true,
+            ..self.trials(problem, &start, Descent::new(problem.criterion, space, chunk, true))
+        };
+        let mut choice = trials.choose(rows, None, work).await?;
+        choice.total_rate =
+            rate_for_all_rows(choice.total_rate, chunk.rows() as f64 / problem.rows);
+        // L1 is a penalty already, and whoever gives it wants few weights.
+        let left =
+            if l1 > 0.0 { (1.0 - l1 / choice.equivalent_l1(problem.rows)).max(0.0) } else { 1.0 };
+        Ok(left * equivalent_ridge(choice.total_rate, space, problem.rows))
+    }
+
+    fn cold_start(&self, problem: &Problem, space: &Space) -> Result<Table> {
+        let mut table = Table::zeros(space, problem.dimensions.outputs, self.dense)?;
+        table.bias.clone_from(&problem.baseline.bias);
+        Ok(table)
+    }
+
+    /// The passes of a run that stops early.
+    pub(super) fn planned_passes(&self, problem: &Problem) -> u32 {
+        let usual = usual_passes(problem.rows, problem.dimensions.outputs);
+        self.plan.settings.passes.unwrap_or(if self.plan.is_modified {
+            UNAIDED_PASSES
+        } else {
+            usual
+        })
+    }
+
+    pub(super) fn trials<'a>(
+        &self,
+        problem: &'a Problem,
+        start: &'a Table,
+        descent: Descent<'a>,
+    ) -> Trials<'a> {
+        let Plan { settings, initial, is_modified, is_read_once, .. } = &self.plan;
+        Trials {
+            descent,
+            start,
+            judge: Judge::of(problem),
+            passes: self.planned_passes(problem),
+            shuffles: settings.shuffle,
+            // A temperature would rescale weights that are the user's, or that will be learned further.
+            is_tempered: initial.is_none() && !is_modified && !is_read_once,
+            is_warm: initial.is_some() || self.design.is_some(),
+            measures_weights: false,
+        }
+    }
+
+    pub(super) async fn choose_rate(&self, trials: &Trials<'_>, work: &Work) -> Result<Outcome> {
+        let Descent { chunk, space, .. } = trials.descent;
+        let given =
+            self.plan.settings.learning_rate.map(|peak| 0.5 * peak * f64::from(trials.passes));
+        let choice = trials.choose(&chunk.ordinary_rows(space)?, given, work).await?;
+        let share = chunk.rows() as f64 / self.statistics.rows;
+        Ok(Outcome {
+            total_rate: given.unwrap_or(rate_for_all_rows(choice.total_rate, share)),
+            ..choice
+        })
+    }
+
+    /// The held-out loss of one pass over the rows at the usual rate, to compare sets of features by.
+    pub(super) async fn one_trial(
+        &self,
+        targets: &Targets,
+        rows: Examples,
+        work: &Work,
+    ) -> Result<f64> {
+        let tuning = Tuning {
+            shape: Some(PenaltyShape::Frequency),
+            total_rate: Some(0.0),
+            ..self.first_tuning(targets, &rows)
+        };
+        let Draft { problem, space, chunk, .. } = self.draft(tuning, targets, rows, work).await?;
+        let start = self.cold_start(&problem, &space)?;
+        let descent = Descent::new(problem.criterion, &space, &chunk, true);
+        let trials = Trials { passes: 1, ..self.trials(&problem, &start, descent) };
+        let rate = 2.0 * usual_rate(problem.criterion, &space);
+        Ok(trials.choose(&chunk.ordinary_rows(&space)?, Some(rate), work).await?.loss)
+    }
+
+    /// `complete` says that no more rows will come.
+    pub(super) fn penalty(&self, tuning: &Tuning, complete: bool) -> Result<Penalty> {
+        let settings = &self.plan.settings;
+        let Some(shape) = tuning.shape else {
+            return Ok(Penalty { l2: tuning.l2, l1: settings.l1, roots: Arc::default() });
+        };
+        let (words, is_raw) =
+            (self.words(), matches!(self.recipe.as_deref(), Some(Recipe::Numeric { .. })));
+        let mut roots =
+            self.statistics.penalty_roots(shape, (!is_raw).then_some(&words), complete)?;
+        if shape == PenaltyShape::Terms {
+            for (block, ridge) in self.blocks().into_iter().zip(&tuning.term_ridges) {
+                let places = self.places(block);
+                roots
+                    .iter_mut()
+                    .take(places.end)
+                    .skip(places.start)
+                    .for_each(|root| *root *= ridge.sqrt());
+            }
+            return Ok(Penalty {
+                l2: 1.0 / self.statistics.rows,
+                l1: settings.l1,
+                roots: roots.into(),
+            });
+        }
+        // These losses have the units of their targets, and the penalty must keep up.
+        let units = match settings.loss {
+            Loss::Poisson | Loss::Quantile => {
+                settings.criterion(Task::Regression, tuning.loss_scale).typical_curvature()
+            }
+            _ => 1.0,
+        };
+        let l2 = tuning.relative_l2 * units * self.statistics.usual_l2(&roots);
+        Ok(Penalty { l2, l1: settings.l1, roots: roots.into() })
+    }
+
+    pub(super) fn problem(
+        &self,
+        tuning: &Tuning,
+        targets: &Targets,
+        features: &Arc<Features>,
+        first: &Examples,
+    ) -> Result<Problem> {
+        let criterion = self.plan.settings.criterion(targets.task, tuning.loss_scale);
+        Ok(Problem {
+            criterion,
+            penalty: self.penalty(tuning, true)?,
+            dimensions: Dimensions {
+                features: self.statistics.columns.len(),
+                outputs: targets.outputs(),
+            },
+            rows: self.statistics.rows,
+            baseline: Baseline::of(&criterion, targets, &self.census, first),
+            shards: self.threads,
+            features: features.clone(),
+        })
+    }
+}
