@@ -128,6 +128,12 @@ pub const LEAST_ORDINARY_ROWS: f64 = 20.0;
 /// SGD skips a row whose squared length is this many times the mean ordinary row's.
 pub const OUTLYING_NORM: f64 = 1e4;
 
+// The evidence
+
+/// Log-loss has a dispersion of 1. Where a fit's slopes fall short of that it is too cautious, and the
+/// dispersion that they show is used, down to this.
+pub const MIN_LOGISTIC_DISPERSION: f64 = 0.3;
+
 // Widths of losses, in standard deviations of the residuals
 
 /// Huber's own choice, which is 95% as efficient as least squares on normal errors.

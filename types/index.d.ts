@@ -780,6 +780,42 @@ interface Prediction {
     }[];
 }
 
+interface EffectsOptions {
+    /** The class whose score is wanted. Without it, each of three or more classes has its own terms. */
+    label?: Label;
+    /** The chance that the band holds the true effect. The default is 0.9. */
+    interval?: number;
+}
+/** A number or a category; `null` is a missing value. */
+type EffectPoint = number | string | null;
+interface Term {
+    /** As in `age`, `sold (weekday)` or `hour × weekday`. */
+    name: string;
+    columns: string[];
+    label?: Label;
+    /** The standard deviation of what it adds to the training rows' scores. */
+    importance: number;
+}
+/** What one column, or one part of a date, adds to the score at each `x`, with a band. */
+interface ColumnEffect extends Term {
+    /** A trend's `x` is in milliseconds since 1970, and a season's in days of the year. */
+    kind: 'number' | 'category' | 'text' | 'trend' | 'season' | 'weekday' | 'hour';
+    x: EffectPoint[];
+    y: number[];
+    low: number[];
+    high: number[];
+}
+/** What two columns add together: `y[i][j]` at `x[0][i]` and `x[1][j]`. */
+interface CrossEffect extends Term {
+    kind: 'cross';
+    x: [EffectPoint[], EffectPoint[]];
+    y: number[][];
+    low: number[][];
+    high: number[][];
+}
+/** Centred: over the training rows it adds 0 on average. */
+type Effect = ColumnEffect | CrossEffect;
+
 interface PredictStreamOptions extends PredictOptions, TableOptions, LibsvmOptions, LongCallOptions {
     /** Columns of a table to put beside each prediction. */
     keep?: ColumnKey | readonly ColumnKey[];
@@ -792,7 +828,8 @@ type Combiner = 'subspace' | 'projection' | 'none';
 interface Pass {
     /** Counted from 1. */
     pass: number;
-    method: 'symsgd' | 'lbfgs';
+    /** `'backfit'` is a cycle over a table's terms, once they have been chosen. */
+    method: 'symsgd' | 'lbfgs' | 'backfit';
     /** The mean loss of the rows, without the penalty. SymSGD takes each just before learning it. */
     loss: number;
     validationLoss?: number;
@@ -820,7 +857,9 @@ interface ModelInfo extends Partial<RunInfo> {
     passes: number;
     /** How far the objective was last found to be above its optimum, as a share of it. */
     gap?: number;
-    /** Whether that gap is within the one asked for. */
+    /** The factor that was folded into the weights, where held-out rows chose one. */
+    temperature?: number;
+    /** Whether the run ended well by its own rule: within its gap, where it has one. */
     converged: boolean;
     /** Missing for an interrupted run. `'source'` is a stream that could be read only once. */
     stoppedBy?: 'tolerance' | 'passes' | 'validation' | 'source';
@@ -831,15 +870,15 @@ interface ModelInfo extends Partial<RunInfo> {
     l2: number;
     /** Whether `l2` was chosen, and so falls on rescaled features and not on your own units. */
     l2Rescaled: boolean;
-    /** How a chosen `l2` falls: less on rare features, or alike on all that share their units. */
-    l2Shape?: 'rarity' | 'plain';
+    /** How a chosen penalty falls: less on rare features, or on each of a table's terms by its evidence. */
+    l2Shape?: 'frequency' | 'terms' | 'rarity' | 'plain';
     l1: number;
     threads: number;
     combiner: Combiner;
     asynchronous: boolean;
     /** The mean rows in a block, or 0 if no round was worth running in parallel. */
     updateFrequency: number;
-    /** The share of rows that were learned in parallel rounds. */
+    /** Of the rows that SymSGD learned, the share learned in parallel rounds. */
     parallelShare: number;
     shuffle: boolean;
     seed: number;
@@ -1032,6 +1071,8 @@ declare class Model<M extends Metrics = Metrics> {
         count?: number;
         label?: Label;
     } | number): TopFeature[];
+    /** What each column, part of a date and cross adds to the score, the most important first. */
+    effects(options?: EffectsOptions): Effect[];
     /** What a column of numbers adds to the score at each `x`, with straight lines between. */
     curve(column: ColumnKey, options?: {
         label?: Label;
@@ -1075,18 +1116,21 @@ declare const AbortError: (abstract new () => AbortError) & {
 
 /** What `'auto'` chooses may improve from one release to the next. */
 interface TrainOptions extends LongCallOptions {
-    /** `'logistic'`, the default, and `'hinge'` are for classes, and the others for numbers. */
-    loss?: Loss;
+    /**
+     * `'logistic'` and `'hinge'` are for classes, and the others for numbers. The default, `'auto'`, is
+     * `'squared'` for a label that is a quantity and `'logistic'` for classes.
+     */
+    loss?: Loss | 'auto';
     /** The error beyond which `'huber'` is a straight line. `'auto'` takes it from the residuals. */
     huberDelta?: number | 'auto';
     /** The one that `'quantile'` predicts. The default is 0.5. */
     quantile?: number;
     /**
-     * `'auto'` runs SymSGD and then L-BFGS until `gap` is met. A number runs SymSGD alone for at most
+     * `'auto'` runs as many as the rows call for. A number runs SymSGD alone for at most
      * that many passes, and exactly that many with `tolerance: 0`.
      */
     passes?: number | 'auto';
-    /** How far above its optimum the objective may end, as a share of it. The default is 0.001. */
+    /** Asks for the optimum, to within this share of the objective. With `l2` or `l1` the default is 0.001. */
     gap?: number;
     /** The least relative gain in the objective that is worth another pass. */
     tolerance?: number | 'auto';
@@ -1115,7 +1159,10 @@ interface TrainOptions extends LongCallOptions {
     resume?: Model;
     /** Another model's recipe, so that both have the same features. */
     recipe?: Recipe;
-    /** Adds the curves, crosses and n-grams that lower the loss on held-out rows. The default is false. */
+    /**
+     * Adds the curves, crosses and n-grams that the rows call for. It is on for tables and texts, unless
+     * `l2`, `l1`, `passes`, `recipe`, `initial` or `resume` is given.
+     */
     autoFeatures?: boolean;
     /** Every label, where the rows at hand may lack some. */
     classes?: readonly Label[];
@@ -1209,4 +1256,4 @@ declare function threshold(keep: number | {
 }): Modifier;
 
 export { AbortError, CompressedSparseTensor, type DataStream, Dataset, DenseTensor, Model, type Recipe, Registry, SparseTensor, SymSgdError, clip, concatenate, crossValidate, detectFormat, edgeml_d as edgeml, fitRecipe, mergeModels, mergeRegistries, readLibsvm, readTable, readTensor, scale, shutdown, stack, streamLibsvm, streamTable, svd, threshold, train, writeLibsvm, writeTensor };
-export type { ArrowSource, ArrowTable, ClassMetrics, ClassificationMetrics, Column, ColumnKey, ColumnKind, ColumnOptions, Combiner, CompressedArrays, CompressedMatrixArrays, CoordinateArrays, CrossValidation, CrossValidationOptions, DType, DatasetColumn, DatasetOptions, Design, ErrorCode, EvaluateOptions, FileFormat, Label, LibsvmOptions, LongCallOptions, Loss, MergeOptions, MergeReport, MetricSummary, Metrics, ModelInfo, ModelJson, ModelParts, Modifier, NestedArray, NestedInput, NumberArray, Operand, PartialFitOptions, Pass, PassEvent, PredictOptions, PredictStreamOptions, Prediction, Progress, ReadTensorOptions, RecipeColumn, RegistryMatch, RegistryMerge, RegistryType, RegistryValue, RegressionMetrics, Row, RowLabels, Rows, RunInfo, SizeReport, Source, SparseRow, SparseRows, SparseTensorOptions, SplitKeys, SplitOptions, StreamedPrediction, StridedArray, Svd, SvdOptions, TableOptions, TableRecord, TableSource, Tensor, TensorData, TensorFormat, TensorFromOptions, TensorOptions, TensorStringOptions, TextOptions, ThresholdChoice, TopFeature, TrainOptions, Warning, WriteLibsvmOptions };
+export type { ArrowSource, ArrowTable, ClassMetrics, ClassificationMetrics, Column, ColumnEffect, ColumnKey, ColumnKind, ColumnOptions, Combiner, CompressedArrays, CompressedMatrixArrays, CoordinateArrays, CrossEffect, CrossValidation, CrossValidationOptions, DType, DatasetColumn, DatasetOptions, Design, Effect, EffectPoint, EffectsOptions, ErrorCode, EvaluateOptions, FileFormat, Label, LibsvmOptions, LongCallOptions, Loss, MergeOptions, MergeReport, MetricSummary, Metrics, ModelInfo, ModelJson, ModelParts, Modifier, NestedArray, NestedInput, NumberArray, Operand, PartialFitOptions, Pass, PassEvent, PredictOptions, PredictStreamOptions, Prediction, Progress, ReadTensorOptions, RecipeColumn, RegistryMatch, RegistryMerge, RegistryType, RegistryValue, RegressionMetrics, Row, RowLabels, Rows, RunInfo, SizeReport, Source, SparseRow, SparseRows, SparseTensorOptions, SplitKeys, SplitOptions, StreamedPrediction, StridedArray, Svd, SvdOptions, TableOptions, TableRecord, TableSource, Tensor, TensorData, TensorFormat, TensorFromOptions, TensorOptions, TensorStringOptions, TextOptions, ThresholdChoice, TopFeature, TrainOptions, Warning, WriteLibsvmOptions };

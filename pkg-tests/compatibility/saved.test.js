@@ -27,7 +27,10 @@ for (const release of readdirSync(saved)) {
       const model = Model.fromBytes(file(`${name}.model`));
       assert.deepEqual(model.classes, classes);
       assert.equal(model.history.length, passes);
-      for (const [key, value] of Object.entries(info))
+      // 67d456e counted the sweeps of L-BFGS in this share, as the changelog says.
+      const hasSweeps = model.history.some(({ method }) => method === 'lbfgs');
+      const isRedefined = (key) => key === 'parallelShare' && hasSweeps;
+      for (const [key, value] of Object.entries(info).filter(([key]) => !isRedefined(key)))
         assert.deepEqual(model.info[key], value, key);
       assertPredicts(model, cases);
       const again = Model.fromBytes(model.toBytes());
@@ -52,3 +55,19 @@ for (const release of readdirSync(saved)) {
     }
   });
 }
+
+for (const name of ['checkpoint-default', 'checkpoint-exact']) {
+  test(`the ${name} of 67d456e resumes to its optimum`, async () => {
+    const file = (name) => readFileSync(new URL(`67d456e/${name}`, saved));
+    const resume = Model.fromBytes(file(`${name}.model`));
+    const { history, info } = await train(await readLibsvm(file('checkpoint.svm')), { resume });
+    assert.deepEqual(history.slice(0, resume.history.length), resume.history);
+    assert.ok(info.converged && info.l2 === resume.info.l2);
+  });
+}
+
+test('the JSON of 67d456e scores as its bytes do', () => {
+  const file = (name) => readFileSync(new URL(`67d456e/${name}`, saved), 'utf8');
+  const { cases } = JSON.parse(file('expected.json')).models.find(({ name }) => name === 'auto');
+  assertPredicts(Model.fromJSON(file('auto.json')), cases);
+});

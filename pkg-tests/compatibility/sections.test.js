@@ -18,7 +18,7 @@ function sectionsOf(file) {
   return sections;
 }
 
-function fileOf(sections, version = 2) {
+function fileOf(sections, version = 3) {
   const uint32 = (number) => Buffer.from(Uint32Array.of(number).buffer);
   const parts = sections.flatMap(([tag, contents]) => [tag, uint32(contents.length), contents]);
   const file = Buffer.concat(['SYMSGD', [version, 0], ...parts].map((part) => Buffer.from(part)));
@@ -33,7 +33,7 @@ const withField = (target) =>
 
 test('the file is its documented sections', () => {
   const tags = sectionsOf(bytes).map(([tag]) => tag);
-  assert.deepEqual(tags, ['HEAD', 'RCPE', 'BIAS', 'DENS', 'trng', 'prof']);
+  assert.deepEqual(tags, ['HEAD', 'RCPE', 'BIAS', 'DENS', 'smry', 'trng', 'prof']);
   assert.deepEqual(fileOf(sectionsOf(bytes)), bytes);
 });
 
@@ -47,7 +47,7 @@ for (const [name, Reader] of Object.entries({ symsgd: Model, 'symsgd/predict': P
     const files = [
       fileOf([...sectionsOf(bytes), ['NEXT', 'anything']]),
       fileOf(withField('HEAD')),
-      fileOf(sectionsOf(bytes), 3),
+      fileOf(sectionsOf(bytes), 4),
     ];
     for (const file of files) {
       assert.throws(() => Reader.fromBytes(file), { code: 'INVALID_MODEL', message: /upgrade/ });

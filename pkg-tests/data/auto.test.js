@@ -48,7 +48,10 @@ for (const [loss, metric, labelOf] of TASKS) {
     const [learn, held] = await Promise.all(
       [patients(1500, 1, labelOf), rows].map((it) => Dataset.fromRecords(it)),
     );
-    const models = [await train(learn, { loss }), await train(learn, { loss, ...auto })];
+    const models = [
+      await train(learn, { loss, autoFeatures: false }),
+      await train(learn, { loss }),
+    ];
     const [plain, found] = await Promise.all(
       models.map(async (model) => {
         const value = (await model.evaluate(held))[metric];
@@ -62,7 +65,7 @@ for (const [loss, metric, labelOf] of TASKS) {
   });
 }
 
-test('a class of one row, which some fold never learns, does no harm', async () => {
+test('a class of one row does no harm', async () => {
   const rows = patients(600, 1, (effect) => (effect > 2 ? 'high' : 'low'));
   const model = await train(
     await Dataset.fromRecords([...rows, { ...rows[0], label: 'odd' }]),
@@ -83,7 +86,8 @@ test('nothing is added where the truth is straight', async () => {
       await train(data, { loss: 'squared' }),
       await train(data, { loss: 'squared', ...auto }),
     ];
-    assert.deepEqual(found.weights.toArray(), plain.weights.toArray());
+    assert.deepEqual(found.recipe.design, plain.recipe.design);
+    assertClose(found.weights.toArray(), plain.weights.toArray(), 0.03);
   }
 });
 
@@ -144,7 +148,7 @@ test('runs of words are found where single words say nothing', async () => {
     auto,
   );
   assert.deepEqual(model.recipe.design.ngrams, [
-    { column: 'column 0', wordNgrams: 2, charNgrams: [2, 5] },
+    { column: 'column 0', wordNgrams: 2, charNgrams: [2, 4] },
   ]);
   assert.equal(model.predictOne('not bad just good').label, 1);
   assertTravels(model, texts.slice(0, 10));
@@ -185,7 +189,7 @@ test('a page with no workers chooses the same', async () => {
 test('train and inspect show what was chosen', async () => {
   const cwd = scratchFolder();
   writeFileSync(join(cwd, 'rows.csv'), csv(patients(1000, 9)));
-  for (const line of ['train rows.csv --loss squared --auto-features --out m', 'inspect m'])
+  for (const line of ['train rows.csv --out m', 'inspect m'])
     assert.match(
       (await symsgd(line.split(' '), { cwd })).stdout,
       /curves:? +.*age.*\ncrosses:? +dose × kind/,
@@ -194,12 +198,12 @@ test('train and inspect show what was chosen', async () => {
 
 for (const [name, label, most, loss, autoFeatures = true] of [
   ['titanic', 'Survived', 0.45, 'logistic', false],
-  ['spambase', 'class', 0.145],
-  ['letter', 'letter', 0.25],
+  ['spambase', 'class', 0.136],
+  ['letter', 'letter', 0.204],
   ['telco', 'Churn', 0.415],
   ['trec', 'label', 0.31],
   ['banking77', 'label', 0.33],
-  ['bike', 'cnt', 70, 'squared'],
+  ['bike', 'cnt', 65, 'squared'],
   ['ames', 'SalePrice', 31_500, 'squared'],
   ['diabetes', 'target', 56.5, 'squared'],
 ]) {

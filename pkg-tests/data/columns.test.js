@@ -308,13 +308,14 @@ test('curves and crosses can be asked for', async () => {
     kind: random() < 0.5 ? 'work' : 'rest',
   }));
   const labelled = rows.map((row) => ({ ...row, label: truth(row) }));
-  const model = await regress(
-    Dataset.fromRecords(labelled, { curved: ['age'], cross: [['hour', 'kind']] }),
-  );
-  assert.deepEqual(model.recipe.design, { curves: ['age'], crosses: ['hour × kind'], ngrams: [] });
-  assert.ok(model.recipe.featureNames.includes('hour≈8 × kind=work'));
-  const score = scorer(model);
-  for (const row of rows.slice(0, 200)) near(score(row), truth(row), 0.4);
+  const data = await Dataset.fromRecords(labelled, { curved: ['age'], cross: [['hour', 'kind']] });
+  const plain = await train(data, { autoFeatures: false });
+  assert.deepEqual(plain.recipe.design, { curves: ['age'], crosses: ['hour × kind'], ngrams: [] });
+  for (const model of [plain, await train(data)]) {
+    assert.ok(model.recipe.featureNames.includes('hour near 8 × kind=work'));
+    const score = scorer(model);
+    for (const row of rows.slice(0, 200)) near(score(row), truth(row), 0.4);
+  }
   for (const [options, message] of [
     [{ curved: 'kind' }, /"kind" is categorical/],
     [{ cross: ['hour', 'kind'] }, /pairs/],

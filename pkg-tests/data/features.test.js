@@ -47,16 +47,24 @@ function featuresOf(texts, options) {
   );
   const d = new Array(hashBits ? 2 ** hashBits : kept.length).fill(0);
   for (const [term, at] of place) d[at] = Math.min(rows.length, d[at] + rowsWith.get(term));
-  return rows.map((terms) => {
+  const idfOf = (count) => (idf ? 1 + Math.log((1 + rows.length) / (1 + count)) : 1);
+  const mass = { true: 0, false: 0 };
+  for (const term of kept)
+    mass[term.startsWith('#')] += rowsWith.get(term) * idfOf(rowsWith.get(term)) ** 2;
+  const characterWeight = Math.min(1, Math.sqrt(mass.false / mass.true) || 1);
+  const unscaled = rows.map((terms) => {
     const row = d.map(() => 0);
     for (const term of new Set(terms.filter((term) => place.has(term)))) {
       const at = place.get(term);
       const frequency = 1 + Math.log(terms.filter((other) => other === term).length);
-      row[at] += frequency * (idf ? 1 + Math.log((1 + rows.length) / (1 + d[at])) : 1);
+      row[at] += frequency * idfOf(d[at]) * (term.startsWith('#') ? characterWeight : 1);
     }
-    const length = Math.hypot(...row) || 1;
-    return row.map((value) => value / length);
+    return row;
   });
+  const lengths = unscaled.map((row) => Math.hypot(...row));
+  const sorted = lengths.filter(Boolean).sort((a, b) => a - b);
+  const least = sorted[Math.floor(0.05 * sorted.length)];
+  return unscaled.map((row, at) => row.map((value) => value / Math.max(lengths[at], least)));
 }
 
 const PIECES = [

@@ -28,7 +28,7 @@ test('the built-in table shows columns, effects, a threshold, reasons and a regr
     assert.equal(await page.locator('#column-3').inputValue(), 'date');
     await train(page);
     await shows(page, '#crosses li', /nationality × sport|sport × nationality/);
-    await shows(page, '#effects figure:has(.bars)', 'USA');
+    await shows(page, '#effects figure:has(.bars)', 'JAM');
     await shows(page, '#effects figure:has(.curve)', 'height');
     await shows(page, '#reasons li', /nationality|sport/);
 

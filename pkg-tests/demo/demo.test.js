@@ -132,12 +132,12 @@ test('without isolation the page says so, learns spam, and saves and loads the m
       await train(page);
       await shows(page, '#why-one-worker', 'not cross-origin isolated');
       assert.ok((await figure(page, 'Accuracy')) > 96);
-      await shows(page, '#weights .negative li', /^wrote/);
+      await shows(page, '#weights .negative li', /^rpm/);
       await page.getByLabel('Type a text').fill('Dear friend, click here for your free money');
       await shows(page, '#prediction', 'spam');
       await shows(page, '#lit-texts mark:not(.negative)', /^click$/);
       await button(page, 'A reply').click();
-      await shows(page, '#reasons li', /^wrote/);
+      await shows(page, '#reasons li', /^rpm/);
       await shows(page, '#mail-note', 'mailing lists');
       assert.deepEqual(await seriousAxeFindings(page), []);
       const excess = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);

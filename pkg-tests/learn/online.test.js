@@ -179,7 +179,7 @@ test('row by row, a wide model learns about as well as a narrow one of the same 
     // A weight pays its penalty only when a row next uses it, which shows most under L1.
     assertClose(patched.loss / whole.loss, 1, options.l1 ? 0.03 : 0.01, 'the loss');
     assertClose(patched.size / whole.size, 1, 0.05, 'the size of the weights');
-    assertClose(patched.l2 / whole.l2, 1, 0.05, 'l2');
+    assertClose(patched.l2, whole.l2, 0.05 * whole.l2, 'l2');
   }
 });
 

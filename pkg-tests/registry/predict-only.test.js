@@ -221,5 +221,6 @@ test('a page modifies, merges and predicts on its main thread', async () => {
     await running;
     return [model, Model.fromBytes(model.toBytes())].map((each) => each.predictOne('good').score);
   });
-  assertClose(result, [2.01, 2.01], 1e-6);
+  // One word is half of the shortest training text.
+  assertClose(result, Array(2).fill(2 + 0.01 * Math.SQRT1_2), 1e-6);
 });

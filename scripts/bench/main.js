@@ -2,9 +2,10 @@
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { run } from '../lib/shell.js';
-import { python } from './peers.js';
 
 const PARTS = [
+  'defaults',
+  'tables',
   'passes',
   'quality',
   'optimum',
@@ -19,10 +20,8 @@ const PARTS = [
   'scoring',
   'text',
   'clicks',
-  'features',
   'spark',
   'tensors',
-  'busy',
   'startup',
   'registry',
   'abort',
@@ -38,8 +37,7 @@ if (unknown !== undefined) {
   process.exitCode = 2;
 } else if (process.env.SYMSGD_BENCH_PART) {
   const [part] = wanted;
-  const setting = part === 'text' ? { python: python(), data: process.env.SYMSGD_DATA } : undefined;
-  await (await import(`./${part}.js`)).run(setting);
+  await (await import(`./${part}.js`)).run();
 } else {
   console.log(
     `Node ${process.version} on ${cpus().length} cores of ${cpus()[0].model}. Times are medians, with quartiles.`,

@@ -16,7 +16,8 @@ use crate::features::{
 };
 use crate::objective::Loss;
 
-/// Points along a year at which the season is given, and the most words of a text.
+/// Points along a straight line, for the sake of its band; along a year; and the most words of a text.
+const LINE_POINTS: usize = 8;
 const SEASON_POINTS: usize = 25;
 const MAX_WORDS: usize = 20;
 
@@ -351,7 +352,9 @@ impl Reader<'_> {
             ],
             _ => [centre - 2.5 * spread.sqrt(), centre + 2.5 * spread.sqrt()],
         };
-        let line = [ends[0] as f32, centre as f32, ends[1] as f32];
+        let line: [f32; LINE_POINTS] = std::array::from_fn(|at| {
+            (ends[0] + (ends[1] - ends[0]) * at as f64 / (LINE_POINTS - 1) as f64) as f32
+        });
         let flagged = flag.map_or(0.0, |flag| self.moments(flag).0);
         let missing = if own.flag == Flag::Present { 1.0 - flagged } else { flagged };
         let mut entries = Vec::new();

@@ -26,9 +26,17 @@ impl Check<'_> {
         Ok([scores.loss(self.judge, self.temperature), scores.baseline_loss(self.judge)])
     }
 
+    fn sample(&self) -> Vec<u32> {
+        self.rows.iter().copied().step_by(self.rows.len() / SAMPLE_ROWS + 1).collect()
+    }
+
     fn sampled_losses(&self) -> Result<[f64; 2]> {
-        let step = self.rows.len() / SAMPLE_ROWS + 1;
-        self.losses(&self.rows.iter().copied().step_by(step).collect::<Vec<_>>())
+        self.losses(&self.sample())
+    }
+
+    /// The temperature that suits the rows best.
+    pub fn best_temperature(&self) -> Result<Temperature> {
+        Ok(Scores::of(&self.model, self.examples, &self.sample(), self.judge)?.fit(self.judge).0)
     }
 
     /// For the model that a run starts from: the most that the run's loss may end at, as a multiple of

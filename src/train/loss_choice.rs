@@ -16,8 +16,8 @@ const MAX_CLASS_RATIO: usize = 50;
 
 pub fn choose(data: &Dataset) -> Result<Loss> {
     let Labels::Numbers(numbers) = data.labels()? else { return Ok(Loss::Logistic) };
-    let few = data.labels()?.classes(2)?;
-    if few.is_some() {
+    // Rows of numbers come with their classes numbered in any way.
+    if data.features().table().is_none() || data.labels()?.classes(2)?.is_some() {
         return Ok(Loss::Logistic);
     }
     let mut sorted = memory::copied(numbers)?;
@@ -35,11 +35,6 @@ pub fn choose(data: &Dataset) -> Result<Loss> {
     let has_thin_tail = 20 * counts.iter().filter(|&&rows| rows == 1).count() >= values;
 
     let loss = match values {
-        _ if data.features().table().is_none() => {
-            // Rows of numbers come with their classes numbered in any way.
-            let is_quantity = values > FEW_VALUES && (!are_whole || seldom_repeat);
-            Some(if is_quantity { Loss::Squared } else { Loss::Logistic })
-        }
         ..=FEW_VALUES if are_counted_off => Some(Loss::Logistic),
         _ if seldom_repeat => Some(Loss::Squared),
         ..=FEW_VALUES => are_whole.then_some(Loss::Logistic),

@@ -2,6 +2,8 @@
 //! right when the penalty comes to half the dispersion for each degree of freedom that the fit uses.
 
 use super::holdout;
+use super::temperature::{Judge, Scores};
+use crate::constants::MIN_LOGISTIC_DISPERSION;
 use crate::error::Result;
 use crate::objective::{Examples, Loss, Penalty, Weights};
 use crate::solver::lbfgs::{Lbfgs, Problem};
@@ -17,6 +19,7 @@ const MIN_ROWS: usize = 20;
 const MIN_FOR_CLASSES: f64 = 1e-3;
 const MIN_FOR_NUMBERS: f64 = 1e-9;
 const MAX_RIDGE: f64 = 1e4;
+const DISPERSION_ROWS: usize = 2000;
 const MAX_STEPS: usize = 8;
 /// The most that one step changes the ridge by, and the change at which it has settled.
 const MAX_CHANGE: f64 = 100.0;
@@ -69,17 +72,29 @@ impl Pilot {
     }
 
     /// The variance of a row's slope over its curvature, where the fit has that mean loss and freedom.
-    fn dispersion(&self, loss: f64, freedom: f64) -> f64 {
+    fn dispersion(&self, examples: &Examples, loss: f64, freedom: f64) -> Result<f64> {
         let criterion = self.problem.criterion;
         let rows = self.rows.len() as f64;
-        match criterion.loss {
-            Loss::Logistic | Loss::Hinge => 1.0,
+        Ok(match criterion.loss {
+            Loss::Logistic | Loss::Hinge => {
+                let judge = Judge::of(&self.problem);
+                let sample = holdout::sample(self.rows.clone(), DISPERSION_ROWS);
+                let scores = Scores::of(
+                    &(&self.solver.weights(&self.problem)).into(),
+                    examples,
+                    &sample,
+                    judge,
+                )?;
+                scores.dispersion(judge).clamp(MIN_LOGISTIC_DISPERSION, 1.0)
+            }
             Loss::Quantile => {
                 f64::from(criterion.quantile * (1.0 - criterion.quantile))
                     / criterion.typical_curvature()
             }
+            // No slope is larger than the width, however far out its target is.
+            Loss::Huber => (2.0 * loss).min(f64::from(criterion.scale).powi(2)),
             _ => 2.0 * loss * rows / (rows - freedom).max(1.0),
-        }
+        })
     }
 }
 
@@ -105,7 +120,8 @@ pub async fn by_evidence(
         pilot.fit(&Penalty { l2: usual.l2 * ridge, ..usual.clone() }, examples, work).await?;
         let freedom = pilot.solver.degrees_of_freedom(&pilot.problem, work)?;
         let Some((fit, freedom)) = pilot.solver.iterate.as_ref().zip(freedom) else { break };
-        let wanted = 0.5 * freedom * pilot.dispersion(fit.loss, freedom) / pilot.problem.rows;
+        let wanted =
+            0.5 * freedom * pilot.dispersion(examples, fit.loss, freedom)? / pilot.problem.rows;
         let change = (wanted / fit.penalty).clamp(1.0 / MAX_CHANGE, MAX_CHANGE);
         let next = (ridge * change).clamp(least, MAX_RIDGE);
         if next.is_nan() {

@@ -168,19 +168,37 @@ impl Run {
     }
 
     /// Fails if the run has ended worse than a model without weights.
-    async fn check_result(&self, weights: &Weights, rows: &Prepared, work: &Work) -> Result<()> {
+    async fn check_result(
+        &mut self,
+        weights: &Weights,
+        rows: &Prepared,
+        work: &Work,
+    ) -> Result<()> {
         let state = &self.state;
         let Some(max_ratio) = state.max_loss_ratio.filter(|_| self.is_finished()) else {
             return Ok(());
         };
-        let check = Check {
+        let mut check = Check {
             model: state.best.as_ref().map_or(weights, |best| &best.weights).into(),
             temperature: state.temperature.unwrap_or(Temperature::NEUTRAL),
             examples: rows.chunk.examples(),
             rows: &rows.rows,
             judge: Judge::of(&self.problem),
         };
-        if check.exceeds(max_ratio, work).await? { Err(self.learner.diverged()) } else { Ok(()) }
+        if !check.exceeds(max_ratio, work).await? {
+            return Ok(());
+        }
+        // On a few rows that tell little, a pass or two at our own rate can end in noise. That is no
+        // fault of the user's, and smaller weights mend it.
+        let settings = &self.setup.settings;
+        check.temperature = check.best_temperature()?;
+        let is_ours = settings.learning_rate.is_none() && settings.update_frequency.is_none();
+        if !is_ours || state.solver.is_some() || check.exceeds(max_ratio, work).await? {
+            return Err(self.learner.diverged());
+        }
+        self.state.temperature = Some(check.temperature);
+        self.state.gap = None;
+        Ok(())
     }
 
     /// Takes the total rate and the temperature that trials chose, before the first pass.

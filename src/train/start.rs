@@ -94,16 +94,18 @@ impl Run {
 
         let mut learner = survey.learner(&setup, &problem, space)?;
         let mut temperature = None;
+        let mut passes = None;
         if !is_tuned && setup.tuning.total_rate.is_some() {
             let trials = survey.trials(&problem, &learner.table, learner.descent(&chunk));
             let choice = survey.choose_rate(&trials, work).await?;
             setup.tuning.total_rate = Some(choice.total_rate);
+            passes = choice.passes;
             temperature = trials.is_tempered.then_some(choice.temperature);
         }
-        let schedule = survey.schedule(&setup, &problem, &learner.space);
-        if setup.tuning.total_rate.is_some() {
-            learner.planned_rows = (f64::from(schedule.length) * problem.rows) as u64;
-        }
+        let schedule = match passes.zip(setup.tuning.total_rate) {
+            Some((passes, total_rate)) => Schedule::of_total(total_rate, passes),
+            None => survey.schedule(&setup, &problem, &learner.space),
+        };
         let mut state = match resumed {
             Some(training) => checkpoint::restore(training, &mut setup, &problem, &mut learner)?,
             None => {
@@ -115,6 +117,9 @@ impl Run {
                 State { temperature, ..State::new(schedule) }
             }
         };
+        if setup.tuning.total_rate.is_some() {
+            learner.planned_rows = (f64::from(state.schedule.length) * problem.rows) as u64;
+        }
         work.pause().await?;
         let prepared = learner.prepare_chunk(chunk, work).await?;
         if !is_tuned && !setup.is_modified {

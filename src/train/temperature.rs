@@ -147,6 +147,36 @@ impl Scores {
         .loss
     }
 
+    /// The sum of the slopes' squares over that of the curvatures.
+    pub fn dispersion(&self, judge: Judge) -> f64 {
+        let outputs = judge.baseline.len();
+        let mut slopes = vec![0.0; judge.lanes()];
+        let mut curvatures = slopes.clone();
+        let mut sums = [0.0, f64::MIN_POSITIVE];
+        for (row, own) in self.values.chunks_exact(judge.lanes()).enumerate() {
+            slopes
+                .iter_mut()
+                .zip(own)
+                .zip(judge.baseline)
+                .for_each(|((to, u), &b)| *to = u + b as f32);
+            if outputs == 1 {
+                let point = judge.criterion.at(slopes[0], self.targets[row]);
+                (slopes[0], curvatures[0]) = (point.slope, point.curvature);
+            } else {
+                judge.criterion.at_outputs(
+                    &mut slopes,
+                    &mut curvatures,
+                    outputs,
+                    self.truths.row(row),
+                );
+            }
+            let weight = f64::from(self.weights[row]);
+            sums[0] += weight * kernel::precise_dot(&slopes, &slopes);
+            sums[1] += weight * f64::from(curvatures.iter().sum::<f32>());
+        }
+        sums[0] / sums[1]
+    }
+
     /// The temperature with the least loss, by Newton's method, and that loss.
     pub fn fit(&self, judge: Judge) -> (Temperature, f64) {
         let mut best = Temperature::NEUTRAL;

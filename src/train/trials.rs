@@ -30,6 +30,10 @@ const HANDICAP: f64 = 0.03;
 const STEEP_GAIN: f64 = 4.0 * HANDICAP;
 /// Losses within about this share are too near to tell apart.
 const NOISE: f64 = 0.01;
+/// A regression that leaves under this share of the loss is tried with more passes, within these limits.
+const PRECISE_SHARE: f64 = 0.25;
+const MAX_PASSES: u32 = 100;
+const MAX_TRIAL_WORK: f64 = 1e9;
 /// Fewer rows than this say nothing about the rate.
 const MIN_TRIAL_ROWS: usize = 20;
 /// A ridge penalty with this many times the total rate, as 1/(l2·rows), shrinks weights as much.
@@ -64,6 +68,8 @@ pub fn equivalent_ridge(total_rate: f64, space: &Space, rows: f64) -> f64 {
 #[derive(Clone, Copy, Debug)]
 pub struct Outcome {
     pub total_rate: f64,
+    /// Those of the trial, if it took more than a run usually does.
+    pub passes: Option<u32>,
     pub temperature: Temperature,
     /// Summed over the held-out rows; infinite if it diverged.
     pub loss: f64,
@@ -73,7 +79,13 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn untried(total_rate: f64) -> Self {
-        Self { total_rate, temperature: Temperature::NEUTRAL, loss: 0.0, weight_size: 0.0 }
+        Self {
+            total_rate,
+            passes: None,
+            temperature: Temperature::NEUTRAL,
+            loss: 0.0,
+            weight_size: 0.0,
+        }
     }
 
     fn of(total_rate: f64, scores: &Scores, judge: Judge, is_tempered: bool) -> Self {
@@ -92,16 +104,19 @@ impl Outcome {
 }
 
 /// The loss that the choice of a rate can change: no more than is left, or than has been gained.
-fn at_stake(loss: f64, baseline: f64) -> f64 {
-    loss.min(baseline - loss).max(0.05 * loss)
+/// Classes that can be told apart would gain from higher rates for ever, so for them it has a floor.
+fn at_stake(loss: f64, baseline: f64, criterion: Criterion) -> f64 {
+    let floor = 0.05 * if criterion.loss.is_regression() { loss } else { loss.max(baseline) };
+    loss.min(baseline - loss).max(floor)
 }
 
 /// Each outcome's handicapped loss over the least, as a share of what is at stake. They are in the
-/// order of their rates, and `usual` is the rate from which the handicap counts.
-fn regrets(outcomes: &[Outcome], baseline: f64, usual: f64) -> Vec<f64> {
+/// order of their rates.
+fn regrets(outcomes: &[Outcome], baseline: f64, criterion: Criterion, space: &Space) -> Vec<f64> {
+    let usual = usual_rate(criterion, space);
     let least = |losses: &[f64]| losses.iter().copied().fold(f64::INFINITY, f64::min);
     let losses: Vec<f64> = outcomes.iter().map(|outcome| outcome.loss).collect();
-    let stake = at_stake(least(&losses), baseline) + f64::MIN_POSITIVE;
+    let stake = at_stake(least(&losses), baseline, criterion) + f64::MIN_POSITIVE;
     if !stake.is_finite() {
         return (0..losses.len()).map(|at| at as f64).collect();
     }
@@ -127,6 +142,7 @@ fn blend(outcomes: &[Outcome], regrets: &[f64], learned_share: f64) -> Outcome {
     };
     Outcome {
         total_rate: libm::exp(mean(&|it| libm::log(it.total_rate))),
+        passes: None,
         temperature: temperature.for_all_rows(learned_share),
         loss: mean(&|it| it.loss),
         weight_size: mean(&|it| it.weight_size),
@@ -180,6 +196,8 @@ pub struct Trials<'a> {
     pub judge: Judge<'a>,
     /// Those of the run that is being tuned.
     pub passes: u32,
+    /// Whether it may take more.
+    pub may_lengthen: bool,
     pub shuffles: bool,
     pub is_tempered: bool,
     /// Whether `start` has weights already, so that only what is gained on them is at stake.
@@ -204,10 +222,10 @@ impl Trials<'_> {
             return Ok(Outcome::untried(given.unwrap_or(usual * RATE_RATIO.sqrt())));
         }
         let dimensions = Dimensions { features: 0, outputs: self.start.outputs() };
-        let mut splitter = Splitter::new(rows.len() as f64, self.judge.criterion.task, dimensions);
+        let splitter = Splitter::new(rows.len() as f64, self.judge.criterion.task, dimensions);
         let passes = usual_passes(rows.len() as f64, dimensions.outputs).min(self.passes);
         let passes = (passes / 3).max(1);
-        let folds = self.folds(&rows, &mut splitter, passes)?;
+        let folds = self.folds(&rows, splitter.clone(), passes)?;
         let first = [usual / RATE_RATIO.sqrt(), usual * RATE_RATIO.sqrt()];
         let first = if given.is_some() { given.as_slice() } else { &first };
         let (mut outcomes, mut baseline) = self.try_rates(first, &folds, passes, work).await?;
@@ -219,8 +237,8 @@ impl Trials<'_> {
             baseline = folds.iter().map(loss).sum::<Result<f64>>()?;
         }
 
-        loop {
-            let regrets = regrets(&outcomes, baseline, usual);
+        let mut best = loop {
+            let regrets = regrets(&outcomes, baseline, self.judge.criterion, self.descent.space);
             let count = outcomes.len();
             let may_walk = count < MAX_TRIALS;
             let (place, rate) = match regrets[..] {
@@ -230,13 +248,32 @@ impl Trials<'_> {
                 [0.0, next, ..] if may_walk && next > HANDICAP + NOISE => {
                     (0, outcomes[0].total_rate / RATE_RATIO)
                 }
-                _ => return Ok(blend(&outcomes, &regrets, splitter.learned_share())),
+                _ => break blend(&outcomes, &regrets, splitter.learned_share()),
             };
             outcomes.insert(place, self.try_rates(&[rate], &folds, passes, work).await?.0[0]);
+        };
+
+        // Numbers with little noise are held back by too few passes, and not by too few rows.
+        let is_precise =
+            self.judge.criterion.loss.is_regression() && best.loss < PRECISE_SHARE * baseline;
+        let pass_work = rows.len() as f64 * self.descent.chunk.row_work(self.start);
+        let mut passes = passes;
+        while is_precise && self.may_lengthen && given.is_none() {
+            passes *= 3;
+            if passes > MAX_PASSES || f64::from(passes) * pass_work > MAX_TRIAL_WORK {
+                break;
+            }
+            let folds = self.folds(&rows, splitter.clone(), passes)?;
+            let longer = self.try_rates(&[2.0 * best.total_rate], &folds, passes, work).await?.0[0];
+            if longer.loss > (1.0 - STEEP_GAIN) * best.loss {
+                break;
+            }
+            best = Outcome { passes: Some(passes.max(self.passes)), ..longer };
         }
+        Ok(best)
     }
 
-    fn folds(&self, rows: &[u32], splitter: &mut Splitter, passes: u32) -> Result<Vec<Fold>> {
+    fn folds(&self, rows: &[u32], mut splitter: Splitter, passes: u32) -> Result<Vec<Fold>> {
         let chunk = self.descent.chunk;
         let parts =
             memory::collected(rows.iter().map(|&row| splitter.deal(chunk.facts(row as usize))))?;
@@ -383,7 +420,7 @@ impl StreamTrials {
             outcomes.push(Outcome::of(0.5 * peak, &scores, judge, true));
             baseline = scores.baseline_loss(judge);
         }
-        let regrets = regrets(&outcomes, baseline, usual_rate(judge.criterion, space));
+        let regrets = regrets(&outcomes, baseline, judge.criterion, space);
         Ok(blend(&outcomes, &regrets, self.splitter.learned_share()))
     }
 }

@@ -45,10 +45,10 @@ impl Survey {
     pub(super) fn first_tuning(&self, targets: &Targets, first: &Examples) -> Tuning {
         let settings = &self.plan.settings;
         let learns = settings.passes != Some(0) && self.has_optimum(targets);
-        let stops_early = learns
-            && !settings.asks_for_optimum()
-            && !self.is_backfitting()
-            && (self.design.is_some() || self.is_wide());
+        let is_wide = learns && self.is_wide();
+        let is_sampled = learns && self.design.is_some();
+        let stops_early =
+            (is_wide || is_sampled) && !settings.asks_for_optimum() && !self.is_backfitting();
         let design = self.design.as_ref();
         let term_ridges =
             design.filter(|it| it.is_whole || !it.is_wide).map(|it| self.term_ridges(it));
@@ -141,7 +141,7 @@ impl Survey {
     /// Chooses the loss's width and the penalty.
     pub(super) async fn tune(&self, draft: Draft, targets: &Targets, work: &Work) -> Result<Draft> {
         let settings = &self.plan.settings;
-        let chooses_ridge = draft.tuning.shape == Some(PenaltyShape::Frequency)
+        let chooses_ridge = draft.tuning.shape.is_some_and(|shape| shape != PenaltyShape::Terms)
             && draft.tuning.total_rate.is_none();
         if !chooses_ridge && !self.measures_width() {
             return Ok(draft);
@@ -150,7 +150,7 @@ impl Survey {
         let rows = chunk.ordinary_rows(&space)?;
         let features = problem.features.clone();
         if self.measures_width() {
-            let usual = Tuning { shape: Some(PenaltyShape::Frequency), ..tuning.clone() };
+            let usual = Tuning { shape: Some(PenaltyShape::Rarity), ..tuning.clone() };
             let roots = self.penalty(&usual, true)?.roots;
             // The pilot's loss is Huber's, whose curvature is 1.
             problem.penalty = Penalty { l2: self.statistics.usual_l2(&roots), l1: 0.0, roots };
@@ -233,6 +233,7 @@ impl Survey {
             start,
             judge: Judge::of(problem),
             passes: self.planned_passes(problem),
+            may_lengthen: settings.passes.is_none(),
             shuffles: settings.shuffle,
             // A temperature would rescale weights that are the user's, or that will be learned further.
             is_tempered: initial.is_none() && !is_modified && !is_read_once,
@@ -245,8 +246,9 @@ impl Survey {
         let Descent { chunk, space, .. } = trials.descent;
         let given =
             self.plan.settings.learning_rate.map(|peak| 0.5 * peak * f64::from(trials.passes));
-        let choice = trials.choose(&chunk.ordinary_rows(space)?, given, work).await?;
         let share = chunk.rows() as f64 / self.statistics.rows;
+        let trials = Trials { may_lengthen: trials.may_lengthen && share == 1.0, ..*trials };
+        let choice = trials.choose(&chunk.ordinary_rows(space)?, given, work).await?;
         Ok(Outcome {
             total_rate: given.unwrap_or(rate_for_all_rows(choice.total_rate, share)),
             ..choice

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Shape, Statistics};
+use crate::constants::MOST_BLOCK_FEATURES;
 use crate::error::Result;
 use crate::memory;
 use crate::simd::{larger, smaller};
@@ -13,9 +14,9 @@ pub enum PenaltyShape {
     /// By a feature's mean square, which takes its units out, over a power of its inverse document
     /// frequency, which lets a rare feature have a larger effect.
     Rarity,
-    /// Alike for all the features that share their units, as words do; else by the mean square.
+    /// Alike for all the features that share their units; else by the mean square. Only saved models have it.
     Plain,
-    /// For wide rows: by the fourth root of a feature's count, in units that sparse features share.
+    /// By the fourth root of a feature's count, in units that sparse features share.
     Frequency,
     /// For a table's chosen terms: by the mean square, times each term's own ridge.
     Terms,
@@ -25,6 +26,8 @@ pub enum PenaltyShape {
 const PRIOR_COUNT: f64 = 10.0;
 /// A feature whose mean square is further than this from the shared one has units of its own.
 const MAX_SHARED_RATIO: f64 = 64.0;
+/// Unless this share of their entries are within that, features share no units at all.
+const MIN_SHARED_ENTRIES: f64 = 0.9;
 
 impl Statistics {
     /// The root of each feature's factor in the penalty. `words` are each text's features, or `None`
@@ -42,7 +45,13 @@ impl Statistics {
         };
         let all = std::slice::from_ref(&Range { start: 0, end: usize::MAX });
         if shape == PenaltyShape::Frequency {
-            return self.roots_by_frequency(words.unwrap_or(all), shape_of);
+            // A few columns of numbers may each have units of their own.
+            let raw = if self.columns.len() > MOST_BLOCK_FEATURES || !self.copies.is_empty() {
+                all
+            } else {
+                &[]
+            };
+            return self.roots_by_frequency(words.unwrap_or(raw), shape_of);
         }
         let mut roots = memory::collected((0..self.columns.len()).map(|j| {
             let Shape { count, square, .. } = shape_of(j);
@@ -95,17 +104,25 @@ impl Statistics {
             // The bits of a float rise as its logarithm does, so their mean is a geometric mean.
             let mut entries = 0.0;
             let mut bits = 0.0;
-            for j in group.clone().filter(|&j| shapes[j].mean == 0.0 && shapes[j].square > 0.0) {
+            let sparse =
+                || group.clone().filter(|&j| shapes[j].mean == 0.0 && shapes[j].square > 0.0);
+            for j in sparse() {
                 let count = shapes[j].count * self.copies(j);
                 entries += count;
                 bits += count * f64::from((shapes[j].square.to_bits() >> 32) as u32);
             }
             let shared = f64::from_bits(u64::from((bits / entries) as u32) << 32);
-            for j in group {
+            let is_near = |&j: &usize| {
+                (1.0 / MAX_SHARED_RATIO..MAX_SHARED_RATIO).contains(&(shapes[j].square / shared))
+            };
+            let near: f64 =
+                sparse().filter(is_near).map(|j| shapes[j].count * self.copies(j)).sum();
+            for j in group.clone() {
                 let Shape { count, square, mean } = shapes[j];
-                let is_alone = mean != 0.0 || entries == 0.0;
-                let least = if is_alone { square } else { square / MAX_SHARED_RATIO };
-                roots[j] = root(count, larger(least, smaller(shared, square * MAX_SHARED_RATIO)));
+                let least = if mean == 0.0 { square / MAX_SHARED_RATIO } else { square };
+                let unit = larger(least, smaller(shared, square * MAX_SHARED_RATIO));
+                roots[j] =
+                    root(count, if near > MIN_SHARED_ENTRIES * entries { unit } else { square });
             }
         }
         Ok(roots)

@@ -313,14 +313,10 @@ fn kind_of_words(column: &Column, survey: &Survey, is_alone: bool) -> Result<Kin
         words += word_count(start);
         amounts += usize::from(has_unit(&cell));
     }
-    // So few phrases, each in many rows, are categories however long they are.
-    const MAX_PHRASES: usize = 32;
     let is_varied = 2 * distinct.len() > cells;
     Ok(if amounts == cells && is_varied {
         // As categories they would teach nothing. As numbers, their unit is refused by name.
         Kind::Numeric
-    } else if distinct.len() <= MAX_PHRASES.min(cells / 10) && !is_alone {
-        Kind::Categorical
     } else if words >= 3 * cells || (2 * words > 3 * cells && (is_varied || is_alone)) {
         Kind::Text
     } else {

@@ -88,7 +88,8 @@ fn features_follow_the_documented_formulas() {
         "price 617.500, price (missing) 1.000, city=Paris 1.000, note: four 0.613, note: two 0.790"
     );
     let other = read("Note,extra,CITY,price\nseven five,x,Rome,2\n").unwrap();
-    assert_eq!(features(&recipe, &other).unwrap(), ["price 2.000, note: five 0.707"]);
+    // It is shorter than any training row, and so is divided by the length of the shortest.
+    assert_eq!(features(&recipe, &other).unwrap(), ["price 2.000, note: five 0.681"]);
     let lacking = features(&recipe, &read("note,price\nx,1\n").unwrap()).unwrap_err();
     assert!(lacking.message.starts_with("there is no column \"city\""), "{lacking}");
 }
@@ -197,7 +198,7 @@ fn a_stream_keeps_its_kinds_and_has_room_for_new_terms() {
     finish(reader.feed(b"y,7,two\ny,a,new", &work)).unwrap();
     reader.end(&work).unwrap();
     let rows = features(&recipe, &finish(reader.take(&work)).unwrap()).unwrap();
-    assert!(rows[0].starts_with("c=(hash ") && rows[0].ends_with("t: two 1.000"), "{rows:?}");
+    assert!(rows[0].starts_with("c=(hash ") && rows[0].ends_with("t: two 0.577"), "{rows:?}");
     assert!(rows[1].starts_with("c=a 1.000, t: (hash "), "{rows:?}");
 }
 

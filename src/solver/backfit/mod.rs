@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub use shapes::{Axis, Grid, Levels, Lines, Shape, Side};
 
+use crate::constants::MIN_LOGISTIC_DISPERSION;
 use crate::error::Result;
 use crate::memory;
 use crate::objective::kernel::{add_dense, precise_dot};
@@ -24,7 +25,6 @@ use rows::{Shard, Totals};
 /// the scores of a class that can be told apart would grow for ever.
 const MAX_LOGIT_STEP: f64 = 3.0;
 const MAX_LOGIT_VARIANCE: f64 = 100.0;
-const MIN_LOGISTIC_DISPERSION: f64 = 0.5;
 /// Changes under this share of the objective are lost in float32's rounding.
 const ROUNDING: f64 = 1e-6;
 const MAX_HALVINGS: usize = 5;

@@ -98,8 +98,11 @@ impl Terms {
         let curved: Vec<_> =
             terms.variables.iter().map(|it| draft.column(it.input).is_curved).collect();
         let mut choice = Choice { terms: &mut terms, settings, curved, is_noise: false, work };
+        work.report(0, 3);
         choice.fit_lines().await?;
+        work.report(1, 3);
         choice.fit_variables().await?;
+        work.report(2, 3);
         choice.fit_crosses(&mut draft.recipe.crosses).await?;
         terms.shape(&mut draft.recipe);
         Ok(terms)

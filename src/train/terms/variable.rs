@@ -37,6 +37,8 @@ pub enum Part {
 pub enum Line {
     Value,
     Rank,
+    /// One of the season's.
+    Wave,
     /// 1 in that slot.
     Indicator(usize),
 }
@@ -269,11 +271,10 @@ impl Variable {
                 let position =
                     |&time: &f64| (Date::share_of_year(time) * SEASON_PIECES as f64) as f32;
                 let positions = memory::collected(times.iter().map(position))?;
-                let axis = Axis::new(SEASON_PIECES + 1, &positions, setting.weights)?;
-                let waves: Vec<_> = (0..=SEASON_PIECES).map(waves_at).collect();
-                Side::new(axis.into(), |i, j| {
-                    0.25 * waves[i].iter().zip(waves[j]).map(|(a, b)| a * b).sum::<f64>()
-                })
+                Side::new(
+                    Axis::new(SEASON_PIECES + 1, &positions, setting.weights)?.into(),
+                    |_, _| 0.0,
+                )
             }
             Part::Weekday => independent_side(axis_of(&Basis::Weekday, &reading, setting.weights)?),
             _ => cyclic_side(axis_of(&Basis::Hour, &reading, setting.weights)?),
@@ -330,23 +331,31 @@ impl Variable {
     pub fn lines(&self) -> Vec<(Line, Vec<f64>)> {
         let Some(axis) = &self.axis else { return Vec::new() };
         let (slots, shares) = (axis.slots(), &axis.shares);
-        let indicator = |slot: usize| {
-            (Line::Indicator(slot), (0..=slots).map(|at| f64::from(at == slot)).collect())
-        };
         let mut lines: Vec<(Line, Vec<f64>)> = Vec::new();
         if !self.knots.is_empty() {
             let all = coordinates(&self.distribution, &self.knots, &self.knots[1..slots - 1]);
             for (line, at) in [(Line::Value, 1), (Line::Rank, 0)] {
-                let mut values: Vec<f64> = all.iter().map(|own| own[at]).collect();
-                // A row without the number gets the mean, so that its own line is all that it has.
-                values.push(mean(&values, shares) / (1.0 - shares[slots]));
-                lines.push((line, values));
+                lines.push((line, all.iter().map(|own| own[at]).collect()));
             }
+        } else if self.part == Part::Season {
+            // As lines they are fitted first, before a curved trend can take their place.
+            lines.extend(
+                (0..4).map(|wave| {
+                    (Line::Wave, (0..slots).map(|slot| waves_at(slot)[wave]).collect())
+                }),
+            );
         } else if self.part == Part::Category && slots == 2 {
-            lines.push(indicator(1));
+            lines.push((Line::Indicator(1), vec![0.0, 1.0]));
+        }
+        // A row in no slot gets the mean, so that its own line is all that it has.
+        for (_, values) in &mut lines {
+            values.push(mean(values, shares) / (1.0 - shares[slots]));
         }
         if matches!(self.part, Part::Number | Part::Trend | Part::Category) {
-            lines.push(indicator(slots));
+            lines.push((
+                Line::Indicator(slots),
+                (0..=slots).map(|at| f64::from(at == slots)).collect(),
+            ));
         }
         lines.retain_mut(|(_, values)| {
             let centre = mean(values, shares);

@@ -5,7 +5,7 @@ use crate::model::Combiner;
 fn in_rounds(data: &Dataset, settings: &Settings, combiner: Combiner, block: usize) -> Vec<f64> {
     let settings =
         Settings { threads: Some(4), update_frequency: Some(block), combiner, ..settings.clone() };
-    parameters(&trained(data, &settings))
+    parameters(&trained_anyhow(data, &settings))
 }
 
 /// Features that never occur change nothing but the cost of a merge.

@@ -52,6 +52,12 @@ fn settings_for(loss: Loss) -> Settings {
     Settings { loss, passes: Some(2), l2: Some(1e-4), threads: Some(1), ..Settings::default() }
 }
 
+/// Even where it ends worse than no weights would, as plain summing does. A run with modifiers may.
+fn trained_anyhow(data: &Dataset, settings: &Settings) -> Model {
+    let plan = Plan { is_modified: true, ..plan(settings) };
+    finish(train(plan, data.clone(), &Work::default())).unwrap()
+}
+
 fn parameters(model: &Model) -> Vec<f64> {
     model.weights.iter().chain(&model.bias).map(|&x| x.into()).collect()
 }

@@ -1,0 +1,21 @@
+// An earlier release, to be timed beside this one. SYMSGD_RELEASE is the path of its tarball.
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { cache } from '../lib/setup.js';
+import { run, toStderr } from '../lib/shell.js';
+
+/** @returns {Promise<typeof import('symsgd') | undefined>} with a memory and workers of its own */
+export async function earlierRelease() {
+  const tarball = process.env.SYMSGD_RELEASE;
+  if (!tarball) return undefined;
+  const folder = join(cache, `release-${basename(tarball, '.tgz')}`);
+  const entry = join(folder, 'entry.mjs');
+  if (!existsSync(entry)) {
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, 'package.json'), '{ "private": true }\n');
+    run('npm', ['install', '--silent', resolve(tarball)], { ...toStderr, cwd: folder });
+    writeFileSync(entry, "export * from 'symsgd';\n");
+  }
+  return import(pathToFileURL(entry).href);
+}
