@@ -34,6 +34,7 @@ const sorted = parts('sorted', 'svm', [sparse.slice(0, 1000), ['# none'], sparse
 const IGNORED = { ignore: ['team', 'visits', 'spend', 'share'] };
 const only = (label) => ({ label, ignore: IGNORED.ignore.filter((name) => name !== label) });
 const SETS = await writeSets(cwd);
+const IMDB = SETS.filter(({ name }) => name.startsWith('imdb'));
 const RUNS = {
   sorted: { paths: sorted, l2: 1e-3, conf: cutEvery(1 << 20) },
   tree: { paths: sorted, l2: 0.03, gap: 5e-4, conf: cutEvery(9000) },
@@ -73,6 +74,7 @@ const RUNS = {
       { paths: [path], ...reading, ...options },
     ]),
   ),
+  ...Object.fromEntries(IMDB.map(({ name, path }) => [`default ${name}`, { paths: [path] }])),
 };
 writeFileSync(join(cwd, 'runs.json'), JSON.stringify(RUNS));
 writeFileSync(join(cwd, 'sorted.svm'), sparse.join('\n'));
@@ -137,6 +139,15 @@ for (const { name, path, reading } of SETS) {
     const data = await (reading ? readTable(path, reading) : readLibsvm(path));
     await assertAtOptimum(modelOf(name), data);
     if (name === 'imdb') assert.ok(stages[name].length <= 10, String(stages[name]));
+  });
+}
+for (const { name, path } of IMDB) {
+  test(`with the defaults, ${name} is within 3% of one machine's test loss`, async (t) => {
+    const held = await readLibsvm(realData.path('imdb.test.svm.gz'));
+    const ours = await modelOf(`default ${name}`).evaluate(held);
+    const alone = await (await train(await readLibsvm(path))).evaluate(held);
+    t.diagnostic(`${ours.logLoss} against ${alone.logLoss}`);
+    assert.ok(ours.logLoss < 1.03 * alone.logLoss);
   });
 }
 if (realData.needs.skip) test('and imdb and news20', realData.needs);

@@ -178,10 +178,8 @@ fn each_character_run(
     for (start, _) in joined.char_indices() {
         marked.clear();
         marked.push('#');
-        // A character takes at most four bytes, and a key is read from eight.
-        marked.push_str(
-            &joined[start..joined.ceil_char_boundary(start + 4 * longest.max(2) as usize)],
-        );
+        // A key is read from eight bytes.
+        marked.extend(joined[start..].chars().take(longest.max(7) as usize));
         let ends = marked.char_indices().map(|(at, c)| at + c.len_utf8());
         for end in ends.take(longest as usize + 1).skip(shortest as usize) {
             visit_part(&marked, 0..end, &mut visit)?;
