@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  globalIgnores(['**/dist', '**/target', 'src/ts/generated', 'types']),
+  globalIgnores(['**/dist', '**/target', 'src/ts/generated', 'pkg-tests/compatibility/types']),
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {

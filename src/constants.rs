@@ -136,14 +136,7 @@ pub const MIN_LOGISTIC_DISPERSION: f64 = 0.3;
 
 // Widths of losses, in standard deviations of the residuals
 
-/// Huber's own choice, which is 95% as efficient as least squares on normal errors.
-pub const HUBER_WIDTH: f64 = 1.345;
 /// The width and the residuals depend on each other, so they are found in turn, at most this often.
 pub const WIDTH_ROUNDS: u32 = 6;
 /// Residuals under this share of the targets' own spread are taken for rounding.
 pub const LEAST_RESIDUAL: f64 = 1e-3;
-/// Half the width of the quantile loss's rounded corner. It moves a quantile by its square.
-pub const QUANTILE_WIDTH: f64 = 0.1;
-/// A residual counts towards the scale of the gap up to this, so that one wild target cannot make
-/// every other row look well fitted.
-pub const MOST_COUNTED_RESIDUAL: f64 = 20.0;

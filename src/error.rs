@@ -127,6 +127,11 @@ pub fn quoted(text: impl AsRef<[u8]>) -> String {
     format!("\"{shown}{}\"", if characters.next().is_some() { "…" } else { "" })
 }
 
+/// A library's message, which may quote users' text: cut short, and with no control character.
+pub fn inert(message: &str) -> String {
+    message.chars().take(300).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

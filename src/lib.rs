@@ -1,6 +1,5 @@
 //! Sparse tensors and the SymSGD learner. `docs/architecture.md` describes the layers.
 
-mod checksum;
 mod constants;
 pub mod data;
 pub mod error;
@@ -10,7 +9,6 @@ mod json;
 pub mod memory;
 pub mod model;
 pub mod objective;
-mod radix;
 pub mod random;
 pub mod registry;
 mod simd;

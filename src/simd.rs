@@ -196,6 +196,37 @@ pub fn decrement(indices: &mut [u32]) -> bool {
     zeros.any() || rest.contains(&u32::MAX)
 }
 
+/// Adding this leaves a small number's nearest integer in the low bits.
+const ROUNDER: f32 = 12_582_912.0;
+/// Beyond this e⁻ˣ is 0: subnormals are slow, and an outlier would magnify any other floor.
+pub const MOST_EXPONENT: f32 = 40.0;
+/// Of f² to f⁵, in a polynomial for 2ᶠ between −½ and ½.
+const EXP2_TERMS: [f32; 4] = [0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_473];
+
+/// e⁻ˣ for x ≥ 0, to 3 parts in 10⁷, without the branches of a general `exp`. NaN passes through.
+#[inline(always)]
+pub fn exp_negative(x: f32x4) -> f32x4 {
+    let power = splat(MOST_EXPONENT).fast_min(x) * splat(-std::f32::consts::LOG2_E);
+    let rounded = power + splat(ROUNDER);
+    let f = power - (rounded - splat(ROUNDER));
+    let ([c2, c3, c4, c5], f2) = (EXP2_TERMS, f * f);
+    let low = (f32x4::ONE + splat(std::f32::consts::LN_2) * f) + f2 * (splat(c2) + splat(c3) * f);
+    let exponent = bytemuck::cast::<_, wide::u32x4>(rounded + splat(127.0)) << 23;
+    let value =
+        (low + f2 * f2 * (splat(c4) + splat(c5) * f)) * bytemuck::cast::<_, f32x4>(exponent);
+    value & !x.simd_gt(splat(MOST_EXPONENT))
+}
+
+#[inline(always)]
+pub fn polynomial<const N: usize>(x: f32x4, terms: [f32; N]) -> f32x4 {
+    terms[..N - 1].iter().rev().fold(splat(terms[N - 1]), |sum, &term| sum * x + splat(term))
+}
+
+#[inline(always)]
+pub fn clamp(x: f32x4, least: f32, most: f32) -> f32x4 {
+    splat(most).fast_min(splat(least).fast_max(x))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,8 +1,8 @@
 //! What the user should know about a call that went through.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Warning {
     /// Programs match on these names, so they never change.
     pub code: String,

@@ -9,7 +9,7 @@ import { Model, readLibsvm, train } from 'symsgd';
 import { execute, project, scratchFolder } from '../support/environment.js';
 import { synthetic, toLibsvm } from '../support/synthetic.js';
 
-const cli = join(project, 'node_modules/symsgd/dist/cli.js');
+const cli = join(project, 'node_modules/symsgd/dist/cli.cjs');
 const rows = Buffer.from(toLibsvm(synthetic({ rows: 2000, features: 2000 })));
 const model = Buffer.from((await train(await readLibsvm(rows), { passes: 2 })).toBytes());
 const FILES = { 'rows.svm': rows, 'a.model': model, 'old.txt': Buffer.from('the old file') };

@@ -70,7 +70,7 @@ test(
   { skip: process.platform === 'win32' && 'needs /dev/stdin' },
   async () => {
     save('long.gz', gzipSync('1 1:1\n0 2:1\n'.repeat(100_000), { level: 0 }));
-    const cli = join(project, 'node_modules/symsgd/dist/cli.js');
+    const cli = join(project, 'node_modules/symsgd/dist/cli.cjs');
     const command = `cat long.gz | "${process.execPath}" "${cli}" inspect /dev/stdin --json`;
     // The look at its format races with the reading.
     for (let run = 0; run < 5; run++) {

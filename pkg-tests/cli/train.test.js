@@ -13,7 +13,7 @@ const bytes = toLibsvm(synthetic({ rows: 2000 }));
 writeFileSync(join(cwd, 'rows.svm'), bytes);
 const data = await readLibsvm(bytes);
 const run = (line) => symsgd(line.split(' '), { cwd });
-const cli = join(project, 'node_modules/symsgd/dist/cli.js');
+const cli = join(project, 'node_modules/symsgd/dist/cli.cjs');
 
 test('the three commands give what the library does', async () => {
   const flags =

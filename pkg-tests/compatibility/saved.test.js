@@ -30,7 +30,9 @@ for (const release of readdirSync(saved)) {
       // 67d456e counted the sweeps of L-BFGS in this share, as the changelog says.
       const hasSweeps = model.history.some(({ method }) => method === 'lbfgs');
       const isRedefined = (key) => key === 'parallelShare' && hasSweeps;
-      for (const [key, value] of Object.entries(info).filter(([key]) => !isRedefined(key)))
+      const { l2Rescaled, ...kept } = info;
+      assert.equal('l2Shape' in model.info, l2Rescaled);
+      for (const [key, value] of Object.entries(kept).filter(([key]) => !isRedefined(key)))
         assert.deepEqual(model.info[key], value, key);
       assertPredicts(model, cases);
       const again = Model.fromBytes(model.toBytes());

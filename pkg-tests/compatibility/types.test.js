@@ -5,11 +5,11 @@ import { test } from 'node:test';
 import { checkout, project } from '../support/environment.js';
 
 const [recorded, shipped] = [
-  join(checkout, 'types'),
+  join(checkout, 'pkg-tests/compatibility/types'),
   join(project, 'node_modules/symsgd/dist/types'),
 ];
 
-test('the shipped declarations are those in types/ (`npm run types` records a change)', () => {
+test('the shipped declarations are the recorded ones (`npm run types` records a change)', () => {
   assert.deepEqual(readdirSync(shipped), readdirSync(recorded));
   for (const name of readdirSync(shipped)) {
     const lines = (folder) => readFileSync(join(folder, name), 'utf8').split(/\r?\n/);

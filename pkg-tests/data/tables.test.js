@@ -62,7 +62,7 @@ test('a legacy encoding is read across batches, and a fault in it gives its line
   );
 });
 
-test("a page fetches the encodings' tables only for a file that needs them", async () => {
+test('a page reads a legacy encoding with nothing more to fetch', async () => {
   const script = async (row) => {
     const { readTable } = await import('symsgd');
     const fetched = () =>
@@ -75,7 +75,7 @@ test("a page fetches the encodings' tables only for a file that needs them", asy
     return [forUnicode, fetched().length - before, labels];
   };
   for (const options of [{}, { headers: {} }])
-    assert.deepEqual(await inChromium(script, [...SHIFT_JIS], options), [0, 1, [PRAISE]]);
+    assert.deepEqual(await inChromium(script, [...SHIFT_JIS], options), [0, 0, [PRAISE]]);
 });
 
 test('a byte-order mark, CRLF and Chinese may be cut at every byte', async () => {

@@ -37,7 +37,7 @@ for (const [name, [program, ...flags]] of Object.entries(RUNTIMES)) {
   });
 
   test(`${name} runs the command`, async () => {
-    const symsgd = (line) => run('node_modules/symsgd/dist/cli.js', ...line.split(' '));
+    const symsgd = (line) => run('node_modules/symsgd/dist/cli.cjs', ...line.split(' '));
     await symsgd(`train rows.svm --l2 0.01 --out ${name}.model`);
     assert.equal(await symsgd(`predict ${name}.model rows.svm`), '0\n1\n');
   });

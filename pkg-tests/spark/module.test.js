@@ -163,7 +163,7 @@ test("the penalty, the features and Huber's width are chosen as well as on one m
   const [model, data] = [modelOf('automatic'), await readTable(smallTable[0], only('spend'))];
   const alone = await train(data, { loss: 'huber', autoFeatures: true });
   assert.deepEqual(model.recipe.design.curves, ['age']);
-  assert.ok(model.info.l2Rescaled && model.info.converged);
+  assert.ok(model.info.l2Shape && model.info.converged);
   assert.ok(Math.abs(model.info.huberDelta / alone.info.huberDelta - 1) < 0.25);
   writeFileSync(join(cwd, 'new.csv'), [HEADER, ...csvLines(1000, 3)].join('\n'));
   const fresh = await readTable(join(cwd, 'new.csv'), only('spend'));

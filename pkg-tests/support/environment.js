@@ -44,4 +44,4 @@ export async function runScript(source, options) {
 }
 
 export const symsgd = (args, options) =>
-  execute(process.execPath, [join(project, 'node_modules/symsgd/dist/cli.js'), ...args], options);
+  execute(process.execPath, [join(project, 'node_modules/symsgd/dist/cli.cjs'), ...args], options);

@@ -2,6 +2,7 @@
 import { build } from 'esbuild';
 import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { buildOptions } from './build-options.js';
 import { buildTypes } from './build-types.js';
 import { generated } from './build-wasm.js';
 import { bounded, notices } from './bundled.js';
@@ -59,7 +60,6 @@ async function buildForNode() {
     splitting: false,
     define: {
       WASM_BASE64: literal('symsgd.wasm', 'base64'),
-      ENCODINGS_BASE64: literal('encodings.wasm', 'base64'),
     },
   });
 
@@ -91,7 +91,6 @@ async function buildForNode() {
     ],
   });
   chmodSync(join(dist, 'cli.cjs'), 0o755);
-  writeFileSync(join(dist, 'cli.js'), "import './cli.cjs';\n");
   const shared = "const shared = require('./commonjs.cjs');\n";
   writeFileSync(
     join(dist, 'node.cjs'),
@@ -128,19 +127,17 @@ async function buildForBrowsers() {
   });
   await bundle({
     ...MODULES,
-    entryPoints: ['browser', 'browser-manual', 'workerd', 'workerd-manual'].map(entry),
+    entryPoints: ['browser', 'browser-manual', 'workerd'].map(entry),
     chunkNames: 'browser-[hash]',
     // Beside a CommonJS library, an injected file's exports are set late, which Turbopack misses.
     banner: { js: textCoding },
     define: { WORKER_SOURCE: literal('worker.js') },
-    alias: { '#encodings-bytes': join(dist, 'encodings.wasm') },
-    loader: { '.wasm': 'binary' },
     plugins: [
       {
         name: 'workerd-wasm',
         setup(plugin) {
-          plugin.onResolve({ filter: /^#workerd-/ }, ({ path }) => ({
-            path: path === '#workerd-wasm' ? './symsgd.wasm' : './encodings.wasm',
+          plugin.onResolve({ filter: /^#workerd-wasm$/ }, () => ({
+            path: './symsgd.wasm',
             external: true,
           }));
         },
@@ -160,9 +157,9 @@ async function buildForBrowsers() {
 
 /** @param {{quick: boolean}} options `quick` leaves out the declarations */
 export async function buildJs({ quick }) {
+  buildOptions();
   rmSync(dist, { recursive: true, force: true });
   cpSync(join(generated, 'module.wasm'), join(dist, 'symsgd.wasm'));
-  cpSync(join(generated, 'encodings', 'module.wasm'), join(dist, 'encodings.wasm'));
   writeFileSync(join(dist, 'NOTICES.txt'), notices());
   await Promise.all([buildForNode().then(buildForSpark), buildForBrowsers()]);
   if (!quick) await buildTypes();

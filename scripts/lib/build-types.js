@@ -1,4 +1,4 @@
-// The public declarations, as one file per entry point. `types/` holds a copy for review.
+// The public declarations, as one file per entry point. The tests hold a copy for review.
 import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -48,5 +48,5 @@ export async function buildTypes() {
 }
 
 export function recordTypes() {
-  cpSync(shipped, join(root, 'types'), { recursive: true });
+  cpSync(shipped, join(root, 'pkg-tests', 'compatibility', 'types'), { recursive: true });
 }

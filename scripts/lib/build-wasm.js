@@ -18,7 +18,7 @@ export const generated = join(root, 'src', 'ts', 'generated');
 /** @param {boolean} quick */
 function fingerprint(quick) {
   const sources = readdirSync(join(root, 'src'), { recursive: true, encoding: 'utf8' })
-    .filter((path) => /(\.rs|Cargo\.toml|letters\.json)$/.test(path))
+    .filter((path) => /(\.rs|letters\.json)$/.test(path))
     .map((path) => join(root, 'src', path));
   const inputs = [
     'Cargo.toml',
@@ -37,19 +37,17 @@ function fingerprint(quick) {
  * wasm-bindgen's module keeps its one instance in a global. Recovery from a trap needs a new
  * one, so the module becomes the body of a function, whose argument also supplies its imports.
  * @param {string} folder wasm-pack's output
- * @param {string} name the crate's
- * @param {string} target
  */
-async function wrapBindings(folder, name, target) {
-  const entry = join(folder, `${name}.js`);
-  mkdirSync(target, { recursive: true });
-  copyFileSync(join(folder, `${name}_bg.wasm`), join(target, 'module.wasm'));
+async function wrapBindings(folder) {
+  const entry = join(folder, 'symsgd.js');
+  mkdirSync(generated, { recursive: true });
+  copyFileSync(join(folder, 'symsgd_bg.wasm'), join(generated, 'module.wasm'));
   const pages = /new WebAssembly\.Memory\(\{\s*initial:\s*(\d+)/.exec(readFileSync(entry, 'utf8'));
   if (!pages) throw new StepFailed(`${entry} does not give the memory's initial size`);
   const { build } = await import('esbuild');
   await build({
     entryPoints: [entry],
-    outfile: join(target, 'bindings.js'),
+    outfile: join(generated, 'bindings.js'),
     bundle: true,
     format: 'iife',
     globalName: 'bindings',
@@ -72,9 +70,9 @@ async function wrapBindings(folder, name, target) {
       },
     ],
   });
-  copyFileSync(join(folder, `${name}.d.ts`), join(target, 'wasm.d.ts'));
+  copyFileSync(join(folder, 'symsgd.d.ts'), join(generated, 'wasm.d.ts'));
   writeFileSync(
-    join(target, 'bindings.d.ts'),
+    join(generated, 'bindings.d.ts'),
     `export const initialPages: number;
 export function createBindings(host: object): typeof import('./wasm.js');\n`,
   );
@@ -90,12 +88,7 @@ export async function buildWasm({ quick, modules }) {
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return modules;
 
   const folder = join(root, 'target', 'wasm-pack');
-  const crates = [
-    { name: 'symsgd', folder: '.', output: folder },
-    { name: 'symsgd-encodings', folder: 'src/encodings', output: `${folder}-encodings` },
-  ];
-  await compile(crates, quick, modules);
-  await wrapBindings(folder, 'symsgd', generated);
-  await wrapBindings(`${folder}-encodings`, 'symsgd_encodings', join(generated, 'encodings'));
+  await compile(folder, quick, modules);
+  await wrapBindings(folder);
   writeFileSync(stamp, wanted);
 }

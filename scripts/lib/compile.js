@@ -65,21 +65,19 @@ const QUICK = {
 };
 
 /**
- * @param {{name: string, folder: string, output: string}[]} crates the main one first
+ * @param {string} folder for wasm-pack's output
  * @param {boolean} quick
  * @param {Promise<void>} modules settles when node_modules is there, which holds wasm-opt
  */
-export async function compile(crates, quick, modules) {
+export async function compile(folder, quick, modules) {
   const env = { ...wasmEnvironment(), ...(quick && QUICK) };
   const cargo = ['--locked', ...BUILD_STD];
-  // Of several crates, wasm-pack would take whichever Cargo finished last.
-  const only = (/** @type {{name: string}} */ { name }) => [`--package=${name}`, ...cargo];
   say('compiling the Rust crate to WebAssembly');
   const ready = [modules];
   if (!haveTools()) {
     // Most of the crate's build is on one core, so it starts while the others build wasm-pack.
     const build = ['build', '--quiet', '--lib', '--release', '--target=wasm32-unknown-unknown'];
-    ready.push(start('cargo', [...build, ...only(crates[0])], { env }), buildTools());
+    ready.push(start('cargo', [...build, ...cargo], { env }), buildTools());
   }
   await together(ready);
   checkBindgenVersion();
@@ -93,9 +91,6 @@ export async function compile(crates, quick, modules) {
     '--no-pack',
     ...(quick ? ['--no-opt'] : []),
   ];
-  for (const crate of crates) {
-    const where = ['--out-dir', crate.output, crate.folder];
-    const args = ['--quiet', 'build', ...options, ...where, '--', ...only(crate)];
-    await start(join(tools, 'wasm-pack'), args, { env: { ...env, PATH: path } });
-  }
+  const args = ['--quiet', 'build', ...options, '--out-dir', folder, '.', '--', ...cargo];
+  await start(join(tools, 'wasm-pack'), args, { env: { ...env, PATH: path } });
 }

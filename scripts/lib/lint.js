@@ -22,13 +22,13 @@ export function lint() {
   checkLayers();
   ensureComponent('rustfmt', () => output('cargo', ['fmt', '--version']) !== undefined);
   ensureComponent('clippy', () => output('cargo', ['clippy', '--version']) !== undefined);
-  for (const crate of ['.', 'fuzz', 'scripts/tools']) {
+  for (const crate of ['.', 'pkg-tests/fuzz', 'scripts/tools']) {
     run('cargo', ['fmt', '--all', '--check', '--manifest-path', `${crate}/Cargo.toml`]);
   }
   const clippy = ['clippy', '--locked'];
   const deny = ['--', '-D', 'warnings'];
   run('cargo', [...clippy, '--all-targets', ...deny]);
-  run('cargo', [...clippy, '--manifest-path', 'fuzz/Cargo.toml', ...deny]);
+  run('cargo', [...clippy, '--manifest-path', 'pkg-tests/fuzz/Cargo.toml', ...deny]);
   // The Rust tests are all native, so only the libraries are linted again as wasm.
   const wasm = ['--target', 'wasm32-unknown-unknown', '--target-dir', 'target/clippy-wasm'];
   run('cargo', [...clippy, ...wasm, ...BUILD_STD, ...deny], { env: wasmEnvironment() });

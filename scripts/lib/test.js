@@ -27,7 +27,8 @@ function installTarball(project) {
   const env = { ...process.env, SYMSGD_BUILT: '1' };
   const tarball = output('npm', ['pack', '--silent', '--pack-destination', project], { env });
   if (!tarball) throw new StepFailed('npm pack failed');
-  cpSync(join(root, 'pkg-tests'), project, { recursive: true });
+  const filter = (/** @type {string} */ path) => path !== join(root, 'pkg-tests', 'fuzz');
+  cpSync(join(root, 'pkg-tests'), project, { recursive: true, filter });
   writeFileSync(join(project, 'package.json'), '{ "private": true, "type": "module" }\n');
   run('npm', ['install', '--silent', '--offline', `./${tarball}`], { ...toStderr, cwd: project });
   return join(project, tarball);

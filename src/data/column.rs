@@ -4,6 +4,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use serde::Deserialize;
+
 use super::cells::{Decimal, filler, is_missing};
 use super::codes::{Codes, CodesBuilder};
 use super::known::{CellKey, Known};
@@ -11,40 +13,34 @@ use super::{Ngrams, Texts, dates};
 use crate::error::Result;
 use crate::{memory, simd};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// What a column is to training. It is read from the name of the option that lists such columns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Kind {
     Label,
     Weight,
+    Id,
+    #[default]
+    #[serde(rename = "ignore")]
+    Ignored,
     Numeric,
     Date,
     Categorical,
     Text,
-    Id,
-    #[default]
-    Ignored,
 }
 
 impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Label => "label",
-            Self::Weight => "weight",
-            Self::Numeric => "numeric",
-            Self::Date => "date",
-            Self::Categorical => "categorical",
-            Self::Text => "text",
-            Self::Id => "id",
-            Self::Ignored => "ignored",
-        }
+    pub fn name(self) -> String {
+        format!("{self:?}").to_ascii_lowercase()
     }
 
     /// The option that lists columns of this kind.
-    pub fn option(self) -> &'static str {
-        if self == Self::Ignored { "ignore" } else { self.name() }
+    pub fn option(self) -> String {
+        if self == Self::Ignored { "ignore".into() } else { self.name() }
     }
 
     pub fn is_feature(self) -> bool {
-        matches!(self, Self::Numeric | Self::Date | Self::Categorical | Self::Text)
+        !matches!(self, Self::Label | Self::Weight | Self::Id | Self::Ignored)
     }
 }
 

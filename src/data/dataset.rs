@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Labels, Table};
 use crate::error::{Error, Result};
-use crate::random::Random;
 use crate::tensor::Matrix;
 use crate::warning::Warning;
 use crate::{ensure, error, memory};
@@ -13,7 +14,8 @@ use crate::{ensure, error, memory};
 pub const MOST_FEATURES: usize = 1 << 28;
 
 /// How a libsvm file's indices became columns.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct IndexBase {
     pub zero_based: bool,
     /// The file did not say and nor did the user, so another file may have been read otherwise.
@@ -154,80 +156,5 @@ impl Dataset {
             labels: self.labels.as_ref().map(|l| l.select(rows)).transpose()?.map(Arc::new),
             weights: self.weights().map(picked).transpose()?.map(Arc::new),
         })
-    }
-
-    /// All row numbers in a random order, arranged so that any run of them holds each class in
-    /// about its true share. Labels with too many values to be classes are left to chance.
-    pub fn stratified_order(&self, seed: u64) -> Result<Vec<u32>> {
-        let mut order = memory::collected(0..self.rows() as u32)?;
-        let mut random = Random::new(seed);
-        random.shuffle(&mut order);
-        let most = (self.rows() / 4).min(1000);
-        let Some((classes, ids)) = self.labels.as_ref().map_or(Ok(None), |l| l.classes(most))?
-        else {
-            return Ok(order);
-        };
-        let mut counts = vec![0.0; classes.len()];
-        ids.iter().for_each(|&id| counts[id as usize] += 1.0);
-        // The k-th row of a class of n belongs k/n of the way along.
-        let mut ranks: Vec<f64> = classes.iter().map(|_| random.unit() - 1.0).collect();
-        let mut keys = memory::collected(order.iter().map(|&row| {
-            let class = ids[row as usize] as usize;
-            ranks[class] += 1.0;
-            ((ranks[class] / counts[class] * u32::MAX as f64) as u64) << 32 | row as u64
-        }))?;
-        keys.sort_unstable();
-        order.iter_mut().zip(keys).for_each(|(row, key)| *row = key as u32);
-        Ok(order)
-    }
-
-    /// The other rows and the rows at `held` in `order`, each in their present order.
-    pub fn hold_out(&self, order: &[u32], held: std::ops::Range<usize>) -> Result<(Self, Self)> {
-        let mut is_held = memory::zeroed(self.rows())?;
-        order[held].iter().for_each(|&row| is_held[row as usize] = true);
-        let part = |wanted: bool| {
-            let mut rows = memory::with_capacity(self.rows())?;
-            rows.extend((0..self.rows() as u32).filter(|&row| is_held[row as usize] == wanted));
-            self.select(&rows)
-        };
-        Ok((part(false)?, part(true)?))
-    }
-
-    /// Rows to learn from and a `fraction` to test on; `option` is what the user calls the fraction.
-    pub fn split(&self, fraction: f64, option: &str, seed: u64) -> Result<(Self, Self)> {
-        ensure!(
-            fraction > 0.0 && fraction < 1.0,
-            InvalidOption,
-            "{option} must be a fraction between 0 and 1, not {fraction}"
-        );
-        let rows = self.rows();
-        ensure!(rows >= 2, InvalidData, "a split needs at least 2 rows, and there are {rows}");
-        let held = ((rows as f64 * fraction).round() as usize).clamp(1, rows - 1);
-        self.hold_out(&self.stratified_order(seed)?, 0..held)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_split_keeps_rows_whole_and_classes_in_proportion() {
-        let x = Matrix::dense(100, 1, Arc::new((0..100).map(|row| row as f32).collect())).unwrap();
-        let labels = Labels::Numbers((0..100).map(|row| f64::from(row < 10)).collect());
-        let data = Dataset::new(x.into(), Some(labels.into()), None).unwrap();
-        for seed in 0..20 {
-            let (learn, test) = data.split(0.2, "test", seed).unwrap();
-            let mut seen = Vec::new();
-            for (part, rare) in [(learn, 8), (test, 2)] {
-                let Features::Numeric { x, .. } = part.features() else { unreachable!() };
-                let expected = x.values().iter().map(|&row| f64::from(row < 10.0)).collect();
-                assert_eq!(part.labels().unwrap(), &Labels::Numbers(expected));
-                assert_eq!(x.values().iter().filter(|&&row| row < 10.0).count(), rare);
-                seen.extend(x.values().iter().map(|&row| row as u32));
-            }
-            seen.sort_unstable();
-            assert!(seen.into_iter().eq(0..100));
-        }
     }
 }

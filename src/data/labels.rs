@@ -42,6 +42,10 @@ impl Visitor<'_> for AnyLabel {
         Ok(Label::Number(value as f64))
     }
 
+    fn visit_u64<E>(self, value: u64) -> std::result::Result<Label, E> {
+        Ok(Label::Number(value as f64))
+    }
+
     fn visit_f64<E>(self, value: f64) -> std::result::Result<Label, E> {
         Ok(Label::Number(value))
     }

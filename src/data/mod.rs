@@ -24,7 +24,7 @@ pub use label_sets::IdLists;
 pub use labels::{Label, LabelTexts, Labels};
 pub use ngrams::Ngrams;
 pub use rows::matrix_from_csr;
-pub use split::SplitBy;
+pub use split::{Split, SplitBy, Splitter};
 pub use table::{
     ColumnIndex, ColumnKey, MOST_HASH_BITS, Naming, Origin, Pair, Part, Table, TextOptions,
     loose_name,

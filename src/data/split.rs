@@ -1,4 +1,4 @@
-//! Which rows to learn from and which to test on, where chance alone would leak.
+//! The one splitter: every held-out part and every fold is cut here, for the user and for training.
 
 use std::ops::Range;
 
@@ -6,7 +6,13 @@ use super::cells::category;
 use super::{Dataset, Kind, Table, Terms};
 use crate::error::{Result, quoted};
 use crate::random::Random;
-use crate::{ensure, error, memory, radix};
+use crate::{ensure, error, memory};
+
+/// Row numbers, each list in rising order.
+pub struct Split {
+    pub learned: Vec<u32>,
+    pub held: Vec<u32>,
+}
 
 /// A key for each row.
 pub enum SplitBy {
@@ -14,6 +20,189 @@ pub enum SplitBy {
     Group(Vec<f64>),
     /// Rows are tested on only after earlier ones have been learned.
     Time(Vec<f64>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    /// Any stretch of it has each class in about its true share.
+    Stratified,
+    ByGroup,
+    ByTime,
+}
+
+pub struct Splitter {
+    order: Order,
+    rows: Vec<u32>,
+    /// Where each group ends in `rows`. A group is never split. Empty if each row is its own.
+    ends: Vec<u32>,
+    seed: u64,
+}
+
+impl Splitter {
+    /// For rows with these classes, which may all be 0.
+    pub fn stratified(classes: &[u32], seed: u64) -> Result<Self> {
+        let mut rows = memory::collected(0..classes.len() as u32)?;
+        let mut random = Random::new(seed);
+        random.shuffle(&mut rows);
+        let mut counts = vec![0.0; classes.iter().max().map_or(0, |&last| last as usize + 1)];
+        classes.iter().for_each(|&class| counts[class as usize] += 1.0);
+        if counts.len() > 1 {
+            // The k-th row of a class of n belongs k/n of the way along.
+            let mut ranks: Vec<f64> = counts.iter().map(|_| random.unit() - 1.0).collect();
+            let mut keys = memory::collected(rows.iter().map(|&row| {
+                let class = classes[row as usize] as usize;
+                ranks[class] += 1.0;
+                ((ranks[class] / counts[class] * u32::MAX as f64) as u64) << 32 | u64::from(row)
+            }))?;
+            keys.sort_unstable();
+            rows.iter_mut().zip(keys).for_each(|(row, key)| *row = key as u32);
+        }
+        Ok(Self { order: Order::Stratified, rows, ends: Vec::new(), seed })
+    }
+
+    /// By the given keys, or else stratified. Labels with too many values to be classes are left to chance.
+    pub fn of(data: &Dataset, by: Option<SplitBy>, seed: u64) -> Result<Self> {
+        let (order, keys) = match by {
+            Some(SplitBy::Group(keys)) => (Order::ByGroup, keys),
+            Some(SplitBy::Time(keys)) => (Order::ByTime, keys),
+            None => {
+                let max_classes = (data.rows() / 4).min(1000);
+                let found = data.labels().map_or(Ok(None), |labels| labels.classes(max_classes))?;
+                let classes =
+                    found.map_or_else(|| memory::zeroed(data.rows()), |(_, ids)| Ok(ids))?;
+                return Self::stratified(&classes, seed);
+            }
+        };
+        ensure!(
+            keys.len() == data.rows(),
+            ShapeMismatch,
+            "{} has {} values for {} rows",
+            order.option(),
+            keys.len(),
+            data.rows()
+        );
+        let key = |row: u32| keys[row as usize];
+        let mut rows = memory::collected(0..data.rows() as u32)?;
+        rows.sort_unstable_by(|&a, &b| key(a).total_cmp(&key(b)).then(a.cmp(&b)));
+        let mut ends = Vec::new();
+        for group in rows.chunk_by(|&a, &b| key(a) == key(b)) {
+            let end = ends.last().unwrap_or(&0) + group.len() as u32;
+            memory::push(&mut ends, end)?;
+        }
+        Ok(Self { order, rows, ends, seed })
+    }
+
+    /// Holds out about that fraction of the rows. `option` is what the user calls it.
+    pub fn fraction(&self, fraction: f64, option: &str) -> Result<Split> {
+        ensure!(
+            fraction > 0.0 && fraction < 1.0,
+            InvalidOption,
+            "{option} must be a fraction between 0 and 1, not {fraction}"
+        );
+        let wanted = fraction * self.rows.len() as f64;
+        if self.ends.is_empty() {
+            let rows = self.rows.len();
+            ensure!(rows >= 2, InvalidData, "a split needs at least 2 rows, and there are {rows}");
+            return self.first((wanted.round() as usize).clamp(1, rows - 1));
+        }
+        let mut groups = self.groups(2)?;
+        match self.order {
+            Order::Stratified => {}
+            Order::ByGroup => Random::new(self.seed).shuffle(&mut groups),
+            Order::ByTime => groups.reverse(),
+        }
+        groups.pop();
+        let mut held = 0.0;
+        self.holding(groups.into_iter().take_while(|group| {
+            let fits = held == 0.0 || held + group.len() as f64 / 2.0 <= wanted;
+            held += group.len() as f64;
+            fits
+        }))
+    }
+
+    /// Holds out that many rows from the start of the order.
+    pub fn first(&self, rows: usize) -> Result<Split> {
+        self.holding(std::iter::once(0..rows.min(self.rows.len())))
+    }
+
+    /// Fold `number` of `folds`.
+    pub fn fold(&self, number: usize, folds: usize) -> Result<Split> {
+        if self.ends.is_empty() {
+            let start =
+                |fold: usize| (fold as u64 * self.rows.len() as u64 / folds as u64) as usize;
+            return self.holding(std::iter::once(start(number)..start(number + 1)));
+        }
+        if self.order == Order::ByTime {
+            return self.later_fold(number, folds);
+        }
+        // As in scikit-learn's GroupKFold: the largest groups first, each to the smallest fold.
+        let mut groups = self.groups(folds)?;
+        groups.sort_unstable_by_key(|group| (group.len(), group.start));
+        let mut sizes = memory::zeroed::<usize>(folds)?;
+        self.holding(groups.into_iter().rev().filter(|group| {
+            let smallest = (0..folds).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
+            sizes[smallest] += group.len();
+            smallest == number
+        }))
+    }
+
+    /// Time is cut into one more period than there are folds, and each is tested after those before.
+    fn later_fold(&self, number: usize, folds: usize) -> Result<Split> {
+        let groups = self.groups(folds + 1)?;
+        let rows = self.rows.len();
+        let mut cuts = Vec::new();
+        let mut at = 0;
+        for left in (1..=folds).rev() {
+            let wanted = rows - left * (rows / (folds + 1));
+            at = groups
+                .partition_point(|group| group.start < wanted)
+                .clamp(at + 1, groups.len() - left);
+            cuts.push(groups[at].start);
+        }
+        cuts.push(rows);
+        let learned = self.first(cuts[number])?.held;
+        Ok(Split { learned, ..self.holding(std::iter::once(cuts[number]..cuts[number + 1]))? })
+    }
+
+    /// Each group's place in `rows`. There must be at least `needed`.
+    fn groups(&self, needed: usize) -> Result<Vec<Range<usize>>> {
+        let found = self.ends.len();
+        ensure!(
+            found >= needed,
+            InvalidData,
+            "this needs at least {needed} different values of {}, and there are {found}",
+            self.order.option()
+        );
+        let start = |at: usize| at.checked_sub(1).map_or(0, |before| self.ends[before] as usize);
+        memory::collected((0..found).map(|at| start(at)..start(at + 1)))
+    }
+
+    fn holding(&self, places: impl Iterator<Item = Range<usize>>) -> Result<Split> {
+        let mut is_held = memory::zeroed(self.rows.len())?;
+        places.flatten().for_each(|place| is_held[self.rows[place] as usize] = true);
+        let mut split = Split { learned: memory::with_capacity(is_held.len())?, held: Vec::new() };
+        for (row, is_held) in (0..).zip(is_held) {
+            memory::push(if is_held { &mut split.held } else { &mut split.learned }, row)?;
+        }
+        Ok(split)
+    }
+}
+
+impl Order {
+    fn option(self) -> &'static str {
+        match self {
+            Self::Stratified => "rows",
+            Self::ByGroup => "group",
+            Self::ByTime => "time",
+        }
+    }
+}
+
+impl Split {
+    /// Copies of the rows to learn from, and of those to test on.
+    pub fn apply(&self, data: &Dataset) -> Result<(Dataset, Dataset)> {
+        Ok((data.select(&self.learned)?, data.select(&self.held)?))
+    }
 }
 
 impl SplitBy {
@@ -45,90 +234,38 @@ impl SplitBy {
         }
         Ok(Self::Time(keys))
     }
+}
 
-    /// The rows by rising key, and where in that order the rows of each key lie.
-    fn ranked(&self, rows: usize, least: usize) -> Result<(Vec<u32>, Vec<Range<usize>>)> {
-        let (name, keys) = match self {
-            Self::Group(keys) => ("group", keys),
-            Self::Time(keys) => ("time", keys),
-        };
-        let given = keys.len();
-        ensure!(given == rows, ShapeMismatch, "{name} has {given} values for {rows} rows");
-        let order = radix::sorted(&memory::collected(0..rows as u32)?, |&row| keys[row as usize])?;
-        let (mut spans, mut start) = (Vec::new(), 0);
-        for same in order.chunk_by(|&a, &b| keys[a as usize] == keys[b as usize]) {
-            memory::push(&mut spans, start..start + same.len())?;
-            start += same.len();
-        }
-        let found = spans.len();
-        ensure!(
-            found >= least,
-            InvalidData,
-            "this needs at least {least} different values of {name}, and there are {found}"
-        );
-        Ok((order, spans))
-    }
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
 
-    /// About a `fraction` of the rows are tested on: as near as whole groups or times allow.
-    pub fn split(&self, data: &Dataset, fraction: f64, seed: u64) -> Result<(Dataset, Dataset)> {
-        ensure!(
-            fraction > 0.0 && fraction < 1.0,
-            InvalidOption,
-            "test must be a fraction between 0 and 1, not {fraction}"
-        );
-        let (order, mut spans) = self.ranked(data.rows(), 2)?;
-        match self {
-            Self::Group(_) => Random::new(seed).shuffle(&mut spans),
-            Self::Time(_) => spans.reverse(),
-        }
-        let (wanted, mut held) = (fraction * data.rows() as f64, Vec::new());
-        for span in &spans[..spans.len() - 1] {
-            if !held.is_empty() && held.len() as f64 + span.len() as f64 / 2.0 > wanted {
-                break;
+    use super::*;
+    use crate::data::{Features, Labels};
+    use crate::tensor::Matrix;
+
+    #[test]
+    fn a_split_keeps_rows_whole_and_classes_in_proportion() {
+        let x = Matrix::dense(100, 1, Arc::new((0..100).map(|row| row as f32).collect())).unwrap();
+        let labels = Labels::Numbers((0..100).map(|row| f64::from(row < 10)).collect());
+        let data = Dataset::new(x.into(), Some(labels.into()), None).unwrap();
+        for seed in 0..20 {
+            let (learn, test) = Splitter::of(&data, None, seed)
+                .unwrap()
+                .fraction(0.2, "test")
+                .unwrap()
+                .apply(&data)
+                .unwrap();
+            let mut seen = Vec::new();
+            for (part, rare) in [(learn, 8), (test, 2)] {
+                let Features::Numeric { x, .. } = part.features() else { unreachable!() };
+                let expected = x.values().iter().map(|&row| f64::from(row < 10.0)).collect();
+                assert_eq!(part.labels().unwrap(), &Labels::Numbers(expected));
+                assert_eq!(x.values().iter().filter(|&&row| row < 10.0).count(), rare);
+                seen.extend(x.values().iter().map(|&row| row as u32));
             }
-            memory::extend(&mut held, &order[span.clone()])?;
+            seen.sort_unstable();
+            assert!(seen.into_iter().eq(0..100));
         }
-        data.hold_out(&held, 0..held.len())
-    }
-
-    /// The rows to learn from for fold `number`, and those to test on.
-    pub fn fold(&self, data: &Dataset, number: usize, folds: usize) -> Result<(Dataset, Dataset)> {
-        if let Self::Time(_) = self {
-            return self.later_fold(data, number, folds);
-        }
-        // The largest groups first, each to the smallest fold.
-        let (order, mut spans) = self.ranked(data.rows(), folds)?;
-        spans = radix::sorted(&spans, |span| span.len() as f64)?;
-        let (mut sizes, mut held) = (memory::zeroed::<usize>(folds)?, Vec::new());
-        for span in spans.into_iter().rev() {
-            let smallest = (0..folds).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
-            sizes[smallest] += span.len();
-            if smallest == number {
-                memory::extend(&mut held, &order[span])?;
-            }
-        }
-        data.hold_out(&held, 0..held.len())
-    }
-
-    /// Time is cut into one more period than there are folds, and each is tested after those before.
-    fn later_fold(
-        &self,
-        data: &Dataset,
-        number: usize,
-        folds: usize,
-    ) -> Result<(Dataset, Dataset)> {
-        let (mut order, spans) = self.ranked(data.rows(), folds + 1)?;
-        let (rows, mut cuts, mut at) = (data.rows(), Vec::new(), 0);
-        for left in (1..=folds).rev() {
-            let wanted = rows - left * (rows / (folds + 1));
-            at =
-                spans.partition_point(|span| span.start < wanted).clamp(at + 1, spans.len() - left);
-            cuts.push(spans[at].start);
-        }
-        cuts.push(rows);
-        let (learn, test) = order[..cuts[number + 1]].split_at_mut(cuts[number]);
-        learn.sort_unstable();
-        test.sort_unstable();
-        Ok((data.select(learn)?, data.select(test)?))
     }
 }

@@ -167,17 +167,17 @@ impl Recipe {
 
     /// Refuses a recipe, read from bytes, that `fit` could not have made.
     pub fn check(&self) -> Result<()> {
-        let is_sound = match self {
+        let is_valid = match self {
             Self::Numeric { .. } => true,
-            Self::Columns(recipe) => recipe.is_sound(),
+            Self::Columns(recipe) => recipe.is_valid(),
             Self::Expanded { rows, columns } => {
                 matches!(**rows, Self::Numeric { .. })
-                    && columns.is_sound()
+                    && columns.is_valid()
                     && columns.width as usize == columns.inputs.len()
                     && columns.inputs().all(|(_, kind, _)| kind == Kind::Numeric)
             }
         };
-        ensure!(is_sound, InvalidModel, "the model's recipe is damaged");
+        ensure!(is_valid, InvalidModel, "the model's recipe is damaged");
         Ok(())
     }
 }

@@ -1,134 +1,118 @@
-//! Chunks of UTF-8 or UTF-16 into text whose lines end with a line feed. Other encodings reach this
-//! as UTF-8, by way of `src/encodings`.
+//! Chunks of bytes into text whose lines end with a line feed. chardetng guesses the encoding, and
+//! encoding_rs decodes.
 
-use encoding_rs::Encoding;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
 use crate::error::Result;
-use crate::{ensure, error, memory};
+use crate::{ensure, memory};
 
-/// Enough to tell any [`Form`].
-const START_BYTES: usize = 5;
+/// The guess rests on this many bytes, counted from the first line that is not ASCII.
+const SAMPLE_BYTES: usize = 1 << 20;
+/// UTF-8 is recognised from this many, so that it streams without delay.
+const UTF8_SAMPLE_BYTES: usize = 1 << 12;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Form {
-    Utf8,
-    Utf16Le,
-    Utf16Be,
-}
-
-impl Form {
-    /// What a file's first bytes show.
-    fn of_start(start: &[u8]) -> Result<Self> {
-        Ok(match start {
-            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
-                return Err(error!(Unsupported, "the file is UTF-32: save it as UTF-8"));
-            }
-            [0xff, 0xfe, ..] | [1..=0xff, 0, 1..=0xff, 0, ..] => Self::Utf16Le,
-            [0xfe, 0xff, ..] | [0, 1..=0xff, 0, 1..=0xff, ..] => Self::Utf16Be,
-            _ => Self::Utf8,
-        })
-    }
-}
-
-/// Whether a file is Unicode, from a chunk that only ASCII came before. `None` if this is ASCII too.
-pub fn is_unicode(chunk: &[u8], is_start: bool) -> Option<bool> {
-    if is_start && Form::of_start(chunk) != Ok(Form::Utf8) {
-        return Some(true);
-    }
-    // Every chunk of an ASCII file comes here, and this is far faster than finding the place.
-    if chunk.is_ascii() {
-        return None;
-    }
-    let rest = &chunk[Encoding::ascii_valid_up_to(chunk)..];
-    Some(Encoding::utf8_valid_up_to(&rest[..rest.len().min(4)]) > 0)
-}
-
-/// As much of a file's start as tells its format, whatever its encoding.
-pub fn decode_roughly(head: &[u8]) -> Result<String> {
-    let (mut text, mut decoder) = (String::new(), Decoder::default());
-    match Form::of_start(head) {
-        // The reader says best what is wrong with a character, so only the text before it counts.
-        Ok(Form::Utf16Le | Form::Utf16Be) => drop(decoder.decode(head, true, &mut text)),
-        _ => decoder.append(&String::from_utf8_lossy(head), &mut text)?,
-    }
+/// The start of a file as text, as far as it can be decoded, to tell its format by.
+pub fn decode_head(head: &[u8]) -> Result<String> {
+    let mut text = String::new();
+    Decoder::default().append(&UTF_8.decode(head).0, &mut text)?;
     Ok(text)
 }
 
-/// Where chunks are cut never matters.
+/// A stray byte in UTF-8 is an error to report, and no reason to garble all the other characters.
+fn is_mostly_utf8(sample: &[u8]) -> bool {
+    let surplus = sample.utf8_chunks().map(|chunk| {
+        let characters = chunk.valid().bytes().filter(|&byte| byte >= 0xc0).count();
+        characters as isize - chunk.invalid().len() as isize
+    });
+    surplus.sum::<isize>() >= 0
+}
+
+fn guess(sample: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(sample, sample.len() < SAMPLE_BYTES);
+    detector.guess(None, Utf8Detection::Deny)
+}
+
+/// The result does not depend on where the chunks are cut.
 #[derive(Default)]
 pub struct Decoder {
-    form: Option<Form>,
-    /// The encoding that the file had before it was made UTF-8.
-    original: Option<String>,
-    /// The start of the file, or of a character.
-    held: Vec<u8>,
+    /// `None` while all is ASCII, and while the sample is collected.
+    decoder: Option<encoding_rs::Decoder>,
+    sample: Vec<u8>,
+    is_guess: bool,
     has_text: bool,
     after_return: bool,
 }
 
 impl Decoder {
-    pub fn set_original(&mut self, encoding: String) {
-        (self.form, self.original) = (Some(Form::Utf8), Some(encoding));
+    /// Without an encoding it guesses. A byte-order mark overrules both.
+    pub fn new(encoding: Option<&'static Encoding>) -> Self {
+        Self { decoder: encoding.map(Encoding::new_decoder), ..Self::default() }
     }
 
-    pub fn encoding(&self) -> &str {
-        self.original.as_deref().unwrap_or(match self.form {
-            Some(Form::Utf16Le) => "utf-16le",
-            Some(Form::Utf16Be) => "utf-16be",
-            Some(Form::Utf8) | None => "utf-8",
-        })
+    pub fn encoding(&self) -> &'static Encoding {
+        self.decoder.as_ref().map_or(UTF_8, encoding_rs::Decoder::encoding)
     }
 
-    /// Appends to `text`. After an error, that holds all that came before the fault.
+    pub fn is_legacy_guess(&self) -> bool {
+        self.is_guess
+    }
+
+    /// Appends to `text`. After an error, `text` holds all that came before the bad bytes.
     pub fn decode(&mut self, chunk: &[u8], is_last: bool, text: &mut String) -> Result<()> {
-        let mut joined = std::mem::take(&mut self.held);
-        let bytes = match joined.is_empty() {
-            true => chunk,
-            false => memory::extend(&mut joined, chunk).map(|()| &joined[..])?,
-        };
-        if self.form.is_none() && (bytes.len() >= START_BYTES || is_last) {
-            self.form = Some(Form::of_start(bytes)?);
+        if self.decoder.is_some() {
+            return self.decode_known(chunk, is_last, text);
         }
-        let used = match self.form {
-            None => return memory::extend(&mut self.held, bytes),
-            Some(Form::Utf8) => self.append_utf8(bytes, text)?,
-            Some(Form::Utf16Le) => self.append_utf16(bytes, u16::from_le_bytes, text)?,
-            Some(Form::Utf16Be) => self.append_utf16(bytes, u16::from_be_bytes, text)?,
+        let mut sample = std::mem::take(&mut self.sample);
+        memory::extend(&mut sample, chunk)?;
+        let ascii = &sample[..Encoding::ascii_valid_up_to(&sample)];
+        let is_ascii = ascii.len() == sample.len();
+        // The start of the line stays, since the letters before a byte bear on the guess.
+        let line_start = memchr::memrchr2(b'\n', b'\r', ascii).map_or(0, |at| at + 1);
+        let passed = if is_ascii && is_last {
+            ascii.len()
+        } else {
+            line_start.max(ascii.len().saturating_sub(64))
         };
-        // A character has four bytes at most, so fewer may be the start of one.
+        self.append(&UTF_8.decode_without_bom_handling(&ascii[..passed]).0, text)?;
+        let rest = &sample[passed..];
+        let head = |length: usize| &rest[..rest.len().min(length)];
+        let has = |length: usize| !is_ascii && (is_last || rest.len() >= length);
+        let encoding = match Encoding::for_bom(rest).filter(|_| !self.has_text) {
+            Some((marked, _)) => marked,
+            None if has(UTF8_SAMPLE_BYTES) && is_mostly_utf8(head(UTF8_SAMPLE_BYTES)) => UTF_8,
+            None if has(SAMPLE_BYTES) => {
+                self.is_guess = true;
+                guess(head(SAMPLE_BYTES))
+            }
+            None => return memory::extend(&mut self.sample, rest),
+        };
+        self.decoder = Some(encoding.new_decoder_with_bom_removal());
+        self.decode_known(rest, is_last, text)
+    }
+
+    fn decode_known(&mut self, bytes: &[u8], is_last: bool, text: &mut String) -> Result<()> {
+        let decoder = self.decoder.as_mut().expect("the encoding is known");
+        let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+        let mut decoded = String::from_utf8(memory::with_capacity(room.unwrap_or(usize::MAX))?)
+            .expect("it is empty");
+        let (result, _) =
+            decoder.decode_to_string_without_replacement(bytes, &mut decoded, is_last);
+        self.append(&decoded, text)?;
         ensure!(
-            bytes.len() - used < if is_last { 1 } else { 4 },
+            result == DecoderResult::InputEmpty,
             Parse,
             "a character here is not {}, or is cut short: save the file as UTF-8, or pass its \
              encoding",
-            self.encoding().to_ascii_uppercase()
+            self.encoding().name().to_ascii_uppercase()
         );
-        memory::extend(&mut self.held, &bytes[used..])
+        Ok(())
     }
 
-    /// Takes the bytes up to any fault, and says how many.
-    fn append_utf8(&mut self, bytes: &[u8], text: &mut String) -> Result<usize> {
-        let valid = &bytes[..Encoding::utf8_valid_up_to(bytes)];
-        // SAFETY: just checked, by a faster check than the standard library's.
-        self.append(unsafe { str::from_utf8_unchecked(valid) }, text).map(|()| valid.len())
-    }
-
-    fn append_utf16(
-        &mut self,
-        bytes: &[u8],
-        unit: fn([u8; 2]) -> u16,
-        text: &mut String,
-    ) -> Result<usize> {
-        let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-        let valid: String = char::decode_utf16(units).map_while(|decoded| decoded.ok()).collect();
-        self.append(&valid, text).map(|()| 2 * valid.chars().map(char::len_utf16).sum::<usize>())
-    }
-
-    /// Leaves out a byte-order mark, and writes each CR or CRLF as a line feed.
+    /// Writes each CR or CRLF as a line feed.
     fn append(&mut self, mut more: &str, text: &mut String) -> Result<()> {
-        if !more.is_empty() && !std::mem::replace(&mut self.has_text, true) {
-            more = more.strip_prefix('\u{feff}').unwrap_or(more);
-        }
+        self.has_text |= !more.is_empty();
         loop {
             if !more.is_empty() && std::mem::take(&mut self.after_return) {
                 more = more.strip_prefix('\n').unwrap_or(more);
@@ -138,7 +122,8 @@ impl Decoder {
             };
             memory::extend_text(text, &more[..at])?;
             memory::extend_text(text, "\n")?;
-            (more, self.after_return) = (&more[at + 1..], true);
+            more = &more[at + 1..];
+            self.after_return = true;
         }
     }
 }
@@ -147,9 +132,10 @@ impl Decoder {
 mod tests {
     use super::*;
 
-    fn decoded(bytes: &[u8]) -> Result<String> {
+    fn decoded(bytes: &[u8], label: Option<&str>) -> Result<String> {
         let by = |size| {
-            let (mut decoder, mut text) = (Decoder::default(), String::new());
+            let mut decoder = Decoder::new(label.and_then(|it| Encoding::for_label(it.as_bytes())));
+            let mut text = String::new();
             bytes.chunks(size).try_for_each(|chunk| decoder.decode(chunk, false, &mut text))?;
             decoder.decode(&[], true, &mut text).map(|()| text)
         };
@@ -158,13 +144,15 @@ mod tests {
     }
 
     #[test]
-    fn every_form_gives_the_same_text_however_it_is_cut() {
-        let (saved, text) = ("\u{feff}ab\r\n中😀\r\rc\n", "ab\n中😀\n\nc\n");
-        assert_eq!(decoded(saved.as_bytes()).unwrap(), text);
-        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+    fn every_form_of_unicode_gives_the_same_text_however_it_is_cut() {
+        let saved = "\u{feff}ab\r\n中😀\r\rc\n";
+        let text = "ab\n中😀\n\nc\n";
+        assert_eq!(decoded(saved.as_bytes(), None).unwrap(), text);
+        let little: fn(u16) -> [u8; 2] = u16::to_le_bytes;
+        for (to_bytes, label) in [(little, "utf-16le"), (u16::to_be_bytes, "utf-16be")] {
             let bytes: Vec<u8> = saved.encode_utf16().flat_map(to_bytes).collect();
-            assert_eq!(decoded(&bytes).unwrap(), text);
-            assert_eq!(decoded(&bytes[2..]).unwrap(), text);
+            assert_eq!(decoded(&bytes, None).unwrap(), text);
+            assert_eq!(decoded(&bytes[2..], Some(label)).unwrap(), text);
         }
     }
 
@@ -172,20 +160,44 @@ mod tests {
     fn other_bytes_are_refused() {
         let cases: [(&[u8], &str); 3] = [
             (b"caf\xc3\xa9 caf\xe9 ", "not UTF-8"),
-            (b"\xc3\xa9\xe4\xb8", "cut short"),
+            (b"\xc3\xa9\xc3\xa9\xe4\xb8", "cut short"),
             (b"\xff\xfe\x01\xdca\0", "not UTF-16"),
         ];
         for (bytes, cause) in cases {
-            assert!(decoded(bytes).unwrap_err().message.contains(cause), "{cause}");
+            assert!(decoded(bytes, None).unwrap_err().message.contains(cause), "{cause}");
         }
+        assert!(decoded(b"a\x82", Some("sjis")).unwrap_err().message.contains("SHIFT_JIS"));
     }
 
     #[test]
-    fn the_first_character_outside_ascii_tells_unicode() {
-        assert_eq!(is_unicode(b"plain", true), None);
-        assert_eq!(is_unicode(b"caf\xc3\xa9 caf\xe9", false), Some(true));
-        assert_eq!(is_unicode(b"caf\xe9 caf\xc3\xa9", true), Some(false));
-        assert_eq!(is_unicode(b"\xff\xfea\0", true), Some(true));
-        assert_eq!(is_unicode(b"\xff\xfea\0", false), Some(false));
+    fn an_encoding_is_named_by_any_label() {
+        assert_eq!(decoded(b"hay\xfdr", Some("CP1254")).unwrap(), "hayır");
+    }
+
+    #[test]
+    fn legacy_encodings_are_guessed() {
+        let cases = [
+            ("windows-1252", "5 €\n“café”"),
+            ("windows-1252", "a café"),
+            ("windows-1252", "spam,win £500 right now\nham,see you äöüéè later on\n"),
+            ("windows-1252", "spam,win £500 right now\nham,£5\n"),
+            ("windows-1252", "city,n\nZürich,1\n"),
+            ("windows-1252", "city,n\nSão Paulo,1\n"),
+            ("windows-1252", "name,n\nMuñoz,1\n"),
+            ("windows-1252", "name,n\nSøren,1\nÅse,2\n"),
+            ("windows-1252", "name,n\nnaïve,1\n"),
+            ("windows-1252", "name,n\ncrème,1\n"),
+            ("windows-1252", "t,n\n20°C,1\n5 µm,½\n"),
+            ("windows-1252", "t,n\nit’s,1\n"),
+            ("windows-1250", "label,text\ntak,Zażółć gęślą jaźń\n"),
+            ("windows-1251", "метка,текст\nда,это хороший фильм\n"),
+            ("shift_jis", "ラベル,本文\nはい,とても良い映画でした\n"),
+            ("gbk", "标签,文本\n是,这是一部很好的电影\n"),
+        ];
+        let misread = cases.into_iter().filter(|(label, text)| {
+            let bytes = Encoding::for_label(label.as_bytes()).unwrap().encode(text).0;
+            decoded(&bytes, None).as_deref() != Ok(text)
+        });
+        assert_eq!(misread.collect::<Vec<_>>(), []);
     }
 }

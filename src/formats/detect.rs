@@ -1,6 +1,6 @@
 //! The one place that tells formats apart, and names those that cannot be read.
 
-use super::decode::decode_roughly;
+use super::decode::decode_head;
 use crate::error::{Error, Result};
 use crate::{ensure, error};
 
@@ -189,7 +189,7 @@ pub fn detect(head: &[u8], extension: &str) -> Result<Format> {
     if let Some(format) = by_mark(head)? {
         return Ok(format);
     }
-    let text = decode_roughly(head)?;
+    let text = decode_head(head)?;
     if text.contains('\0') || (text.is_empty() && head.contains(&0)) {
         ensure!(
             extension != "parquet",

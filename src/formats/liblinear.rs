@@ -5,6 +5,7 @@ use crate::error::{Error, Result, quoted};
 use crate::features::Recipe;
 use crate::formats::decode::Decoder;
 use crate::model::Model;
+use crate::objective::Link;
 use crate::objective::{Loss, MOST_CLASSES, Task};
 use crate::{ensure, error, memory};
 
@@ -173,6 +174,7 @@ fn read_model(words: &mut Words) -> Result<Model> {
         task: loss.usual_task(),
         threshold: None,
         loss,
+        loss_option: None,
         classes,
         features,
         weights: weights.into(),
@@ -194,7 +196,7 @@ pub fn read_liblinear(bytes: &[u8]) -> Result<Model> {
 pub fn write_liblinear(model: &Model) -> Result<String> {
     let Model { loss, classes, features, weights, bias, .. } = model;
     ensure!(
-        model.task != Task::Labels && *loss != Loss::Poisson && model.threshold.is_none(),
+        model.task != Task::Labels && loss.link() != Link::Log && model.threshold.is_none(),
         Unsupported,
         "LIBLINEAR would predict otherwise: it has no threshold, no counts, and one label a row"
     );

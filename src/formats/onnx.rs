@@ -5,6 +5,7 @@ use prost::Message;
 
 use crate::error::Result;
 use crate::model::Model;
+use crate::objective::Link;
 use crate::objective::{Loss, Task};
 use crate::{ensure, memory};
 
@@ -172,7 +173,7 @@ pub fn write_onnx(model: &Model) -> Result<Vec<u8>> {
             node("Concat", &["negated", "scores"], "both", Some("axis")),
             node("Sigmoid", &["both"], "probabilities", None),
         ]),
-        (Loss::Poisson, _) => {
+        (loss, _) if loss.link() == Link::Log => {
             nodes.push(node("Exp", &["scores"], "counts", None));
             ports.push(port("counts", 1));
         }

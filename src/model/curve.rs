@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::Model;
 use crate::data::{ColumnKey, Label, loose_name};
 use crate::error::{Result, quoted};
+use crate::features::Encode;
 use crate::features::{Encoding, Input};
 use crate::objective::{Task, place_of};
 use crate::{ensure, error};
@@ -47,7 +48,7 @@ impl Model {
         };
         let effect = |&x: &f32| {
             let (weights, mut sum) = (self.weights_of(output), 0.0);
-            number.encode(number.spline.place(x), |j, value| {
+            number.encode_number(number.spline.place(x), |j, value| {
                 sum += f64::from(weights[first + j]) * f64::from(value)
             });
             sign * sum

@@ -10,11 +10,11 @@ use crate::data::Label;
 use crate::data::dates::{DAY, MONTHS, WEEKDAYS};
 use crate::ensure;
 use crate::error::Result;
+use crate::features::Encode;
 use crate::features::{
     Basis, Category, ColumnRecipe, Cross, Date, Encoding, Factor, Flag, Input, Number, Spline,
     Text, YEAR,
 };
-use crate::objective::Loss;
 
 /// Points along a straight line, for the sake of its band; along a year; and the most words of a text.
 const LINE_POINTS: usize = 8;
@@ -273,11 +273,12 @@ impl Reader<'_> {
         }
         let Some(training) = &self.model.training else { return 0.0 };
         let loss = training.history.last().map_or(0.0, |pass| pass.loss).max(1e-12);
-        let information = match self.model.loss {
-            Loss::Squared | Loss::Huber => 0.5 / loss,
-            Loss::Quantile => 0.1 / (loss * loss),
-            Loss::Poisson => 0.5 * training.tuning.loss_scale / loss,
-            Loss::Logistic | Loss::Hinge => loss / (3.0 * self.model.outputs() as f64),
+        let criterion = self.model.criterion();
+        let information = if criterion.loss.is_regression() {
+            criterion.typical_curvature()
+                / criterion.loss.function().dispersion(&criterion, loss, 1.0)
+        } else {
+            loss / (3.0 * self.model.outputs() as f64)
         };
         1.0 / (information * (training.tuning.rows * variance).max(1.0))
             .max(f64::MIN_POSITIVE)
@@ -341,7 +342,9 @@ impl Reader<'_> {
         let flag = (own.flag != Flag::None).then_some(first + own.spline.features());
         let value = |x: f32| {
             let mut sum = -mean;
-            own.encode(own.spline.place(x), |j, x| sum += self.weight(first + j) * f64::from(x));
+            own.encode_number(own.spline.place(x), |j, x| {
+                sum += self.weight(first + j) * f64::from(x)
+            });
             sum
         };
         let (centre, spread) = self.moments(first);

@@ -71,6 +71,7 @@ impl Foreign {
             summary: Default::default(),
             task,
             loss,
+            loss_option: None,
             classes,
             features,
             weights: all.into(),

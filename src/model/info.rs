@@ -32,7 +32,6 @@ pub struct Info {
     pub learning_rate: f64,
     pub conditioning: bool,
     pub l2: f64,
-    pub l2_rescaled: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub l2_shape: Option<PenaltyShape>,
     pub l1: f64,
@@ -85,7 +84,8 @@ impl Model {
             loss: self.loss,
             huber_delta: (self.loss == Loss::Huber && tuning.loss_scale > 0.0)
                 .then_some(tuning.loss_scale),
-            quantile: (self.loss == Loss::Quantile).then(|| settings.quantile()),
+            quantile: (self.loss == Loss::Quantile)
+                .then(|| self.loss.function().parameter(self.loss_option)),
             multilabel: self.task == Task::Labels,
             threshold: self.threshold,
             rows: tuning.rows,
@@ -98,7 +98,6 @@ impl Model {
             learning_rate: tuning.learning_rate,
             conditioning: settings.conditioning,
             l2: tuning.l2,
-            l2_rescaled: tuning.shape.is_some(),
             l2_shape: tuning.shape,
             l1: settings.l1,
             threads: tuning.threads,

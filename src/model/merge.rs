@@ -56,6 +56,7 @@ pub fn merge_models(models: &[Model], merger: &Merger) -> Result<Model> {
         summary,
         task,
         loss,
+        loss_option: models[0].loss_option,
         classes,
         features,
         weights,
@@ -79,7 +80,7 @@ fn check_alike(first: &Model, model: &Model, at: usize) -> Result<()> {
         "of models 0 and {at}, one gives several labels a row and the other gives one"
     );
     ensure!(
-        model.criterion().quantile == first.criterion().quantile,
+        model.criterion().parameter == first.criterion().parameter,
         InvalidModel,
         "models 0 and {at} predict different quantiles"
     );

@@ -11,6 +11,7 @@ mod histogram;
 mod info;
 mod merge;
 mod metrics;
+mod option;
 mod parameters;
 mod predict;
 pub mod profile;
@@ -28,6 +29,7 @@ pub use histogram::Histogram;
 pub use info::{Info, name_of, report_passes};
 pub use merge::merge_models;
 pub use metrics::{EvaluationOptions, Evaluator, Metrics};
+pub use option::UserOption;
 pub use parameters::{Parameters, Patch};
 pub use predict::Prediction;
 pub use settings::{Combiner, MOST_THREADS, Settings};
@@ -46,6 +48,8 @@ use crate::objective::{Criterion, Loss, MOST_CLASSES, Task};
 pub struct Model {
     pub task: Task,
     pub loss: Loss,
+    /// The value of the loss's own option, such as the quantile, if one was given.
+    pub loss_option: Option<f64>,
     /// In order; none for regression. Of two, a positive score means the second.
     pub classes: Vec<Label>,
     pub features: usize,
@@ -71,12 +75,8 @@ impl Model {
     }
 
     pub fn criterion(&self) -> Criterion {
-        match self.training.as_deref() {
-            Some(Training { settings, tuning, .. }) => {
-                settings.criterion(self.task, tuning.loss_scale)
-            }
-            None => Settings { loss: self.loss, ..Settings::default() }.criterion(self.task, 1.0),
-        }
+        let scale = self.training.as_ref().map_or(1.0, |training| training.tuning.loss_scale);
+        Criterion::new(self.task, self.loss, self.loss_option, scale)
     }
 
     /// Whether any output uses the feature.

@@ -186,7 +186,6 @@ impl Parameters {
             settings.bind(key, number.into())?;
         }
         let flags = [
-            ("l2Rescaled", info.l2_rescaled),
             ("conditioning", info.conditioning),
             ("asynchronous", info.asynchronous),
             ("shuffle", info.shuffle),

@@ -7,7 +7,7 @@ use super::explain::{Candidate, Detail, Reason};
 use crate::data::{Dataset, IdLists, Label, Labels};
 use crate::error::Result;
 use crate::objective::{
-    Criterion, Loss, Task, UNKNOWN, class_ids, label_lists, probabilities, regression_targets,
+    Criterion, Link, Loss, Task, UNKNOWN, class_ids, label_lists, probabilities, regression_targets,
 };
 use crate::tensor::Matrix;
 use crate::work::Work;
@@ -89,14 +89,14 @@ impl Model {
             }
         );
         ensure!(
-            if self.loss == Loss::Logistic {
+            if self.loss.has_probabilities() {
                 (0.0..=1.0).contains(&threshold)
             } else {
                 threshold.is_finite()
             },
             InvalidOption,
             "threshold must be {}, not {threshold}",
-            if self.loss == Loss::Logistic {
+            if self.loss.has_probabilities() {
                 "a probability from 0 to 1"
             } else {
                 "a finite score"
@@ -109,7 +109,7 @@ impl Model {
     pub(super) fn least_positive(&self) -> f32 {
         match self.threshold {
             None => 0f32.next_up(),
-            Some(p) if self.loss == Loss::Logistic => libm::log(p / (1.0 - p)) as f32,
+            Some(p) if self.loss.has_probabilities() => libm::log(p / (1.0 - p)) as f32,
             Some(score) => score as f32,
         }
     }
@@ -173,7 +173,7 @@ impl Model {
     /// Rows × classes.
     pub async fn probabilities(&self, data: &Dataset, work: &Work) -> Result<Vec<f32>> {
         ensure!(
-            self.loss == Loss::Logistic,
+            self.loss.has_probabilities(),
             Unsupported,
             "only logistic loss has probabilities: use scores"
         );
@@ -213,7 +213,7 @@ impl Model {
             Some(label) => label.clone(),
             None => Label::Number(self.number(score)?),
         };
-        let probabilities = (self.loss == Loss::Logistic).then(|| {
+        let probabilities = (self.loss.has_probabilities()).then(|| {
             let mut each = vec![0.0; self.classes.len()];
             self.fill_probabilities(scores, &mut each);
             each
@@ -277,9 +277,9 @@ impl Model {
                     let error = f64::from(score) - target;
                     add(
                         row,
-                        match self.loss {
-                            Loss::Squared => 0.5 * error * error,
-                            Loss::Poisson => criterion.at(score, target as f32).loss.into(),
+                        match self.loss.link() {
+                            Link::Log => criterion.at(score, target as f32).loss.into(),
+                            // The error first, since float32 would round a large label.
                             _ => criterion.at(error as f32, 0.0).loss.into(),
                         },
                     );

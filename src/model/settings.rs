@@ -1,19 +1,19 @@
-//! The settings that a model was trained with.
+//! The training options, checked: each is declared here once, and saved with the model.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::name_of;
+use super::option::{Given, UserOption};
 use crate::constants::{BASIS_WORK, DEFAULT_GAP};
 use crate::data::Label;
-use crate::ensure;
-use crate::error::Result;
+use crate::error::{Result, quoted};
 use crate::objective::{ClassOptions, ClassWeight, Criterion, Loss, Task};
+use crate::{ensure, error};
 
 pub const MOST_THREADS: usize = 256;
 /// Each block has a copy of the weights. By default they take no more than this between them.
 const MAX_COPIED_BYTES: f64 = 1e9;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Combiner {
     Subspace,
@@ -24,59 +24,102 @@ pub enum Combiner {
     Exact,
 }
 
-/// `None` stands for `'auto'`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Settings {
-    pub loss: Loss,
-    pub huber_delta: Option<f64>,
-    pub quantile: Option<f64>,
-    pub passes: Option<u32>,
-    pub gap: Option<f64>,
-    pub tolerance: Option<f64>,
-    pub learning_rate: Option<f64>,
-    pub conditioning: bool,
-    pub l2: Option<f64>,
-    pub l1: f64,
-    pub threads: Option<usize>,
-    pub update_frequency: Option<usize>,
-    pub combiner: Combiner,
-    pub asynchronous: bool,
-    pub positive_weight: f64,
-    pub class_weight: ClassWeight,
-    pub shuffle: bool,
-    pub seed: u64,
-    pub classes: Option<Vec<Label>>,
-    pub validation: Option<f64>,
+/// Declares each setting once: `field as "option": Type = default, how to read the user's value;`.
+macro_rules! settings {
+    ($($(#[$attribute:meta])* $field:ident as $name:literal: $type:ty = $default:expr, $read:expr;)*) => {
+        /// `None` stands for `'auto'`, or for an option that was not given. Saved models hold these
+        /// fields by the options' names.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        pub struct Settings {
+            $($(#[$attribute])* pub $field: $type,)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        impl Settings {
+            fn set(&mut self, option: &UserOption) -> Result<()> {
+                match option.name.as_str() {
+                    $($name => {
+                        let read: fn(Given) -> Result<$type> = $read;
+                        self.$field = read(Given::of(option))?;
+                    })*
+                    name => return Err(error!(InvalidOption, "train has no option {}", quoted(name))),
+                }
+                Ok(())
+            }
+        }
+    };
 }
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            loss: Loss::Logistic,
-            passes: None,
-            huber_delta: None,
-            quantile: None,
-            gap: None,
-            tolerance: None,
-            learning_rate: None,
-            conditioning: true,
-            l2: None,
-            l1: 0.0,
-            threads: None,
-            update_frequency: None,
-            combiner: Combiner::Subspace,
-            asynchronous: false,
-            positive_weight: 1.0,
-            class_weight: ClassWeight::Equal,
-            shuffle: true,
-            seed: 0,
-            classes: None,
-            validation: None,
-        }
-    }
+const FRACTION: &str = "a number between 0 and 1";
+
+settings! {
+    /// The model's head saves it.
+    #[serde(skip)]
+    loss as "loss": Loss = Loss::Logistic, |it| {
+        let losses = Loss::ALL.iter().map(|&loss| (loss.name(), loss));
+        it.one_of([("auto", Loss::Logistic)].into_iter().chain(losses))
+    };
+    huber_delta as "huberDelta": Option<f64> = None, |it| it.unless_auto(Given::positive);
+    quantile as "quantile": Option<f64> = None, |it| it.fraction(FRACTION).map(Some);
+    passes as "passes": Option<u32> = None, |it| it.unless_auto(|it| Ok(it.whole(0, 1_000_000)? as u32));
+    gap as "gap": Option<f64> = None, |it| it.fraction(FRACTION).map(Some);
+    tolerance as "tolerance": Option<f64> = None, |it| it.unless_auto(Given::not_negative);
+    learning_rate as "learningRate": Option<f64> = None, |it| it.unless_auto(Given::positive);
+    conditioning as "conditioning": bool = true, |it| it.flag();
+    l2 as "l2": Option<f64> = None, |it| it.unless_auto(Given::not_negative);
+    l1 as "l1": f64 = 0.0, |it| it.not_negative();
+    threads as "threads": Option<usize> = None,
+        |it| it.unless_auto(|it| Ok(it.whole(1, MOST_THREADS as u64)? as usize));
+    update_frequency as "updateFrequency": Option<usize> = None,
+        |it| it.unless_auto(|it| Ok(it.whole(1, 1 << 30)? as usize));
+    combiner as "combiner": Combiner = Combiner::Subspace, |it| it.one_of(COMBINERS.into_iter());
+    asynchronous as "asynchronous": bool = false, |it| it.flag();
+    positive_weight as "positiveWeight": f64 = 1.0, |it| it.positive();
+    #[serde(flatten)]
+    class_weight as "classWeight": ClassWeight = ClassWeight::Equal, |it| it.class_weight();
+    shuffle as "shuffle": bool = true, |it| it.flag();
+    seed as "seed": u64 = 0, |it| it.whole(0, (1 << 53) - 1);
+    classes as "classes": Option<Vec<Label>> = None, |it| it.labels().map(Some);
+    validation as "validation": Option<f64> = None,
+        |it| it.fraction("a Dataset or a fraction between 0 and 1").map(Some);
 }
+
+const COMBINERS: [(&str, Combiner); 3] = [
+    ("subspace", Combiner::Subspace),
+    ("projection", Combiner::Projection),
+    ("none", Combiner::None),
+];
 
 impl Settings {
+    /// These settings, changed by the options. `loss: 'auto'` keeps the loss that they have.
+    pub fn with(mut self, options: &[UserOption]) -> Result<Self> {
+        let mut changes = options.iter().filter(|it| it.name != "loss" || !it.is_auto());
+        changes.try_for_each(|option| self.set(option))?;
+        self.check().map(|()| self)
+    }
+
+    /// The options that belong to one loss each.
+    pub fn loss_options(&mut self) -> [(&'static str, &mut Option<f64>); 2] {
+        [("huberDelta", &mut self.huber_delta), ("quantile", &mut self.quantile)]
+    }
+
+    /// The value of the loss's own option. [`Self::check`] allows no other loss's.
+    pub fn loss_option(&self) -> Option<f64> {
+        self.huber_delta.or(self.quantile)
+    }
+
+    /// The same loss and classes, with all else automatic.
+    pub fn for_trial(&self) -> Self {
+        let Self { loss, huber_delta, quantile, .. } = *self;
+        Self { loss, huber_delta, quantile, classes: self.classes.clone(), ..Self::default() }
+    }
+
     /// Refuses a setting that would be ignored, and any that only a damaged model could hold.
     pub fn check(&self) -> Result<()> {
         if self.loss.is_regression() {
@@ -85,20 +128,23 @@ impl Settings {
                 !weighted && self.classes.is_none(),
                 InvalidOption,
                 "positiveWeight, classWeight and classes need classes, and loss '{}' is regression",
-                name_of(&self.loss)
+                self.loss.name()
+            );
+        }
+        for (name, value) in self.for_trial().loss_options() {
+            let owner = Loss::ALL.iter().find(|loss| loss.function().option() == Some(name));
+            let owner = owner.expect("each such option has a loss");
+            ensure!(
+                value.is_none() || *owner == self.loss,
+                InvalidOption,
+                "{name} needs loss: '{}'",
+                owner.name()
             );
         }
         ensure!(
-            self.huber_delta.is_none() || self.loss == Loss::Huber,
+            self.quantile.is_none_or(|quantile| quantile > 0.0 && quantile < 1.0),
             InvalidOption,
-            "huberDelta needs loss: 'huber'"
-        );
-        ensure!(
-            self.quantile.is_none_or(|quantile| self.loss == Loss::Quantile
-                && quantile > 0.0
-                && quantile < 1.0),
-            InvalidOption,
-            "quantile needs loss: 'quantile'"
+            "quantile must be {FRACTION}"
         );
         if let ClassWeight::Given(weights) = &self.class_weight {
             for (label, weight) in weights {
@@ -130,17 +176,8 @@ impl Settings {
         self.gap.unwrap_or(DEFAULT_GAP)
     }
 
-    pub fn quantile(&self) -> f64 {
-        self.quantile.unwrap_or(0.5)
-    }
-
     pub fn criterion(&self, task: Task, scale: f64) -> Criterion {
-        Criterion {
-            task,
-            loss: self.loss,
-            scale: (scale as f32).max(1e-30),
-            quantile: self.quantile() as f32,
-        }
+        Criterion::new(task, self.loss, self.loss_option(), scale)
     }
 
     /// Whether the user has asked for the optimum of a penalised objective.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::profile::Profile;
 use super::settings::Settings;
@@ -11,10 +11,12 @@ use crate::features::statistics::PenaltyShape;
 use crate::objective::Loss;
 use crate::warning::Warning;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Stop {
-    /// The gap was met, or more passes would gain too little.
+    /// The gap was met, or float32 can bring it no nearer.
+    Gap,
+    /// More passes of SymSGD would gain too little.
     Tolerance,
     /// The passes given, or the most that `'auto'` runs.
     Passes,
@@ -23,7 +25,7 @@ pub enum Stop {
     Source,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Method {
     Symsgd,
@@ -108,6 +110,20 @@ pub struct Checkpoint {
 }
 
 impl Training {
+    /// How often rows have been learned, with those that a model trained elsewhere is assumed to have.
+    pub fn rows_seen(&self) -> f64 {
+        self.counts.rows as f64 + 100.0 * self.tuning.assumed_rows
+    }
+
+    /// The distinct rows that the model rests on, once it has learned a batch of `rows` more.
+    pub fn rows_with(&self, rows: f64) -> f64 {
+        if self.rows_seen() == 0.0 {
+            rows
+        } else {
+            self.tuning.rows + self.tuning.assumed_rows + rows
+        }
+    }
+
     /// For online learning on a model that has no record: gentle, since its weights are worth
     /// keeping, and with no penalty, since the one it was trained with is not known.
     pub fn blank(loss: Loss, classes: usize) -> Self {

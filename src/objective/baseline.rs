@@ -1,8 +1,6 @@
 //! The best model without weights, where training starts.
 
 use super::{Census, Criterion, Examples, Loss, Targets, Task};
-use crate::radix::nth_smallest;
-use crate::tensor::{from_sortable, sortable};
 
 /// Values that stand for all in a quantile.
 const SAMPLE: usize = 2001;
@@ -12,9 +10,9 @@ const MAD_TO_DEVIATION: f64 = 1.4826;
 /// That quantile of evenly spaced ones among `count` values; 0 if there are none.
 pub(super) fn quantile_of(count: usize, value: &dyn Fn(usize) -> f64, quantile: f64) -> f64 {
     let sample = (0..count).step_by(count / SAMPLE + 1);
-    let mut keys: Vec<u64> = sample.map(|at| sortable(value(at))).collect();
-    let place = (quantile * keys.len().saturating_sub(1) as f64).round() as usize;
-    if keys.is_empty() { 0.0 } else { from_sortable(nth_smallest(&mut keys, place)) }
+    let mut values: Vec<f64> = sample.map(value).collect();
+    let place = (quantile * values.len().saturating_sub(1) as f64).round() as usize;
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(place, f64::total_cmp).1 }
 }
 
 /// A standard deviation that wild values do not move. Where most values are equal it comes from the
@@ -62,14 +60,8 @@ impl Baseline {
     }
 
     fn of_numbers(criterion: &Criterion, mean: f64, first: &Examples) -> Self {
-        let quantile =
-            |q: f32| quantile_of(first.rows(), &|row| first.facts[row].target.into(), q.into());
-        let bias = match criterion.loss {
-            Loss::Poisson => libm::log(criterion.scale.into()),
-            Loss::Huber => quantile(0.5),
-            Loss::Quantile => quantile(criterion.quantile),
-            _ => mean,
-        };
+        let quantile = |q| quantile_of(first.rows(), &|row| first.facts[row].target.into(), q);
+        let bias = criterion.loss.function().constant(criterion, mean, &quantile);
         let (mut loss, mut counted) = (0.0, 0.0);
         for facts in &first.facts {
             let own = criterion.at(bias as f32, facts.target).loss;

@@ -105,11 +105,7 @@ impl Census {
                 regression_targets(labels).map_err(|error| data.label_word().unwrap_or(error))?;
             census.median = quantile_of(targets.len(), &|row| targets[row], 0.5);
             for (row, &target) in targets.iter().enumerate() {
-                ensure!(
-                    target >= 0.0 || loss != Loss::Poisson,
-                    InvalidData,
-                    "the label of row {row} is {target}, and loss 'poisson' needs counts of 0 or more"
-                );
+                loss.check_label(row, target)?;
                 ensure!(
                     target.abs() < 1e18,
                     InvalidData,

@@ -1,21 +1,19 @@
-//! Each loss and its derivatives with respect to a row's scores, four at a time.
+//! A loss as the solvers use it: at one score, at four, or at all of a row's outputs.
 
-use std::f32::consts::{LN_2, LOG2_E};
-
-use wide::{f32x4, u32x4};
+use wide::f32x4;
 
 use super::{Loss, Task};
-use crate::constants::{HUBER_WIDTH, MOST_COUNTED_RESIDUAL, QUANTILE_WIDTH};
-use crate::simd::{larger, splat, total, update, vector};
+use crate::simd::{MOST_EXPONENT, exp_negative, larger, splat, total, update, vector};
 
 /// A loss with all that it needs to judge a score.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Criterion {
     pub task: Task,
     pub loss: Loss,
-    /// Huber's width, half the width of the quantile loss's corner, or the mean count.
+    /// Measured on the labels, such as Huber's width or the mean count.
     pub scale: f32,
-    pub quantile: f32,
+    /// Given by the user, such as the quantile.
+    pub parameter: f32,
 }
 
 /// A loss ℓ at one score, or at four.
@@ -31,113 +29,6 @@ pub struct Point<T = f32> {
     pub bound: T,
 }
 
-/// Adding this leaves a small number's nearest integer in the low bits.
-const ROUNDER: f32 = 12_582_912.0;
-/// Beyond this e⁻ˣ is 0: subnormals are slow, and an outlier would magnify any other floor.
-const MOST_EXPONENT: f32 = 40.0;
-/// Keeps an expected count finite.
-const MOST_LOG_COUNT: f32 = 70.0;
-/// Of f² to f⁵, in a polynomial for 2ᶠ between −½ and ½.
-const EXP2_TERMS: [f32; 4] = [0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_473];
-
-/// e⁻ˣ for x ≥ 0, to 3 parts in 10⁷, without the branches of a general `exp`. NaN passes through.
-#[inline(always)]
-pub fn exp_negative(x: f32x4) -> f32x4 {
-    let power = splat(MOST_EXPONENT).fast_min(x) * splat(-LOG2_E);
-    let rounded = power + splat(ROUNDER);
-    let f = power - (rounded - splat(ROUNDER));
-    let ([c2, c3, c4, c5], f2) = (EXP2_TERMS, f * f);
-    let low = (f32x4::ONE + splat(LN_2) * f) + f2 * (splat(c2) + splat(c3) * f);
-    let exponent = bytemuck::cast::<_, u32x4>(rounded + splat(127.0)) << 23;
-    let value =
-        (low + f2 * f2 * (splat(c4) + splat(c5) * f)) * bytemuck::cast::<_, f32x4>(exponent);
-    value & !x.simd_gt(splat(MOST_EXPONENT))
-}
-
-#[inline(always)]
-fn polynomial<const N: usize>(x: f32x4, terms: [f32; N]) -> f32x4 {
-    terms[..N - 1].iter().rev().fold(splat(terms[N - 1]), |sum, &term| sum * x + splat(term))
-}
-
-/// ln(1 + x) for x in [0, 1], by the series of 2·atanh(x / (2 + x)).
-#[inline(always)]
-fn ln_one_plus(x: f32x4) -> f32x4 {
-    let s = x / (splat(2.0) + x);
-    s * polynomial(s * s, [2.0, 2.0 / 3.0, 0.4, 2.0 / 7.0, 2.0 / 9.0, 0.2])
-}
-
-#[inline(always)]
-fn clamp(x: f32x4, least: f32, most: f32) -> f32x4 {
-    splat(most).fast_min(splat(least).fast_max(x))
-}
-
-#[inline(always)]
-fn logistic(margin: f32x4, sign: f32x4) -> Point<f32x4> {
-    let odds = exp_negative(margin.abs());
-    let likelier = f32x4::ONE / (f32x4::ONE + odds);
-    let is_wrong = margin.simd_lt(f32x4::ZERO);
-    let wrong = is_wrong.select(likelier, odds * likelier);
-    let curvature = odds * likelier * likelier;
-    Point {
-        loss: ln_one_plus(odds) - (is_wrong & margin),
-        slope: -sign * wrong,
-        curvature,
-        bound: is_wrong.select(f32x4::HALF * wrong, curvature),
-    }
-}
-
-#[inline(always)]
-fn hinge(margin: f32x4, sign: f32x4) -> Point<f32x4> {
-    let shortfall = clamp(f32x4::ONE - margin, 0.0, 1.0);
-    let bound = margin.simd_lt(f32x4::ONE) & f32x4::ONE;
-    Point {
-        loss: shortfall * (f32x4::ONE - margin - f32x4::HALF * shortfall),
-        slope: -sign * shortfall,
-        curvature: margin.simd_gt(f32x4::ZERO) & bound,
-        bound,
-    }
-}
-
-#[inline(never)]
-fn poisson(score: f32x4, count: f32x4) -> Point<f32x4> {
-    let mean = clamp(score, -MOST_LOG_COUNT, MOST_LOG_COUNT).exp();
-    let u = score - count.fast_max(splat(f32::MIN_POSITIVE)).ln();
-    // The loss is y·(eᵘ − 1 − u), whose terms nearly cancel at a good fit.
-    let near = u * u * polynomial(u, [0.5, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0]);
-    let far = (mean - count * (f32x4::ONE + u)).abs();
-    Point {
-        loss: (u.abs().simd_lt(splat(0.2)) & count.simd_gt(f32x4::ZERO)).select(count * near, far),
-        slope: mean - count,
-        curvature: mean,
-        bound: mean.fast_max(count),
-    }
-}
-
-#[inline(always)]
-fn huber(error: f32x4, width: f32) -> Point<f32x4> {
-    let slope = clamp(error, -width, width);
-    Point {
-        loss: slope * (error - f32x4::HALF * slope),
-        slope,
-        curvature: error.abs().simd_le(splat(width)) & f32x4::ONE,
-        bound: splat(width) / error.abs().fast_max(splat(width)),
-    }
-}
-
-/// The pinball loss averaged over errors within `width`, less a constant that keeps its least at 0.
-#[inline(always)]
-fn pinball(error: f32x4, width: f32, quantile: f32) -> Point<f32x4> {
-    let steepness = splat(0.5 / width);
-    let shifted = error + splat(width * (1.0 - 2.0 * quantile));
-    let slope = clamp(shifted * steepness, -quantile, 1.0 - quantile);
-    Point {
-        loss: slope * (shifted - splat(width) * slope),
-        slope,
-        curvature: error.abs().simd_le(splat(width)) & steepness,
-        bound: f32x4::ONE / error.abs().fast_max(splat(2.0 * width)),
-    }
-}
-
 impl Point<f32x4> {
     /// The curvature for a preconditioner. Where the loss is straight, it is a tenth of that of the
     /// parabola with the same value and slope.
@@ -149,49 +40,23 @@ impl Point<f32x4> {
 }
 
 impl Criterion {
-    /// The curvature that a row is expected to have, or the most that it can.
-    pub fn typical_curvature(&self) -> f64 {
-        match self.loss {
-            Loss::Logistic => 0.25,
-            Loss::Hinge | Loss::Squared | Loss::Huber => 1.0,
-            Loss::Poisson => self.scale.into(),
-            // The normal density at its mean.
-            Loss::Quantile => 0.4 * QUANTILE_WIDTH / f64::from(self.scale),
-        }
+    /// `option` is the value of the loss's own option.
+    pub fn new(task: Task, loss: Loss, option: Option<f64>, scale: f64) -> Self {
+        let parameter = loss.function().parameter(option) as f32;
+        Self { task, loss, scale: (scale as f32).max(1e-30), parameter }
     }
 
-    /// The most of a row's loss that counts towards the scale of the gap.
+    pub fn typical_curvature(&self) -> f64 {
+        self.loss.function().typical_curvature(self)
+    }
+
     pub fn most_counted(&self) -> f32 {
-        let scale = f64::from(self.scale);
-        match self.loss {
-            Loss::Huber => (MOST_COUNTED_RESIDUAL / HUBER_WIDTH * scale * scale) as f32,
-            Loss::Quantile => (MOST_COUNTED_RESIDUAL / QUANTILE_WIDTH * scale) as f32,
-            _ => f32::MAX,
-        }
+        self.loss.function().max_counted(self)
     }
 
     /// Whether adding one number to all of a row's scores changes nothing.
     pub fn is_softmax(&self, outputs: usize) -> bool {
         self.task == Task::Classes && self.loss == Loss::Logistic && outputs > 1
-    }
-
-    /// For scores that are judged each on its own. A class's target is 0 or 1.
-    #[inline(always)]
-    pub fn at_four(&self, score: f32x4, target: f32x4) -> Point<f32x4> {
-        let (sign, error) = (target + target - f32x4::ONE, score - target);
-        match self.loss {
-            Loss::Logistic => logistic(sign * score, sign),
-            Loss::Hinge => hinge(sign * score, sign),
-            Loss::Squared => Point {
-                loss: f32x4::HALF * error * error,
-                slope: error,
-                curvature: f32x4::ONE,
-                bound: f32x4::ONE,
-            },
-            Loss::Poisson => poisson(score, target),
-            Loss::Huber => huber(error, self.scale),
-            Loss::Quantile => pinball(error, self.scale, self.quantile),
-        }
     }
 
     #[inline(always)]
@@ -258,7 +123,7 @@ mod tests {
     use crate::objective::probabilities;
 
     fn criterion(loss: Loss) -> Criterion {
-        Criterion { task: loss.usual_task(), loss, scale: 0.75, quantile: 0.8 }
+        Criterion { task: loss.usual_task(), loss, scale: 0.75, parameter: 0.8 }
     }
 
     fn close(actual: f32, expected: f64, tolerance: f64) {
@@ -291,8 +156,7 @@ mod tests {
 
     #[test]
     fn derivatives_match_finite_differences() {
-        use Loss::*;
-        for loss in [Logistic, Hinge, Squared, Poisson, Huber, Quantile].map(criterion) {
+        for loss in Loss::ALL.iter().copied().map(criterion) {
             for (score, target) in [(-1.5, 1.0), (0.4, 1.0), (-0.3, 0.0), (2.0, 1.0), (2.0, 0.0)] {
                 let [before, here, after] = [-0.01, 0.0, 0.01].map(|h| loss.at(score + h, target));
                 close(here.slope, f64::from(after.loss - before.loss) / 0.02, 1e-3);

@@ -10,16 +10,18 @@ mod penalty;
 mod shard;
 mod sweep;
 mod targets;
+mod task;
 mod weights;
 
 pub use baseline::{Baseline, spread_of};
 pub use census::{
     Census, MOST_CLASSES, UNKNOWN, class_ids, classes_of, label_lists, place_of, regression_targets,
 };
-pub use criterion::{Criterion, Point, exp_negative};
+pub use criterion::{Criterion, Point};
 pub use examples::{Examples, ExamplesBuilder, RowFacts};
-pub use loss::{Loss, Task, probabilities};
+pub use loss::{Link, Loss};
 pub use penalty::Penalty;
 pub use sweep::{Evaluation, Gather, Moments, Sweep, row_work};
 pub use targets::{ClassOptions, ClassWeight, Targets};
+pub use task::{Task, probabilities};
 pub use weights::{Dimensions, Vector, Weights};

@@ -1,5 +1,7 @@
 //! From the user's labels and weights to what training aims at.
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     Census, Examples, Loss, RowFacts, Task, UNKNOWN, class_ids, classes_of, label_lists, place_of,
     regression_targets,
@@ -9,11 +11,36 @@ use crate::error::{Error, Result};
 use crate::tensor::Matrix;
 use crate::{ensure, error, memory};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "SavedClassWeight", into = "SavedClassWeight")]
 pub enum ClassWeight {
     Equal,
     Balanced,
     Given(Vec<(Label, f64)>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SavedClassWeight {
+    balanced: bool,
+    class_weight: Option<Vec<(Label, f64)>>,
+}
+
+impl From<SavedClassWeight> for ClassWeight {
+    fn from(saved: SavedClassWeight) -> Self {
+        saved
+            .class_weight
+            .map_or(if saved.balanced { Self::Balanced } else { Self::Equal }, Self::Given)
+    }
+}
+
+impl From<ClassWeight> for SavedClassWeight {
+    fn from(weight: ClassWeight) -> Self {
+        match weight {
+            ClassWeight::Given(given) => Self { balanced: false, class_weight: Some(given) },
+            other => Self { balanced: other == ClassWeight::Balanced, class_weight: None },
+        }
+    }
 }
 
 /// What the user has said about the classes.

@@ -2,7 +2,6 @@
 
 use super::Tensor;
 use crate::error::Result;
-use crate::radix::nth_smallest;
 use crate::random::Random;
 use crate::{ensure, memory};
 
@@ -44,7 +43,7 @@ impl Tensor {
             return Ok(0.0);
         }
         let position = if position < negatives { position } else { position - zeros };
-        Ok(from_sortable(nth_smallest(&mut keys, position as usize)))
+        Ok(from_sortable(*keys.select_nth_unstable(position as usize).1))
     }
 
     /// Keeps a fraction of all elements, rounded to the nearest count. See [`Self::keep_largest`].
@@ -64,12 +63,12 @@ impl Tensor {
         if count >= keys.len() {
             return Ok(());
         }
-        let key = nth_smallest(&mut keys, count);
+        let key = *keys.select_nth_unstable(count).1;
         let larger = keys.iter().filter(|&&other| other < key).count();
         let cut = f64::from_bits(!key);
         drop(keys);
         let mut ties = self.keys(&|at, x| (x.abs() == cut).then(|| shape.offset(at, false)))?;
-        let first_dropped = nth_smallest(&mut ties, count - larger);
+        let first_dropped = *ties.select_nth_unstable(count - larger).1;
         self.update_once(&mut |at, x| {
             let kept = x.abs() > cut || (x.abs() == cut && shape.offset(at, false) < first_dropped);
             Ok(if kept { x } else { 0.0 })

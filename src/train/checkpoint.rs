@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::setup::Setup;
 use super::snapshot::{Best, Snapshot, State};
 use super::temperature::Temperature;
+use super::trainer::Trainer;
 use crate::error::Result;
 use crate::model::{Checkpoint, Stop, Training};
 use crate::objective::Weights;
@@ -162,12 +163,8 @@ pub(super) fn backfitted_rows(training: &Training) -> Option<u32> {
 }
 
 /// Takes up the interrupted run of `training`, whose weights the learner has already.
-pub(super) fn restore(
-    training: &Training,
-    setup: &mut Setup,
-    problem: &Problem,
-    learner: &mut Learner,
-) -> Result<State> {
+pub(super) fn restore(training: &Training, trainer: &mut Trainer) -> Result<State> {
+    let Trainer { setup, problem, learner } = trainer;
     let checkpoint = training.checkpoint.as_ref().ok_or_else(|| {
         error!(
             InvalidOption,
@@ -177,6 +174,7 @@ pub(super) fn restore(
     let saved = Saved::unpack(checkpoint)?;
     saved.check(setup, problem, learner, training.history.len())?;
     setup.settings = training.settings.clone();
+    setup.tuning.learning_rate = training.tuning.learning_rate;
     setup.is_modified |= saved.is_modified;
     if saved.is_warm {
         setup.worst_sane_loss = f64::MAX;

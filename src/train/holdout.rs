@@ -1,6 +1,9 @@
-//! Which training rows are held out, so that settings are judged on rows that were not learned.
+//! How many training rows are held out, so that settings are judged on rows that were not learned.
 
-use crate::objective::{Dimensions, RowFacts, Task};
+use crate::data::{Split, Splitter};
+use crate::error::Result;
+use crate::memory;
+use crate::objective::{Examples, Task};
 use crate::random::Random;
 
 /// At most one row in this many is held out at a time.
@@ -26,70 +29,69 @@ pub fn sample(mut rows: Vec<u32>, size: usize) -> Vec<u32> {
     rows
 }
 
-/// Deals rows into parts, so that each run of `parts` rows of a class has one in each part.
-///
-/// The user's seed has no say, so what is chosen does not depend on it.
-#[derive(Clone)]
-pub struct Splitter {
+/// The rows are cut into `parts`, of which the first `folds` are held out in turn.
+#[derive(Clone, Copy)]
+pub struct Holdout {
     parts: usize,
-    /// How many of the parts are held out in turn.
-    pub folds: usize,
+    folds: usize,
     is_stratified: bool,
-    /// For each class, the part of its next row and the rows left in its run.
-    runs: Vec<(usize, usize)>,
-    random: Random,
 }
 
-impl Splitter {
+impl Holdout {
     /// For that many rows in all, which may come chunk by chunk.
-    pub fn new(rows: f64, task: Task, dimensions: Dimensions) -> Self {
-        let affordable = (MAX_HELD_SCORES / dimensions.lanes()) as f64;
+    pub fn new(rows: f64, task: Task, outputs: usize) -> Self {
+        let affordable = (MAX_HELD_SCORES / outputs.next_multiple_of(4)) as f64;
         let held = (rows / 20.0).clamp(*HELD_ROWS.start(), *HELD_ROWS.end()).min(affordable);
         let parts = ((rows / held).ceil() as usize).max(MIN_PARTS);
         let folds = (MIN_HELD_ROWS.min(affordable) * parts as f64 / rows).round() as usize;
-        Self {
-            parts,
-            folds: folds.clamp(1, MIN_PARTS),
-            is_stratified: task != Task::Regression,
-            runs: vec![(0, 0); dimensions.outputs + 2],
-            random: Random::new(0),
-        }
+        Self { parts, folds: folds.clamp(1, MIN_PARTS), is_stratified: task != Task::Regression }
     }
 
     /// The share of the rows that a fold learns.
-    pub fn learned_share(&self) -> f64 {
+    pub fn learned_share(self) -> f64 {
         1.0 - 1.0 / self.parts as f64
     }
 
-    /// The part of the next row. Fold number k holds out part k.
-    pub fn deal(&mut self, facts: RowFacts) -> usize {
-        let class = if self.is_stratified { facts.target as usize } else { 0 };
-        let (part, left) = &mut self.runs[class];
-        if *left == 0 {
-            *part = self.random.below(self.parts);
-            *left = self.parts;
-        }
-        *left -= 1;
-        *part = if *part + 1 == self.parts { 0 } else { *part + 1 };
-        *part
+    /// The folds of those `rows` of the examples. They do not depend on the user's seed, so neither
+    /// does what is chosen by them.
+    pub fn splits(self, examples: &Examples, rows: &[u32]) -> Result<Vec<Split>> {
+        let class = |&row: &u32| {
+            if self.is_stratified { examples.facts[row as usize].target as u32 } else { 0 }
+        };
+        let splitter = Splitter::stratified(&memory::collected(rows.iter().map(class))?, 0)?;
+        let fold = |number: usize| {
+            let mut split = splitter.fold(number, self.parts)?;
+            split.learned.iter_mut().chain(&mut split.held).for_each(|at| *at = rows[*at as usize]);
+            Ok(split)
+        };
+        (0..self.folds).map(fold).collect()
+    }
+
+    /// The first fold alone.
+    pub fn split(self, examples: &Examples, rows: &[u32]) -> Result<Split> {
+        Ok(Self { folds: 1, ..self }.splits(examples, rows)?.remove(0))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::objective::RowFacts;
+    use crate::tensor::Matrix;
 
     #[test]
     fn each_part_has_its_share_of_a_rare_class() {
-        let dimensions = Dimensions { features: 1, outputs: 1 };
-        let mut splitter = Splitter::new(1000.0, Task::Classes, dimensions);
-        let mut counts = [[0; 2]; 5];
-        for row in 0..1000 {
-            let class = usize::from(row % 100 == 0);
-            let facts = RowFacts { target: class as f32, ..RowFacts::default() };
-            counts[splitter.deal(facts)][class] += 1;
-        }
+        let facts = |row| RowFacts { target: f32::from(row % 100 == 0), ..RowFacts::default() };
+        let examples = Examples {
+            x: Matrix::dense(1000, 0, Default::default()).unwrap(),
+            facts: (0..1000).map(facts).collect(),
+            sets: Default::default(),
+        };
+        let rows: Vec<u32> = (0..1000).collect();
+        let splits = Holdout::new(1000.0, Task::Classes, 1).splits(&examples, &rows).unwrap();
+        let rare = |split: &Split| split.held.iter().filter(|&row| row % 100 == 0).count();
+        let counts: Vec<_> =
+            splits.iter().map(|split| [split.held.len() - rare(split), rare(split)]).collect();
         assert_eq!(counts, [[198, 2]; 5]);
-        assert_eq!(splitter.folds, 5);
     }
 }

@@ -1,7 +1,8 @@
 //! A training run, from options and rows to a model.
 //!
-//! A survey reads the rows once, for their classes and statistics. A [`Run`] then takes them pass
-//! after pass: from memory, or chunk by chunk as a stream is read again.
+//! Data goes one way: `Plan` → `Survey` → `Trainer` → [`Run`] → `Model`. The survey reads the rows once,
+//! for their recipe and statistics. The trainer is the one set-up for any source. A run then takes
+//! the rows pass after pass; `partial_fit` takes them once.
 
 pub mod checkpoint;
 pub mod cluster;
@@ -11,14 +12,13 @@ mod holdout;
 mod loss_choice;
 mod ngrams;
 mod online;
-mod options;
+mod plan;
 mod renumber;
 mod ridge;
 mod run;
 mod setup;
 mod single_pass;
 mod snapshot;
-mod start;
 mod stopping;
 mod stream;
 mod subset;
@@ -27,6 +27,7 @@ mod temperature;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod trainer;
 mod trials;
 mod tuning;
 mod warnings;
@@ -34,12 +35,11 @@ mod width;
 
 pub use design::AutoFeatures;
 pub use online::{Reach, partial_fit};
-pub use options::UserOption;
+pub use plan::Plan;
 pub use run::Run;
 pub use single_pass::SinglePass;
 pub use snapshot::Snapshot;
 pub use stream::Stream;
-pub use survey::Plan;
 
 use crate::data::Dataset;
 use crate::error::Result;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::survey::{Plan, Survey};
-use crate::data::{Dataset, Features, Kind, Ngrams, Table};
+use super::plan::Plan;
+use super::survey::Survey;
+use crate::data::{Dataset, Features, Kind, Ngrams, Splitter, Table};
 use crate::error::Result;
 use crate::features::Recipe;
-use crate::model::Settings;
 use crate::work::Work;
 
 /// Texts of up to this many bytes on average are short: a sentence or two.
@@ -55,9 +55,8 @@ pub async fn choose(plan: &Plan, table: &Table, data: &Dataset, work: &Work) -> 
         return Ok(table.clone());
     }
 
-    let mut rows = data.stratified_order(0)?;
-    rows.truncate(((MAX_SAMPLE_TERMS / terms) as usize).clamp(MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS));
-    rows.sort_unstable();
+    let size = ((MAX_SAMPLE_TERMS / terms) as usize).clamp(MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS);
+    let rows = Splitter::of(data, None, 0)?.first(size)?.held;
     let sample = data.select(&rows)?;
     let mut sampled = sample.features().table().expect("the rows are a table's").clone();
     // Hashing is for the terms of rows that are yet to come, and a trial has none.
@@ -91,14 +90,8 @@ async fn held_out_loss(
 ) -> Result<(f64, f64)> {
     let (_, labels, weights) = sample.clone().into_parts();
     let data = Dataset::new(Features::Table(Arc::new(table.clone())), labels, weights)?;
-    let settings = Settings {
-        loss: plan.settings.loss,
-        quantile: plan.settings.quantile,
-        huber_delta: plan.settings.huber_delta,
-        classes: plan.settings.classes.clone(),
-        ..Settings::default()
-    };
-    let mut survey = Survey::new(Plan { settings, ..Plan::default() })?;
+    let settings = plan.settings.for_trial();
+    let mut survey = Survey::new(Plan { settings, ..Plan::default() });
     survey.count(&data)?;
     let (recipe, x) = Recipe::fit(data.features(), work).await?;
     survey.recipe = Some(recipe.into());

@@ -3,22 +3,19 @@
 
 use std::sync::Arc;
 
-use super::ridge::carried_over;
+use super::plan::{Plan, Source};
 use super::subset::Subset;
-use super::survey::{Plan, Survey};
-use super::trials::rate_for_all_rows;
-use super::{warnings, width};
+use super::survey::Survey;
+use super::trainer::Trainer;
+use super::warnings;
 use crate::constants::{LEAST_PARALLEL_ROWS, RATE_ROWS, SHORT_RUN, WARM_UP_ROWS};
 use crate::data::Dataset;
 use crate::error::Result;
 use crate::memory;
 use crate::model::profile::Centred;
-use crate::model::{Histogram, Model, Patch, Settings, Training, Tuning};
+use crate::model::{Histogram, Model, Patch, Settings, Training};
 use crate::objective::Targets;
-use crate::solver::symsgd::descent::Table;
-use crate::solver::symsgd::learner::Learner;
 use crate::solver::symsgd::schedule::{Pace, Rates};
-use crate::solver::symsgd::space::Space;
 use crate::work::Work;
 
 /// The weights that a batch may change.
@@ -57,8 +54,9 @@ pub async fn partial_fit(
     let mut survey = Survey::new(Plan {
         settings: settings.clone(),
         initial: Some(model.clone()),
+        source: Source::Batch { past: past.clone() },
         ..Plan::default()
-    })?;
+    });
     let census = survey.count(batch)?;
     let mut x = survey.encode(batch, work).await?;
     survey.size_up(&x, false)?;
@@ -70,10 +68,11 @@ pub async fn partial_fit(
         let (own, used) = Subset::of(&mut x, model, &past.profile, histogram)?;
         (subset, survey.used) = (Some(own), Some(used));
     }
+    survey.dense = x.is_dense();
     survey.measure(&x, work).await?;
 
-    let (seen, rows) =
-        (past.counts.rows as f64 + 100.0 * past.tuning.assumed_rows, batch.rows() as f64);
+    let seen = past.rows_seen();
+    let rows = batch.rows() as f64;
     let mut targets = Targets {
         task: model.task,
         offset: survey.offset(),
@@ -83,7 +82,7 @@ pub async fn partial_fit(
     };
     let total_weight = targets.total_weight(&census);
     targets.mean_weight = (past.mean_weight * seen + total_weight) / (seen + rows);
-    let mut examples = targets.examples(x, batch, first_row)?;
+    let examples = targets.examples(x, batch, first_row)?;
     if total_weight == 0.0 {
         return Ok(Update {
             model: model.clone(),
@@ -107,56 +106,40 @@ pub async fn partial_fit(
         survey.statistics.copies = std::mem::take(&mut subset.copies);
     }
 
-    let all_rows =
-        if seen == 0.0 { rows } else { past.tuning.rows + past.tuning.assumed_rows + rows };
-    let mut tuning = Tuning {
-        relative_l2: carried_over(past.tuning.relative_l2, 1.0 - rows / all_rows),
-        total_rate: past.tuning.total_rate.map(|rate| {
-            rate_for_all_rows(rate, if seen == 0.0 { 1.0 } else { 1.0 - rows / all_rows })
-        }),
-        rows: all_rows - past.tuning.assumed_rows,
-        ..past.tuning.clone()
-    };
-    if tuning.loss_scale == 0.0 {
-        tuning.loss_scale =
-            width::scale_for(&settings, &census, width::target_deviation(&examples));
-    }
-    let (criterion, penalty) =
-        (settings.criterion(model.task, tuning.loss_scale), survey.penalty(&tuning, false)?);
-    tuning.l2 = penalty.l2;
-    let space = Space::new(&survey.statistics, &penalty, survey.conditioning(&tuning), false)?;
-    let pace = Pace {
-        settings: &settings,
-        space: &space,
-        curvature: criterion.typical_curvature(),
-        rows: all_rows,
-    };
+    let (trainer, chunk) = Trainer::new(&survey, targets, examples, work).await?;
+    let Trainer { mut setup, problem, mut learner } = trainer;
+    let all_rows = past.rows_with(rows);
+    let curvature = problem.criterion.typical_curvature();
+    let pace = Pace { settings: &settings, space: &learner.space, curvature, rows: all_rows };
     let peak = match settings.learning_rate {
         Some(given) => given / (1.0 + seen / RATE_ROWS).sqrt(),
         // This rate falls with the rows by itself; passes already made over them lower it further.
         // It is meant to fall to zero, so a batch that cannot take it there gets a part of it.
         None => {
             let share = (0.25 + 0.75 * rows / all_rows) / (1.0 + seen / all_rows).sqrt();
-            let rate = tuning.total_rate.map_or_else(|| pace.rate(SHORT_RUN), |total| 2.0 * total);
+            let rate =
+                setup.tuning.total_rate.map_or_else(|| pace.rate(SHORT_RUN), |total| 2.0 * total);
             // The first few rows would fling the weights in directions that no later row corrects.
             share * rate.min(all_rows / WARM_UP_ROWS / pace.curvature.max(1.0))
         }
     };
 
-    let mut setup = survey.setup(targets, tuning, &space)?;
-    let mut table = Table::zeros(&space, model.outputs(), examples.x.is_dense())?;
-    setup.load(model, survey.inserted, &mut table);
     if let Some(subset) = &subset {
-        subset.catch_up(&mut table, &space, &penalty, peak, rows, past.tuning.lazy_rows);
+        subset.catch_up(
+            &mut learner.table,
+            &learner.space,
+            &problem.penalty,
+            peak,
+            rows,
+            past.tuning.lazy_rows,
+        );
         setup.tuning.lazy_rows += rows;
         // What is exported is the table as it stands.
         (setup.features, setup.used) = (places, None);
     }
-    examples.x = space.embed(examples.x)?;
-    let mut learner = Learner::new(&settings, criterion, &penalty, space, table, survey.threads)?;
     learner.counts = past.counts;
-    let prepared = learner.prepare(examples, work).await?;
-    // A batch that is much of all there has been is worth winding down on.
+    let prepared = learner.prepare_chunk(chunk, work).await?;
+    // Decay the rate within a batch that is a large share of all rows seen.
     let end = peak * (1.0 - rows / all_rows);
     let loss =
         learner.learn(&prepared, past.counts.rows, Rates::even(peak, end, rows), work).await?;

@@ -5,7 +5,7 @@ use super::holdout;
 use super::temperature::{Judge, Scores};
 use crate::constants::MIN_LOGISTIC_DISPERSION;
 use crate::error::Result;
-use crate::objective::{Examples, Loss, Penalty, Weights};
+use crate::objective::{Examples, Penalty, Weights};
 use crate::solver::lbfgs::{Lbfgs, Problem};
 use crate::work::Work;
 
@@ -75,26 +75,15 @@ impl Pilot {
     fn dispersion(&self, examples: &Examples, loss: f64, freedom: f64) -> Result<f64> {
         let criterion = self.problem.criterion;
         let rows = self.rows.len() as f64;
-        Ok(match criterion.loss {
-            Loss::Logistic | Loss::Hinge => {
-                let judge = Judge::of(&self.problem);
-                let sample = holdout::sample(self.rows.clone(), DISPERSION_ROWS);
-                let scores = Scores::of(
-                    &(&self.solver.weights(&self.problem)).into(),
-                    examples,
-                    &sample,
-                    judge,
-                )?;
-                scores.dispersion(judge).clamp(MIN_LOGISTIC_DISPERSION, 1.0)
-            }
-            Loss::Quantile => {
-                f64::from(criterion.quantile * (1.0 - criterion.quantile))
-                    / criterion.typical_curvature()
-            }
-            // No slope is larger than the width, however far out its target is.
-            Loss::Huber => (2.0 * loss).min(f64::from(criterion.scale).powi(2)),
-            _ => 2.0 * loss * rows / (rows - freedom).max(1.0),
-        })
+        if criterion.loss.is_regression() {
+            let optimism = rows / (rows - freedom).max(1.0);
+            return Ok(criterion.loss.function().dispersion(&criterion, loss, optimism));
+        }
+        let judge = Judge::of(&self.problem);
+        let sample = holdout::sample(self.rows.clone(), DISPERSION_ROWS);
+        let weights = self.solver.weights(&self.problem);
+        let scores = Scores::of(&(&weights).into(), examples, &sample, judge)?;
+        Ok(scores.dispersion(judge).clamp(MIN_LOGISTIC_DISPERSION, 1.0))
     }
 }
 

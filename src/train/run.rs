@@ -2,19 +2,23 @@
 
 use std::sync::Arc;
 
+use super::checkpoint;
 use super::divergence::Check;
+use super::plan::Plan;
 use super::setup::Setup;
 use super::snapshot::{Best, Snapshot, State};
 use super::stopping;
+use super::survey::Survey;
 use super::temperature::{Judge, Temperature};
 use super::terms::Terms;
+use super::trainer::Trainer;
 use super::trials::Outcome;
 use crate::constants::{DIVERGED_LOSS, UNAIDED_PASSES};
-use crate::data::Dataset;
+use crate::data::{Dataset, Splitter};
 use crate::ensure;
 use crate::error::Result;
 use crate::model::{Method, Model, Pass};
-use crate::objective::Weights;
+use crate::objective::{Examples, Targets, Weights};
 use crate::solver::lbfgs::{Lbfgs, Problem, Reading};
 use crate::solver::symsgd::learner::{Learner, Prepared};
 use crate::solver::symsgd::order;
@@ -39,6 +43,88 @@ pub struct Run {
 }
 
 impl Run {
+    pub async fn in_memory(mut plan: Plan, mut data: Dataset, work: &Work) -> Result<Self> {
+        let repeated = plan.repeat_backfitting();
+        if let Some(fraction) = plan.settings.validation {
+            let splitter = Splitter::of(&data, None, plan.settings.seed)?;
+            let (learned, held) = splitter.fraction(fraction, "validation")?.apply(&data)?;
+            data = learned;
+            plan.validation = Some(held);
+        }
+        work.keep_to_one_thread(plan.settings.threads == Some(1));
+        let mut survey = Survey::new(plan);
+        let (x, _) = survey.add(&data, true, work).await?;
+        let targets = survey.targets()?;
+        let examples = targets.examples(x, &data, 0)?;
+        // If the caller has let go of a table, training can have its memory.
+        drop(data);
+        let (mut run, prepared) = Self::start(&mut survey, targets, examples, work).await?;
+        run.held = Some(prepared);
+        if let Some((fingerprint, passes)) = repeated {
+            checkpoint::check_rows(fingerprint, run.setup.fingerprint, true)?;
+            while run.state.history.len() < passes && !run.is_finished() {
+                run.pass(work).await?;
+            }
+        }
+        Ok(run)
+    }
+
+    /// Begins or resumes a run on the surveyed rows. The `first` of them come back ready to learn.
+    pub(super) async fn start(
+        survey: &mut Survey,
+        targets: Targets,
+        first: Examples,
+        work: &Work,
+    ) -> Result<(Self, Prepared)> {
+        // A stream's first rows may have lacked a class.
+        survey.design.take_if(|design| design.classes != targets.classes);
+        let (mut trainer, chunk) = Trainer::new(survey, targets, first, work).await?;
+        let mut validation = None;
+        if let Some(data) = survey.plan.validation.take() {
+            ensure!(data.rows() > 0, InvalidData, "the validation set has no rows");
+            validation = Some((trainer.setup.recipe.apply(data.features(), work).await?, data));
+            trainer.setup.fingerprint ^= 1;
+        }
+        let mut state = match survey.plan.resumed() {
+            Some(training) => checkpoint::restore(training, &mut trainer)?,
+            None => survey.first_state(&mut trainer, &chunk, work).await?,
+        };
+
+        let Trainer { setup, problem, mut learner } = trainer;
+        let passes = setup
+            .tuning
+            .total_rate
+            .map_or(setup.settings.passes.unwrap_or(0), |_| state.schedule.length);
+        learner.planned_rows = (f64::from(passes) * problem.rows) as u64;
+        work.pause().await?;
+        let prepared = learner.prepare_chunk(chunk, work).await?;
+        if survey.tunes(&setup.targets) && !setup.is_modified {
+            let start = Check {
+                model: (&learner.table).into(),
+                temperature: Temperature::NEUTRAL,
+                examples: prepared.chunk.examples(),
+                rows: &prepared.rows,
+                judge: Judge::of(&problem),
+            };
+            state.max_loss_ratio = start.max_ratio()?;
+        }
+        let terms = survey.design.take_if(|design| design.is_whole).map(|design| design.terms);
+        let setup = Arc::new(setup);
+        let last = Snapshot::of(&setup, &learner, &state, learner.table.to_weights()?)?;
+        let run = Self {
+            setup,
+            problem,
+            learner,
+            state,
+            reading: None,
+            terms,
+            held: None,
+            validation,
+            last,
+        };
+        Ok((run, prepared))
+    }
+
     pub fn is_finished(&self) -> bool {
         self.state.stop.is_some()
     }

@@ -115,6 +115,7 @@ impl Setup {
             task: self.targets.task,
             threshold: None,
             loss: self.settings.loss,
+            loss_option: self.settings.loss_option(),
             classes: self.targets.classes.clone(),
             features: self.features,
             weights: weights.into(),

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::survey::Plan;
+use super::plan::{Plan, Source};
 use super::{Reach, Run, partial_fit, warnings};
 use crate::data::Dataset;
 use crate::error::Result;
@@ -63,7 +63,7 @@ impl SinglePass {
                 // More rows follow, so the first chunk does not say how much work there is to share.
                 plan.settings.threads =
                     Some(plan.settings.threads_for(plan.cores, f64::INFINITY, 0.0));
-                plan.is_read_once = true;
+                plan.source = Source::FirstChunk;
                 plan.settings.passes = Some(plan.settings.passes.map_or(1, |passes| passes.min(1)));
                 plan.settings.gap = None;
                 let mut run = Run::in_memory(plan, data, work).await?;

@@ -39,16 +39,14 @@ pub fn after_cycle(state: &mut State, setup: &Setup) {
     const MAX_RATIO: f64 = 0.9;
     let objectives: Vec<f64> =
         state.history.iter().rev().take(3).map(|pass| pass.objective).collect();
-    let mut is_flat = false;
     if let [last, before, earlier] = objectives[..] {
         let gain = (before - last).max(0.0) / last.max(f64::MIN_POSITIVE);
         let ratio = ((before - last) / (earlier - before)).max(0.5).min(MAX_RATIO);
         state.gap = Some(gain * ratio / (1.0 - ratio));
-        is_flat = gain < setup.settings.tolerance.unwrap_or(0.0);
     }
 
-    if is_flat || state.gap.is_some_and(|gap| gap <= setup.gap()) {
-        state.stop = Some(Stop::Tolerance);
+    if state.gap.is_some_and(|gap| gap <= setup.gap()) {
+        state.stop = Some(Stop::Gap);
     } else if state.history.len() as u32 >= MOST_SWEEPS {
         state.stop = Some(Stop::Passes);
     }
@@ -65,17 +63,11 @@ fn stop_for_validation(state: &mut State) {
 
 pub fn after_sweep(state: &mut State, setup: &Setup, problem: &Problem, work: &Work) {
     let Some(solver) = &state.solver else { return };
-    let settings = &setup.settings;
     let rounding = solver.gap_from(&setup.bias_errors(&solver.weights(problem)), problem);
     state.gap = solver.gap(problem).map(|gap| gap + rounding);
     let wanted = (setup.gap() - rounding).max(0.1 * setup.gap());
-    let least = settings.tolerance.unwrap_or(0.0) * solver.scale(problem);
-    let is_flat = solver
-        .decreases
-        .last_chunk::<2>()
-        .is_some_and(|last| last.iter().all(|&gain| gain < least));
-    if solver.has_converged(wanted, problem, work) || solver.has_stalled() || is_flat {
-        state.stop = Some(Stop::Tolerance);
+    if solver.has_converged(wanted, problem, work) || solver.has_stalled() {
+        state.stop = Some(Stop::Gap);
     } else if solver.sweeps >= MOST_SWEEPS {
         state.stop = Some(Stop::Passes);
     }

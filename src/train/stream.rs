@@ -3,8 +3,9 @@
 //! The source is read once for its survey, once for the trials if it is wide, and then once a pass.
 
 use super::Run;
+use super::plan::Plan;
 use super::setup::Setup;
-use super::survey::{Plan, Survey};
+use super::survey::Survey;
 use super::temperature::Judge;
 use super::trials::StreamTrials;
 use crate::data::Dataset;
@@ -45,7 +46,7 @@ impl Stream {
     /// `chunk_bytes` is about what one chunk may take while learning.
     pub fn new(plan: Plan, chunk_bytes: u64) -> Result<Self> {
         plan.check_streamable()?;
-        let survey = Some(Survey::new(plan)?);
+        let survey = Some(Survey::new(plan));
         let (parts, targets, sample, run) = (Vec::new(), None, None, None);
         Ok(Self {
             survey,
@@ -121,9 +122,9 @@ impl Stream {
 
     async fn learn(&mut self, mut chunk: Examples, ends_pass: bool, work: &Work) -> Result<()> {
         let (run, prepared) = match (self.survey.take(), self.targets.clone(), &mut self.run) {
-            (Some(survey), Some(targets), run) => {
+            (Some(mut survey), Some(targets), run) => {
                 let is_resumed = survey.plan.resumes;
-                let (started, prepared) = Run::start(survey, targets, chunk, work).await?;
+                let (started, prepared) = Run::start(&mut survey, targets, chunk, work).await?;
                 let run = run.insert(started);
                 let Setup { settings, tuning, .. } = &*run.setup;
                 if let (Some(rate), Some(_), false) =

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use crate::constants::{FEATURES_AN_ENTRY, LEAST_PATCHED_FEATURES};
 use crate::error::Result;
+use crate::memory;
 use crate::model::profile::{Centred, Profile, decode};
 use crate::model::{Histogram, Model, Patch};
 use crate::objective::Penalty;
 use crate::solver::symsgd::descent::Table;
 use crate::solver::symsgd::space::Space;
 use crate::tensor::Matrix;
-use crate::{memory, radix};
 
 /// In place of a bin's number.
 const MEMBER: u32 = u32::MAX;
@@ -56,7 +56,7 @@ impl Subset {
             x.row(row).for_each(|j, _| members.push([j as u32, MEMBER]));
         }
         members.extend(whole.centred.iter().map(|centred| [centred.feature, MEMBER]));
-        radix::sort(&mut members)?;
+        members.sort_unstable();
         members.dedup();
         for &[feature, _] in &members {
             others.add(feature, whole.scales[feature as usize], -1)?;
@@ -64,7 +64,7 @@ impl Subset {
         let mut places = memory::with_capacity(others.bins.len() + members.len())?;
         places.extend((0..).zip(&others.bins).map(|(at, bin)| [bin.start, at]));
         places.extend_from_slice(&members);
-        radix::sort(&mut places)?;
+        places.sort_unstable();
 
         let mut used = memory::zeroed::<u32>(places.len())?;
         let (mut scales, mut copies) = (memory::zeroed(used.len())?, memory::zeroed(used.len())?);

@@ -1,4 +1,4 @@
-//! What is asked for, and the first look at the rows.
+//! The first reading of the rows: their recipe, their labels' counts and their features' statistics.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,127 +8,17 @@ use crate::data::{Dataset, MOST_FEATURES};
 use crate::error::Result;
 use crate::features::Recipe;
 use crate::features::statistics::Statistics;
-use crate::model::{Model, Settings};
-use crate::objective::{Census, ClassWeight, Loss, row_work};
+use crate::model::Settings;
+use crate::objective::{Census, Link, Targets, Task, row_work};
 use crate::tensor::Matrix;
-use crate::train::design::{AutoFeatures, Design};
-use crate::train::{UserOption, loss_choice, renumber};
+use crate::train::design::Design;
+use crate::train::{Plan, loss_choice, renumber};
 use crate::warning::{self, Warning};
 use crate::work::Work;
-use crate::{ensure, error, memory};
+use crate::{ensure, memory};
 
 /// A wide row has at most this share of the features.
 const MAX_WIDE_DENSITY: f64 = 0.125;
-
-/// All that `train` was given but the rows.
-#[derive(Clone, Default)]
-pub struct Plan {
-    pub settings: Settings,
-    /// The machine's, for `threads: 'auto'`.
-    pub cores: usize,
-    pub initial: Option<Model>,
-    /// Whether `initial` is an interrupted run to go on with.
-    pub resumes: bool,
-    /// Whether modifiers will change the weights between passes.
-    pub is_modified: bool,
-    /// Whether more rows follow these, to be learned online.
-    pub is_read_once: bool,
-    pub recipe: Option<Arc<Recipe>>,
-    pub validation: Option<Dataset>,
-    pub auto_features: AutoFeatures,
-    /// Whether the labels are yet to say what the loss is.
-    pub chooses_loss: bool,
-}
-
-impl Plan {
-    /// Reads the options. A warm start keeps its model's loss unless told otherwise, and a resumed
-    /// run keeps all of its settings.
-    pub fn settle(&mut self, options: &[UserOption], auto_features: Option<bool>) -> Result<()> {
-        let loss = self.initial.as_ref().map_or(Loss::Logistic, |model| model.loss);
-        self.settings = Settings { loss, ..Settings::default() }.with(options)?;
-        let settings = &self.settings;
-        let has_features = self.initial.is_some() || self.recipe.is_some();
-        let is_plain = settings.l2.is_some() || settings.l1 > 0.0 || settings.passes.is_some();
-        self.auto_features = match auto_features {
-            Some(true) => AutoFeatures::All,
-            None if !has_features && !is_plain => AutoFeatures::Tables,
-            _ => AutoFeatures::None,
-        };
-        let names_classes = settings.classes.is_some()
-            || settings.class_weight != ClassWeight::Equal
-            || settings.positive_weight != 1.0;
-        self.chooses_loss = self.initial.is_none()
-            && !names_classes
-            && options.iter().all(|option| option.name != "loss" || option.is_auto());
-        let before = self.initial.as_ref().and_then(|model| model.training.as_ref());
-        if self.settings.loss == Loss::Quantile && self.settings.quantile.is_none() {
-            self.settings.quantile = before.and_then(|training| training.settings.quantile);
-        }
-        if !self.resumes {
-            return self.check();
-        }
-        let training = self.initial.as_ref().and_then(|model| model.training.as_ref());
-        let training = training.filter(|training| training.stop.is_none()).ok_or_else(|| {
-            error!(InvalidOption, "resume needs the model of an interrupted run: to train this one further, pass it as initial")
-        })?;
-        self.settings =
-            Settings { threads: Some(training.tuning.threads), ..training.settings.clone() };
-        for option in options.chunks(1) {
-            ensure!(
-                [&self.settings, &training.settings].iter().any(|&saved| saved
-                    .clone()
-                    .with(option)
-                    .as_ref()
-                    == Ok(saved)),
-                InvalidOption,
-                "{} is not what the interrupted run had: leave it out, or pass the model as initial",
-                option[0].name
-            );
-        }
-        self.check()
-    }
-
-    pub(super) fn check_streamable(&self) -> Result<()> {
-        ensure!(
-            self.settings.validation.is_none(),
-            InvalidOption,
-            "validation must be a Dataset when the rows do not fit in memoryBudget"
-        );
-        Ok(())
-    }
-
-    fn check(&self) -> Result<()> {
-        ensure!(
-            self.auto_features == AutoFeatures::None
-                || self.resumes
-                || (self.initial.is_none() && self.recipe.is_none()),
-            InvalidOption,
-            "autoFeatures chooses a recipe, so it cannot go with initial or recipe, which bring their own"
-        );
-        let Some(initial) = &self.initial else { return Ok(()) };
-        ensure!(
-            initial.classes.is_empty() == self.settings.loss.is_regression(),
-            InvalidOption,
-            "the initial model {}",
-            if initial.classes.is_empty() {
-                "is a regression: pass loss: 'squared'"
-            } else {
-                "is a classifier, and this loss is for regression"
-            }
-        );
-        ensure!(
-            (initial.loss == Loss::Poisson) == (self.settings.loss == Loss::Poisson),
-            InvalidOption,
-            "loss 'poisson' scores logarithms, so its models and those of other losses cannot start each other"
-        );
-        ensure!(
-            self.recipe.as_ref().is_none_or(|recipe| *recipe == initial.recipe),
-            InvalidOption,
-            "recipe is not the initial model's, whose weights belong to its own"
-        );
-        Ok(())
-    }
-}
 
 pub struct Survey {
     pub plan: Plan,
@@ -150,8 +40,8 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(plan: Plan) -> Result<Self> {
-        Ok(Self {
+    pub fn new(plan: Plan) -> Self {
+        Self {
             design: None,
             recipe: plan.initial.as_ref().map(|model| model.recipe.clone()).or(plan.recipe.clone()),
             inserted: 0,
@@ -163,7 +53,7 @@ impl Survey {
             dense: false,
             warnings: Vec::new(),
             plan,
-        })
+        }
     }
 
     /// Counts these rows in, and gives their features and census. `alone` says there are no others.
@@ -242,6 +132,37 @@ impl Survey {
         self.words().into_iter().for_each(|words| statistics.assume_spread(words));
         self.statistics.merge(statistics);
         self.statistics.widen(0, self.used.as_ref().map_or(self.features, Vec::len))
+    }
+
+    pub(super) fn targets(&self) -> Result<Targets> {
+        let fixed = self.plan.initial.as_ref().map(|model| (model.task, &model.classes[..]));
+        let settings = &self.plan.settings;
+        let targets = Targets::new(&self.census, settings.loss, settings.class_options(), fixed)?;
+        ensure!(
+            targets.mean_weight > 0.0
+                || self
+                    .census
+                    .classes
+                    .iter()
+                    .any(|c| !targets.classes.iter().any(|t| t.matches(c))),
+            InvalidData,
+            "every row has the weight 0, so there is nothing to learn"
+        );
+        Ok(Targets { offset: self.offset(), ..targets })
+    }
+
+    pub(super) fn offset(&self) -> f64 {
+        let Settings { conditioning, loss, .. } = self.plan.settings;
+        if conditioning && loss.link() == Link::Identity { self.census.median } else { 0.0 }
+    }
+
+    pub(super) fn has_optimum(&self, targets: &Targets) -> bool {
+        match targets.task {
+            Task::Classes => {
+                self.census.class_totals.iter().filter(|&&total| total > 0.0).count() > 1
+            }
+            _ => self.plan.settings.loss.link() != Link::Log || self.census.sum > 0.0,
+        }
     }
 
     /// Whether the rows are wide and sparse, as text and long-tailed categories are.

@@ -332,7 +332,7 @@ mod tests {
     #[test]
     fn the_temperature_that_made_the_rows_is_found() {
         let loss = Loss::Logistic;
-        let criterion = Criterion { task: loss.usual_task(), loss, scale: 1.0, quantile: 0.5 };
+        let criterion = Criterion { task: loss.usual_task(), loss, scale: 1.0, parameter: 0.5 };
         for (baseline, factor, shift) in
             [(&[-1.0][..], 2.5, 0.4), (&[0.0], 0.5, 0.0), (&[1.0, 0.0, -1.0, -2.0], 2.0, 0.0)]
         {

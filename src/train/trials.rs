@@ -6,12 +6,13 @@
 
 use std::ops::Range;
 
-use super::holdout::Splitter;
+use super::holdout::Holdout;
 use super::temperature::{Judge, Scores, Temperature};
 use crate::constants::STRETCH_WORK;
+use crate::data::Split;
 use crate::error::Result;
 use crate::memory;
-use crate::objective::{Criterion, Dimensions, Examples, ExamplesBuilder};
+use crate::objective::{Criterion, Examples, ExamplesBuilder};
 use crate::random::Random;
 use crate::solver::symsgd::descent::{Descent, Ramp, Table};
 use crate::solver::symsgd::order;
@@ -221,11 +222,12 @@ impl Trials<'_> {
         if rows.len() < MIN_TRIAL_ROWS || (given.is_some() && !self.is_tempered) {
             return Ok(Outcome::untried(given.unwrap_or(usual * RATE_RATIO.sqrt())));
         }
-        let dimensions = Dimensions { features: 0, outputs: self.start.outputs() };
-        let splitter = Splitter::new(rows.len() as f64, self.judge.criterion.task, dimensions);
-        let passes = usual_passes(rows.len() as f64, dimensions.outputs).min(self.passes);
+        let outputs = self.start.outputs();
+        let holdout = Holdout::new(rows.len() as f64, self.judge.criterion.task, outputs);
+        let splits = holdout.splits(examples, &rows)?;
+        let passes = usual_passes(rows.len() as f64, outputs).min(self.passes);
         let passes = (passes / 3).max(1);
-        let folds = self.folds(&rows, splitter.clone(), passes)?;
+        let folds = self.folds(&splits, passes)?;
         let first = [usual / RATE_RATIO.sqrt(), usual * RATE_RATIO.sqrt()];
         let first = if given.is_some() { given.as_slice() } else { &first };
         let (mut outcomes, mut baseline) = self.try_rates(first, &folds, passes, work).await?;
@@ -248,7 +250,7 @@ impl Trials<'_> {
                 [0.0, next, ..] if may_walk && next > HANDICAP + NOISE => {
                     (0, outcomes[0].total_rate / RATE_RATIO)
                 }
-                _ => break blend(&outcomes, &regrets, splitter.learned_share()),
+                _ => break blend(&outcomes, &regrets, holdout.learned_share()),
             };
             outcomes.insert(place, self.try_rates(&[rate], &folds, passes, work).await?.0[0]);
         };
@@ -263,7 +265,7 @@ impl Trials<'_> {
             if passes > MAX_PASSES || f64::from(passes) * pass_work > MAX_TRIAL_WORK {
                 break;
             }
-            let folds = self.folds(&rows, splitter.clone(), passes)?;
+            let folds = self.folds(&splits, passes)?;
             let longer = self.try_rates(&[2.0 * best.total_rate], &folds, passes, work).await?.0[0];
             if longer.loss > (1.0 - STEEP_GAIN) * best.loss {
                 break;
@@ -273,24 +275,17 @@ impl Trials<'_> {
         Ok(best)
     }
 
-    fn folds(&self, rows: &[u32], mut splitter: Splitter, passes: u32) -> Result<Vec<Fold>> {
-        let chunk = self.descent.chunk;
-        let parts =
-            memory::collected(rows.iter().map(|&row| splitter.deal(chunk.facts(row as usize))))?;
-        let run = order::run_length(chunk, self.judge.criterion.loss.is_regression());
-        let fold = |number: usize| {
-            let mut learned = memory::with_capacity(rows.len())?;
-            let mut fold = Fold { order: Vec::new(), held: Vec::new() };
-            for (&row, &part) in rows.iter().zip(&parts) {
-                memory::push(if part == number { &mut fold.held } else { &mut learned }, row)?;
-            }
+    fn folds(&self, splits: &[Split], passes: u32) -> Result<Vec<Fold>> {
+        let run = order::run_length(self.descent.chunk, self.judge.criterion.loss.is_regression());
+        let fold = |split: &Split| {
+            let mut fold = Fold { order: Vec::new(), held: memory::copied(&split.held)? };
             for pass in 0..passes {
-                let order = ordered(&learned, self.shuffles.then_some(run), pass.into())?;
+                let order = ordered(&split.learned, self.shuffles.then_some(run), pass.into())?;
                 memory::extend(&mut fold.order, &order)?;
             }
             Ok(fold)
         };
-        (0..splitter.folds).map(fold).collect()
+        splits.iter().map(fold).collect()
     }
 
     /// Also gives the held-out loss of a model without weights.
@@ -357,7 +352,7 @@ fn ordered(rows: &[u32], run: Option<usize>, stream: u64) -> Result<Vec<u32>> {
 /// depends too much on the number of rows.
 pub struct StreamTrials {
     trials: Vec<Trial>,
-    splitter: Splitter,
+    holdout: Holdout,
     held: ExamplesBuilder,
     rows: f64,
     rows_done: u64,
@@ -375,10 +370,9 @@ impl StreamTrials {
         let around = [total_rate / RATE_RATIO.sqrt(), total_rate * RATE_RATIO.sqrt()];
         let rates = if is_given { &[total_rate][..] } else { &around };
         let trial = |rate: &f64| Ok(Trial { table: start.try_clone()?, peak: 2.0 * rate });
-        let dimensions = Dimensions { features: 0, outputs: start.outputs() };
         Ok(Self {
             trials: rates.iter().map(trial).collect::<Result<_>>()?,
-            splitter: Splitter::new(rows, criterion.task, dimensions),
+            holdout: Holdout::new(rows, criterion.task, start.outputs()),
             held: ExamplesBuilder::default(),
             rows,
             rows_done: 0,
@@ -394,13 +388,8 @@ impl StreamTrials {
         work: &Work,
     ) -> Result<()> {
         let chunk = descent.chunk;
-        let mut learned = memory::with_capacity(rows.len())?;
-        for &row in rows {
-            match self.splitter.deal(chunk.facts(row as usize)) {
-                0 => self.held.push(chunk.examples(), row as usize)?,
-                _ => learned.push(row),
-            }
-        }
+        let Split { learned, held } = self.holdout.split(chunk.examples(), rows)?;
+        held.iter().try_for_each(|&row| self.held.push(chunk.examples(), row as usize))?;
         let run = order::run_length(chunk, descent.criterion.loss.is_regression());
         let order = ordered(&learned, shuffles.then_some(run), self.rows_done)?;
         let start = self.rows_done as f64 / self.rows;
@@ -421,6 +410,6 @@ impl StreamTrials {
             baseline = scores.baseline_loss(judge);
         }
         let regrets = regrets(&outcomes, baseline, judge.criterion, space);
-        Ok(blend(&outcomes, &regrets, self.splitter.learned_share()))
+        Ok(blend(&outcomes, &regrets, self.holdout.learned_share()))
     }
 }

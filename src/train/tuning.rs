@@ -11,20 +11,25 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::design::Design;
-use super::survey::{Plan, Survey};
+use super::plan::{Plan, Source};
+use super::setup::Setup;
+use super::snapshot::State;
+use super::survey::Survey;
 use super::temperature::Judge;
+use super::trainer::Trainer;
 use super::trials::{
     Outcome, Trials, equivalent_ridge, rate_for_all_rows, usual_passes, usual_rate,
 };
 use super::{ridge, width};
-use crate::constants::UNAIDED_PASSES;
+use crate::constants::{OPENING_PASSES, UNAIDED_PASSES};
 use crate::error::Result;
 use crate::features::Recipe;
 use crate::features::statistics::{PenaltyShape, Shape};
 use crate::model::{Training, Tuning};
-use crate::objective::{Baseline, Dimensions, Examples, Loss, Penalty, Targets, Task};
-use crate::solver::lbfgs::{Features, Problem};
+use crate::objective::{Baseline, Dimensions, Examples, Penalty, Targets, Task};
+use crate::solver::lbfgs::{Features, Lbfgs, Problem};
 use crate::solver::symsgd::descent::{Chunk, Descent, Table};
+use crate::solver::symsgd::schedule::{Pace, Schedule};
 use crate::solver::symsgd::space::{Conditioning, Space};
 use crate::work::Work;
 
@@ -41,8 +46,149 @@ impl Survey {
         self.design.as_ref().is_some_and(|design| design.is_whole)
     }
 
+    /// Whether this run chooses its own penalty and rate. Others take them from an earlier run.
+    pub(super) fn tunes(&self, targets: &Targets) -> bool {
+        matches!(self.plan.source, Source::Rereadable | Source::FirstChunk)
+            && !self.plan.resumes
+            && self.plan.settings.passes != Some(0)
+            && self.has_optimum(targets)
+    }
+
+    /// The loss's scale and the penalty, with the `first` rows in the coordinates that they give.
+    pub(super) async fn tune(
+        &self,
+        targets: &Targets,
+        first: Examples,
+        work: &Work,
+    ) -> Result<Draft> {
+        let tuning = match (&self.plan.source, self.plan.resumed()) {
+            (Source::Shards { pilot }, _) => {
+                self.sharded_tuning(pilot.as_deref(), targets, &first)?
+            }
+            (Source::Batch { past }, _) => self.batch_tuning(past, &first),
+            (_, Some(resumed)) => resumed.tuning.clone(),
+            (_, None) => self.first_tuning(targets, &first),
+        };
+        let draft = self.draft(tuning, targets, first, work).await?;
+        if self.tunes(targets) {
+            self.choose_penalty(draft, targets, work).await
+        } else {
+            Ok(draft)
+        }
+    }
+
+    /// What the pilot chose on a sample, carried over to all the rows.
+    fn sharded_tuning(
+        &self,
+        pilot: Option<&Training>,
+        targets: &Targets,
+        first: &Examples,
+    ) -> Result<Tuning> {
+        let mut tuning = self.first_tuning(targets, first);
+        if let Some(Training { tuning: chosen, .. }) = pilot {
+            let share = if self.plan.resumes { 1.0 } else { chosen.rows / tuning.rows };
+            tuning.shape = chosen.shape;
+            tuning.total_rate = chosen.total_rate.map(|rate| rate_for_all_rows(rate, share));
+            tuning.relative_l2 = if chosen.total_rate.is_some() { 1.0 } else { chosen.relative_l2 };
+            if !chosen.term_ridges.is_empty() && chosen.shape.is_some() {
+                tuning.shape = Some(PenaltyShape::Terms);
+                tuning.term_ridges.clone_from(&chosen.term_ridges);
+                tuning.total_rate = None;
+            }
+            if width::needs_residuals(&self.plan.settings) {
+                tuning.loss_scale = chosen.loss_scale;
+            }
+        }
+        // Shards cannot meet often enough for passes of SGD, so L-BFGS finds an optimum like their result.
+        if let Some(total_rate) = tuning.total_rate {
+            let space = self.space(&self.penalty(&tuning)?, self.conditioning(&tuning))?;
+            tuning.relative_l2 = equivalent_ridge(total_rate, &space, self.statistics.rows);
+        }
+        Ok(tuning)
+    }
+
+    /// The model's own tuning, carried over to its rows and the batch's together.
+    fn batch_tuning(&self, past: &Training, batch: &Examples) -> Tuning {
+        let rows = batch.rows() as f64;
+        let all_rows = past.rows_with(rows);
+        let past_share = 1.0 - rows / all_rows;
+        let mut tuning = Tuning {
+            relative_l2: ridge::carried_over(past.tuning.relative_l2, past_share),
+            rows: all_rows - past.tuning.assumed_rows,
+            ..past.tuning.clone()
+        };
+        if past_share > 0.0 {
+            tuning.total_rate = tuning.total_rate.map(|rate| rate_for_all_rows(rate, past_share));
+        }
+        if tuning.loss_scale == 0.0 {
+            tuning.loss_scale =
+                width::scale_for(&self.plan.settings, &self.census, width::target_deviation(batch));
+        }
+        tuning
+    }
+
+    /// How a new run begins. Where it stops early, trials on the `first` rows choose its rate.
+    pub(super) async fn first_state(
+        &self,
+        trainer: &mut Trainer,
+        first: &Chunk,
+        work: &Work,
+    ) -> Result<State> {
+        let Trainer { setup, problem, learner } = trainer;
+        let mut choice = None;
+        if self.tunes(&setup.targets) && setup.tuning.total_rate.is_some() {
+            let trials = self.trials(problem, &learner.table, learner.descent(first));
+            let outcome = self.choose_rate(&trials, work).await?;
+            setup.tuning.total_rate = Some(outcome.total_rate);
+            choice = Some((outcome, trials.is_tempered));
+        }
+        let schedule = match choice {
+            Some((Outcome { total_rate, passes: Some(passes), .. }, _)) => {
+                Schedule::of_total(total_rate, passes)
+            }
+            _ => self.schedule(setup, problem, &learner.space),
+        };
+        setup.tuning.learning_rate = schedule.rate(0.0);
+        if !matches!(self.plan.source, Source::Shards { .. }) {
+            let temperature = choice
+                .and_then(|(outcome, is_tempered)| is_tempered.then_some(outcome.temperature));
+            return Ok(State { temperature, ..State::new(schedule) });
+        }
+        let mut state = State::new(Schedule::line(schedule.peak, 1));
+        // A mean of the shards' passes would only take a warm start further from the optimum.
+        if self.plan.initial.is_some() && setup.has_optimum {
+            state.solver = Some(Lbfgs::new(&learner.table.to_weights()?, problem)?);
+        }
+        Ok(state)
+    }
+
+    fn schedule(&self, setup: &Setup, problem: &Problem, space: &Space) -> Schedule {
+        let (settings, rows) = (&self.plan.settings, problem.rows);
+        if let Some(total_rate) = setup.tuning.total_rate {
+            let schedule = Schedule::of_total(total_rate, self.planned_passes(problem));
+            return Schedule { peak: settings.learning_rate.unwrap_or(schedule.peak), ..schedule };
+        }
+        let passes = settings.passes.unwrap_or(if setup.ends_exactly() {
+            OPENING_PASSES
+        } else {
+            UNAIDED_PASSES
+        });
+        let pace = Pace { settings, space, curvature: problem.criterion.typical_curvature(), rows };
+        let rate = match settings.learning_rate {
+            Some(given) => given,
+            None if !setup.has_optimum => pace.rate(passes).min(0.1 / rows),
+            None if self.plan.initial.is_some() => pace.rate(passes),
+            None => return pace.schedule(passes),
+        };
+        Schedule::line(rate, passes)
+    }
+
+    fn space(&self, penalty: &Penalty, conditioning: Conditioning) -> Result<Space> {
+        Space::new(&self.statistics, penalty, conditioning, !self.plan.is_batch())
+    }
+
     /// Before anything is chosen on the rows.
-    pub(super) fn first_tuning(&self, targets: &Targets, first: &Examples) -> Tuning {
+    fn first_tuning(&self, targets: &Targets, first: &Examples) -> Tuning {
         let settings = &self.plan.settings;
         let learns = settings.passes != Some(0) && self.has_optimum(targets);
         let is_wide = learns && self.is_wide();
@@ -105,7 +251,7 @@ impl Survey {
             .unwrap_or_default()
     }
 
-    pub(super) fn conditioning(&self, tuning: &Tuning) -> Conditioning {
+    fn conditioning(&self, tuning: &Tuning) -> Conditioning {
         match tuning.total_rate {
             _ if !self.plan.settings.conditioning => Conditioning::None,
             Some(_) if tuning.shape.is_some() => Conditioning::Prior,
@@ -113,22 +259,24 @@ impl Survey {
         }
     }
 
-    pub(super) async fn draft(
+    async fn draft(
         &self,
         tuning: Tuning,
         targets: &Targets,
         mut first: Examples,
         work: &Work,
     ) -> Result<Draft> {
-        let is_penalised = tuning.l2 > 0.0 || tuning.total_rate.is_none();
-        let sweeps = !self.is_backfitting() && (is_penalised || self.measures_width());
+        let is_penalised =
+            tuning.l2 > 0.0 || tuning.relative_l2 > 0.0 || tuning.total_rate.is_none();
+        let sweeps = !self.is_backfitting()
+            && !self.plan.is_batch()
+            && (is_penalised || self.measures_width());
         let features = match sweeps {
             true => Features::of(&self.statistics, targets.outputs(), self.dense)?,
             false => Features::default(),
         };
         let problem = self.problem(&tuning, targets, &features.into(), &first)?;
-        let space =
-            Space::new(&self.statistics, &problem.penalty, self.conditioning(&tuning), true)?;
+        let space = self.space(&problem.penalty, self.conditioning(&tuning))?;
         first.x = space.embed(first.x)?;
         let chunk = Chunk::new(first, &space, work).await?;
         Ok(Draft { tuning, problem, space, chunk })
@@ -139,7 +287,7 @@ impl Survey {
     }
 
     /// Chooses the loss's width and the penalty.
-    pub(super) async fn tune(&self, draft: Draft, targets: &Targets, work: &Work) -> Result<Draft> {
+    async fn choose_penalty(&self, draft: Draft, targets: &Targets, work: &Work) -> Result<Draft> {
         let settings = &self.plan.settings;
         let chooses_ridge = draft.tuning.shape.is_some_and(|shape| shape != PenaltyShape::Terms)
             && draft.tuning.total_rate.is_none();
@@ -151,7 +299,7 @@ impl Survey {
         let features = problem.features.clone();
         if self.measures_width() {
             let usual = Tuning { shape: Some(PenaltyShape::Rarity), ..tuning.clone() };
-            let roots = self.penalty(&usual, true)?.roots;
+            let roots = self.penalty(&usual)?.roots;
             // The pilot's loss is Huber's, whose curvature is 1.
             problem.penalty = Penalty { l2: self.statistics.usual_l2(&roots), l1: 0.0, roots };
             problem.baseline.loss = f64::MAX;
@@ -161,7 +309,7 @@ impl Survey {
             problem = self.problem(&tuning, targets, &features, chunk.examples())?;
         }
         if chooses_ridge && self.is_wide() {
-            let space = Space::new(&self.statistics, &problem.penalty, Conditioning::Prior, true)?;
+            let space = self.space(&problem.penalty, Conditioning::Prior)?;
             // Textbook SGD centres nothing, and its rows must stay as they are.
             let space =
                 if settings.conditioning { space } else { Space { shifted: Vec::new(), ..space } };
@@ -171,9 +319,8 @@ impl Survey {
         } else if chooses_ridge {
             tuning.relative_l2 = ridge::by_evidence(&problem, chunk.examples(), rows, work).await?;
         }
-        problem.penalty = self.penalty(&tuning, true)?;
-        let space =
-            Space::new(&self.statistics, &problem.penalty, self.conditioning(&tuning), true)?;
+        problem.penalty = self.penalty(&tuning)?;
+        let space = self.space(&problem.penalty, self.conditioning(&tuning))?;
         let chunk = Chunk::new(chunk.into_examples(), &space, work).await?;
         Ok(Draft { tuning, problem, space, chunk })
     }
@@ -212,7 +359,7 @@ impl Survey {
     }
 
     /// The passes of a run that stops early.
-    pub(super) fn planned_passes(&self, problem: &Problem) -> u32 {
+    fn planned_passes(&self, problem: &Problem) -> u32 {
         let usual = usual_passes(problem.rows, problem.dimensions.outputs);
         self.plan.settings.passes.unwrap_or(if self.plan.is_modified {
             UNAIDED_PASSES
@@ -221,13 +368,13 @@ impl Survey {
         })
     }
 
-    pub(super) fn trials<'a>(
+    fn trials<'a>(
         &self,
         problem: &'a Problem,
         start: &'a Table,
         descent: Descent<'a>,
     ) -> Trials<'a> {
-        let Plan { settings, initial, is_modified, is_read_once, .. } = &self.plan;
+        let Plan { settings, initial, is_modified, source, .. } = &self.plan;
         Trials {
             descent,
             start,
@@ -236,13 +383,13 @@ impl Survey {
             may_lengthen: settings.passes.is_none(),
             shuffles: settings.shuffle,
             // A temperature would rescale weights that are the user's, or that will be learned further.
-            is_tempered: initial.is_none() && !is_modified && !is_read_once,
+            is_tempered: initial.is_none() && !is_modified && !matches!(source, Source::FirstChunk),
             is_warm: initial.is_some() || self.design.is_some(),
             measures_weights: false,
         }
     }
 
-    pub(super) async fn choose_rate(&self, trials: &Trials<'_>, work: &Work) -> Result<Outcome> {
+    async fn choose_rate(&self, trials: &Trials<'_>, work: &Work) -> Result<Outcome> {
         let Descent { chunk, space, .. } = trials.descent;
         let given =
             self.plan.settings.learning_rate.map(|peak| 0.5 * peak * f64::from(trials.passes));
@@ -275,16 +422,18 @@ impl Survey {
         Ok(trials.choose(&chunk.ordinary_rows(&space)?, Some(rate), work).await?.loss)
     }
 
-    /// `complete` says that no more rows will come.
-    pub(super) fn penalty(&self, tuning: &Tuning, complete: bool) -> Result<Penalty> {
+    fn penalty(&self, tuning: &Tuning) -> Result<Penalty> {
         let settings = &self.plan.settings;
         let Some(shape) = tuning.shape else {
             return Ok(Penalty { l2: tuning.l2, l1: settings.l1, roots: Arc::default() });
         };
         let (words, is_raw) =
             (self.words(), matches!(self.recipe.as_deref(), Some(Recipe::Numeric { .. })));
-        let mut roots =
-            self.statistics.penalty_roots(shape, (!is_raw).then_some(&words), complete)?;
+        let mut roots = self.statistics.penalty_roots(
+            shape,
+            (!is_raw).then_some(&words),
+            !self.plan.is_batch(),
+        )?;
         if shape == PenaltyShape::Terms {
             for (block, ridge) in self.blocks().into_iter().zip(&tuning.term_ridges) {
                 let places = self.places(block);
@@ -300,18 +449,16 @@ impl Survey {
                 roots: roots.into(),
             });
         }
-        // These losses have the units of their targets, and the penalty must keep up.
-        let units = match settings.loss {
-            Loss::Poisson | Loss::Quantile => {
-                settings.criterion(Task::Regression, tuning.loss_scale).typical_curvature()
-            }
-            _ => 1.0,
+        // A regression's loss may have the units of its labels, and the penalty must have the same.
+        let units = match settings.loss.is_regression() {
+            true => settings.criterion(Task::Regression, tuning.loss_scale).typical_curvature(),
+            false => 1.0,
         };
         let l2 = tuning.relative_l2 * units * self.statistics.usual_l2(&roots);
         Ok(Penalty { l2, l1: settings.l1, roots: roots.into() })
     }
 
-    pub(super) fn problem(
+    fn problem(
         &self,
         tuning: &Tuning,
         targets: &Targets,
@@ -321,7 +468,7 @@ impl Survey {
         let criterion = self.plan.settings.criterion(targets.task, tuning.loss_scale);
         Ok(Problem {
             criterion,
-            penalty: self.penalty(tuning, true)?,
+            penalty: self.penalty(tuning)?,
             dimensions: Dimensions {
                 features: self.statistics.columns.len(),
                 outputs: targets.outputs(),

@@ -1,8 +1,8 @@
 //! What a run tells its user.
 
+use super::plan::Plan;
 use super::setup::Setup;
 use super::snapshot::State;
-use super::survey::Plan;
 use crate::data::Label;
 use crate::error::quoted;
 use crate::features::Recipe;
@@ -32,9 +32,6 @@ pub fn ended_short(setup: &Setup, state: &State) -> Option<Warning> {
         None => "leave passes on 'auto' to reach it",
         Some(_) if state.stop == Some(Stop::Passes) => {
             "raise l2, or go on with this model as initial"
-        }
-        Some(solver) if setup.settings.tolerance > Some(0.0) && !solver.has_stalled() => {
-            "lower tolerance, or leave it on 'auto'"
         }
         Some(_) => {
             "float32 cannot resolve it further, so raise gap or l2, or mend any extreme values"

@@ -1,8 +1,9 @@
 //! The scale of a loss that has one: the mean count, or a width in the units of the residuals.
 
-use super::holdout::Splitter;
+use super::holdout::Holdout;
 use super::ridge::{Pilot, pilot_rows};
-use crate::constants::{HUBER_WIDTH, LEAST_RESIDUAL, QUANTILE_WIDTH, WIDTH_ROUNDS};
+use crate::constants::{LEAST_RESIDUAL, WIDTH_ROUNDS};
+use crate::data::Split;
 use crate::error::Result;
 use crate::model::Settings;
 use crate::objective::{Census, Criterion, Examples, Loss, spread_of};
@@ -14,14 +15,9 @@ const MIN_SPLIT_ROWS: usize = 20;
 
 /// The criterion's scale, where the residuals have that standard deviation.
 pub fn scale_for(settings: &Settings, census: &Census, deviation: f64) -> f64 {
-    match settings.loss {
-        // Half a count keeps it above zero.
-        Loss::Poisson if census.sum == 0.0 => 0.5 / census.rows,
-        Loss::Poisson => census.mean(),
-        Loss::Huber => settings.huber_delta.unwrap_or(HUBER_WIDTH * deviation),
-        Loss::Quantile => QUANTILE_WIDTH * deviation,
-        _ => 0.0,
-    }
+    // Half a count keeps the mean of counts that are all 0 above zero.
+    let mean = if census.sum == 0.0 { 0.5 / census.rows } else { census.mean() };
+    settings.loss.function().scale(settings.loss_option(), mean, deviation)
 }
 
 /// A width's `scale` once the residuals have that spread. It falls by steps, in case they are all but 0.
@@ -30,8 +26,7 @@ pub fn narrowed(settings: &Settings, scale: f32, spread: f64) -> f32 {
 }
 
 pub fn needs_residuals(settings: &Settings) -> bool {
-    settings.loss == Loss::Quantile
-        || (settings.loss == Loss::Huber && settings.huber_delta.is_none())
+    settings.loss.function().needs_residuals(settings.loss_option())
 }
 
 /// That of the residuals of a model without weights.
@@ -53,14 +48,14 @@ pub async fn residual_deviation(
     if rows.is_empty() {
         return Ok(deviation);
     }
-    let mut splitter = Splitter::new(rows.len() as f64, problem.criterion.task, problem.dimensions);
-    let (held, learned) = match rows.len() < MIN_SPLIT_ROWS {
-        true => (rows.clone(), rows),
-        false => rows.iter().partition(|&&row| splitter.deal(examples.facts[row as usize]) == 0),
+    let holdout = Holdout::new(rows.len() as f64, problem.criterion.task, 1);
+    let Split { learned, held } = match rows.len() < MIN_SPLIT_ROWS {
+        true => Split { learned: rows.clone(), held: rows },
+        false => holdout.split(examples, &rows)?,
     };
     let mut pilot = Pilot::new(problem, examples, learned)?;
     for _ in 0..WIDTH_ROUNDS {
-        let scale = (HUBER_WIDTH * deviation) as f32;
+        let scale = Loss::Huber.function().scale(None, 0.0, deviation) as f32;
         pilot.problem.criterion = Criterion { loss: Loss::Huber, scale, ..problem.criterion };
         pilot.solver = Lbfgs::new(&pilot.solver.weights(problem), &pilot.problem)?;
         pilot.fit(&problem.penalty, examples, work).await?;

@@ -1,5 +1,5 @@
 export { SymSgdError, type ErrorCode } from './errors.js';
-export type { LongCallOptions, Progress } from './options.js';
+export type { Count, LongCallOptions, Progress } from './options.js';
 export { shutdown } from './runtime/shutdown.js';
 export * from './tensor/index.js';
 export type { Source } from './source.js';

@@ -7,6 +7,9 @@ export interface Progress {
   total?: number;
 }
 
+/** A whole number from 0. */
+export type Count = number;
+
 /** What every long call takes. */
 export interface LongCallOptions {
   signal?: AbortSignal;

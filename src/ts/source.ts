@@ -204,17 +204,16 @@ export async function openSource(
       for (let start = 0; start < chunk.length; start += batchBytes) {
         const piece = chunk.subarray(start, start + batchBytes);
         done += piece.length;
-        // A decompressor reads ahead, and by then the source may have reused its array.
-        yield gzipped ? new Uint8Array(piece) : piece;
+        yield piece;
       }
     }
   }
 
   async function* plain(): AsyncGenerator<Uint8Array> {
     try {
-      yield* gzipped ? (platform.gunzip ?? gunzip)(stored()) : stored();
+      yield* gzipped ? gunzip(stored()) : stored();
     } catch (cause) {
-      // The engine's gunzip calls damage a parse error.
+      // Gunzip calls damage a parse error.
       const isDamage = cause instanceof SymSgdError && cause.code === 'PARSE_ERROR';
       throw unreadable(
         source,

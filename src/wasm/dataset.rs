@@ -12,7 +12,8 @@ use super::job::Job;
 use super::labels::{label_from_js, pack_labels};
 use super::tensor::Tensor;
 use crate::data::{
-    ColumnIndex, Dataset, Decimal, Features, IndexBase, Labels, SplitBy, Table, matrix_from_csr,
+    ColumnIndex, Dataset, Decimal, Features, IndexBase, Labels, SplitBy, Splitter, Table,
+    matrix_from_csr,
 };
 use crate::error::Result;
 use crate::features::Recipe;
@@ -70,10 +71,8 @@ impl Data {
     }
 
     pub fn split(self, test: f64, seed: u32, by: Option<Keys>) -> Result<Vec<Data>> {
-        let (learn, test) = match by {
-            Some(Keys(by)) => by.split(&self.0, test, seed.into())?,
-            None => self.0.split(test, "test", seed.into())?,
-        };
+        let splitter = Splitter::of(&self.0, by.map(|keys| keys.0), seed.into())?;
+        let (learn, test) = splitter.fraction(test, "test")?.apply(&self.0)?;
         Ok(vec![learn.into(), test.into()])
     }
 
@@ -101,11 +100,9 @@ impl Data {
                 InvalidOption,
                 "folds must be from 2 to the {rows} rows, not {folds}"
             );
-            if let Some(Keys(by)) = by {
-                return by.fold(&data, number, folds);
-            }
-            let start = |number: usize| (number as u64 * rows as u64 / folds as u64) as usize;
-            data.hold_out(&data.stratified_order(seed as u64)?, start(number)..start(number + 1))
+            Splitter::of(&data, by.map(|keys| keys.0), seed as u64)?
+                .fold(number, folds)?
+                .apply(&data)
         };
         Job::converting(body, |(learn, test)| {
             Ok(Array::of2(&Data::from(learn).into(), &Data::from(test).into()).into())
@@ -129,7 +126,7 @@ impl Keys {
 struct DatasetColumn<'a> {
     name: &'a str,
     position: usize,
-    kind: &'a str,
+    kind: String,
     missing: usize,
 }
 

@@ -1,4 +1,4 @@
-//! Gunzip for hosts that have none fit for use.
+//! Gunzip for JavaScript.
 
 use wasm_bindgen::prelude::*;
 

@@ -32,11 +32,10 @@ impl From<Error> for JsValue {
     }
 }
 
-/// Called once per memory, before it has threads. Of a panic the console gets the stack, and the
+/// Called once per memory. Of a panic the console gets the stack, and the
 /// host the message, for the `ENGINE_FAILED` that follows the trap.
 #[wasm_bindgen(js_name = setUp)]
 pub fn set_up() {
-    crate::checksum::prepare();
     std::panic::set_hook(Box::new(|panic| {
         panicked(&panic.to_string());
         console_error_panic_hook::hook(panic);

@@ -49,15 +49,6 @@ impl RowReader {
         self.on_table(Box::new(move |rows, work| rows.begin_part(Part { name, has_lines }, work)))
     }
 
-    /// Says what a table's file was before it was made UTF-8, and gives what `feed` does.
-    #[wasm_bindgen(js_name = setEncoding)]
-    pub fn set_encoding(&self, name: String, is_guess: bool) -> Result<Job> {
-        self.on_table(Box::new(move |rows, _| {
-            rows.set_encoding(name, is_guess);
-            Ok(())
-        }))
-    }
-
     /// As `feed`, for a table's rows that need no parsing.
     #[wasm_bindgen(js_name = feedColumns)]
     pub fn feed_columns(&self, batch: TypedBatch, count: usize) -> Result<Job> {
@@ -85,7 +76,7 @@ impl RowReader {
     /// A table's encoding and, unless it is JSON, its delimiter.
     pub fn dialect(&self) -> Result<JsValue> {
         let Format::Table(rows) = &*self.0.lend()? else { return Ok(JsValue::UNDEFINED) };
-        to_js(&Dialect { encoding: rows.encoding().map(String::from), delimiter: rows.delimiter() })
+        to_js(&Dialect { encoding: rows.encoding(), delimiter: rows.delimiter() })
     }
 }
 

@@ -135,6 +135,6 @@ struct Runs {
 struct RecipeColumn<'a> {
     name: &'a str,
     position: u32,
-    kind: &'a str,
+    kind: String,
     features: usize,
 }

@@ -1,90 +1,16 @@
 //! The table reader for JavaScript.
 
-use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 use super::buffer::Bytes;
 use super::dataset::Data;
 use super::host::from_js;
 use super::reader::{Format, RowReader};
-use crate::data::{ColumnKey, Kind, Ngrams, TextOptions};
 use crate::error::{Result, quoted};
-use crate::formats::decode;
 use crate::formats::detect::{by_mark, detect};
 use crate::formats::table::{self, Input, TableOptions, TableReader, TypedCells};
 use crate::work::{Work, finish};
 use crate::{error, memory};
-
-/// What `readerSettings` makes of the user's options.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Settings {
-    header: Option<bool>,
-    quotes: Option<bool>,
-    delimiter: Option<String>,
-    decimal: Option<String>,
-    skip_lines: Option<u32>,
-    word_ngrams: Option<u32>,
-    char_ngrams: Option<(u32, u32)>,
-    hash_bits: Option<u32>,
-    idf: Option<bool>,
-    min_rows: Option<u32>,
-    label: Option<Vec<ColumnKey>>,
-    numeric: Option<Vec<ColumnKey>>,
-    categorical: Option<Vec<ColumnKey>>,
-    text: Option<Vec<ColumnKey>>,
-    ignore: Option<Vec<ColumnKey>>,
-    date: Option<Vec<ColumnKey>>,
-    id: Option<Vec<ColumnKey>>,
-    weight: Option<Vec<ColumnKey>>,
-    curved: Option<Vec<ColumnKey>>,
-    cross: Option<Vec<(ColumnKey, ColumnKey)>>,
-    label_separator: Option<String>,
-    day_first: Option<bool>,
-    likely_label: Option<(String, usize)>,
-    likely_name: Option<String>,
-}
-
-fn options_from(settings: Settings, input: Input) -> Result<TableOptions> {
-    let mut options = TableOptions {
-        input,
-        header: settings.header,
-        quotes: settings.quotes,
-        skip_lines: settings.skip_lines.unwrap_or(0).into(),
-        text: TextOptions {
-            ngrams: Ngrams {
-                words: settings.word_ngrams.unwrap_or(1),
-                characters: settings.char_ngrams,
-            },
-            hash_bits: settings.hash_bits,
-            without_idf: settings.idf == Some(false),
-            min_rows: settings.min_rows,
-        },
-        curved: settings.curved.unwrap_or_default(),
-        crosses: settings.cross.unwrap_or_default(),
-        label_separator: settings.label_separator,
-        day_first: settings.day_first,
-        likely_label: settings.likely_label,
-        likely_name: settings.likely_name,
-        ..TableOptions::default()
-    };
-    let listed = [
-        (Kind::Label, settings.label),
-        (Kind::Numeric, settings.numeric),
-        (Kind::Categorical, settings.categorical),
-        (Kind::Text, settings.text),
-        (Kind::Date, settings.date),
-        (Kind::Id, settings.id),
-        (Kind::Weight, settings.weight),
-        (Kind::Ignored, settings.ignore),
-    ];
-    for (kind, keys) in listed {
-        options.kinds.extend(keys.into_iter().flatten().map(|key| (key, kind)));
-    }
-    settings.delimiter.map(|delimiter| options.set_delimiter(&delimiter)).transpose()?;
-    settings.decimal.map(|mark| options.set_decimal(&mark)).transpose()?;
-    Ok(options)
-}
 
 /// `input` is `file`, `stream` or `items`.
 #[wasm_bindgen(js_name = tableReader)]
@@ -94,7 +20,7 @@ pub fn table_reader(settings: JsValue, input: &str) -> Result<RowReader> {
         "items" => Input::Items,
         _ => Input::File,
     };
-    let reader = TableReader::new(options_from(from_js(settings)?, input)?)?;
+    let reader = TableReader::new(TableOptions { input, ..from_js(settings)? })?;
     Ok(Format::Table(reader.into()).into())
 }
 
@@ -115,12 +41,6 @@ pub fn detect_format(head: Bytes, extension: &str) -> Result<String> {
 #[wasm_bindgen(js_name = markedFormat)]
 pub fn marked_format(head: Bytes) -> Result<Option<String>> {
     Ok(by_mark(&head.into_vec())?.map(|format| format.name().into()))
-}
-
-/// See [`decode::is_unicode`].
-#[wasm_bindgen(js_name = isUnicode)]
-pub fn is_unicode(chunk: Bytes, is_start: bool) -> Option<bool> {
-    decode::is_unicode(&chunk.into_vec(), is_start)
 }
 
 /// Typed columns of some rows, on their way to a reader.

@@ -1,7 +1,9 @@
 //! A column of categories as features: 1 in the category's own, or in one that rare ones share.
 
-use super::source::Source;
-use super::vocabulary::{Census, Vocabulary};
+use serde::{Deserialize, Serialize};
+
+use super::encoding::{Encode, Parsed, Source, is_default};
+use super::vocabulary::{Census, SavedVocabulary, Vocabulary};
 use crate::data::Terms;
 use crate::data::cells::{category, loose_category};
 use crate::data::terms::hash;
@@ -57,7 +59,54 @@ fn least_rows(rows: usize) -> u32 {
 }
 
 impl Category {
-    pub fn fit(source: Source) -> Result<Self> {
+    /// The feature that is this category's own.
+    pub fn known(&self, name: &str) -> Option<usize> {
+        let terms = &self.vocabulary.terms;
+        terms.find(name).or_else(|| {
+            let (aliases, key) = (self.aliases.as_ref()?, loose_category(name));
+            match aliases.keys.find(&key) {
+                Some(alias) => aliases.features[alias].map(|feature| feature as usize),
+                None if key == name => None,
+                None => terms.find(&key),
+            }
+        })
+    }
+
+    pub fn feature(&self, name: &str) -> u32 {
+        let shared = || match self.rare {
+            _ if name.is_empty() && self.aliases.is_some() => None,
+            Some(_) => Some(self.vocabulary.features()),
+            None => self.vocabulary.shared(name),
+        };
+        self.known(name).or_else(shared).map_or(NO_FEATURE, |feature| feature as u32)
+    }
+
+    /// How many rows have a category with no feature of its own, and the first such value.
+    pub fn unseen(&self, source: Source) -> Result<Option<(usize, usize)>> {
+        let (values, counts, mut found) = (&source.column().values, source.counts()?, None);
+        for code in (0..counts.len()).filter(|&c| counts[c] > 0 && !values.is_missing(c)) {
+            if self.known(&category(&values.text(code))).is_none() {
+                found.get_or_insert((0, code)).0 += counts[code] as usize;
+            }
+        }
+        Ok(found)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct SavedCategory {
+    pub vocabulary: SavedVocabulary,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rare: Option<f32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub loose: bool,
+}
+
+impl Encode for Category {
+    type Saved = SavedCategory;
+
+    fn fit(source: Source) -> Result<Self> {
         let (table, values, counts) = (source.table, &source.column().values, source.counts()?);
         let used = || (0..counts.len()).filter(|&code| counts[code] > 0);
         let present = used().filter(|&c| !values.is_missing(c)).map(|c| counts[c] as usize).sum();
@@ -94,53 +143,31 @@ impl Category {
         })
     }
 
-    /// The feature that is this category's own.
-    pub fn known(&self, name: &str) -> Option<usize> {
-        let terms = &self.vocabulary.terms;
-        terms.find(name).or_else(|| {
-            let (aliases, key) = (self.aliases.as_ref()?, loose_category(name));
-            match aliases.keys.find(&key) {
-                Some(alias) => aliases.features[alias].map(|feature| feature as usize),
-                None if key == name => None,
-                None => terms.find(&key),
-            }
-        })
-    }
-
-    pub fn feature(&self, name: &str) -> u32 {
-        let shared = || match self.rare {
-            _ if name.is_empty() && self.aliases.is_some() => None,
-            Some(_) => Some(self.vocabulary.features()),
-            None => self.vocabulary.shared(name),
-        };
-        self.known(name).or_else(shared).map_or(NO_FEATURE, |feature| feature as u32)
-    }
-
-    /// The feature of each value that a row has.
-    pub fn read(&self, source: Source, counts: &[u32]) -> Result<Vec<u32>> {
+    fn parse(&self, source: Option<Source>) -> Result<Parsed> {
+        let Some(source) = source else { return Ok(Parsed::Features(vec![self.feature("")])) };
         let values = &source.column().values;
-        memory::collected(counts.iter().enumerate().map(|(code, &rows)| match rows {
+        let features = source.counts()?.into_iter().enumerate().map(|(code, rows)| match rows {
             0 => NO_FEATURE,
             _ => self.feature(&category(&values.text(code))),
-        }))
+        });
+        memory::collected(features).map(Parsed::Features)
     }
 
-    /// How many rows have a category with no feature of its own, and the first such value.
-    pub fn unseen(&self, source: Source) -> Result<Option<(usize, usize)>> {
-        let (values, counts, mut found) = (&source.column().values, source.counts()?, None);
-        for code in (0..counts.len()).filter(|&c| counts[c] > 0 && !values.is_missing(c)) {
-            if self.known(&category(&values.text(code))).is_none() {
-                found.get_or_insert((0, code)).0 += counts[code] as usize;
+    fn encode(&self, parsed: &Parsed, cells: &[[u32; 2]], mut emit: impl FnMut(usize, usize, f32)) {
+        let Parsed::Features(features) = parsed else { return };
+        for &[row, code] in cells {
+            let feature = features[code as usize];
+            if feature != NO_FEATURE {
+                emit(row as usize, feature as usize, 1.0);
             }
         }
-        Ok(found)
     }
 
-    pub fn features(&self) -> usize {
+    fn features(&self) -> usize {
         self.vocabulary.features() + usize::from(self.rare.is_some())
     }
 
-    pub fn name(&self, column: &str, feature: usize) -> String {
+    fn name(&self, column: &str, feature: usize) -> String {
         if feature == self.vocabulary.features() {
             return format!("{column} (other)");
         }
@@ -148,5 +175,20 @@ impl Category {
             "" => format!("{column} (missing)"),
             category => format!("{column}={category}"),
         }
+    }
+
+    fn is_valid(&self) -> bool {
+        self.vocabulary.is_valid()
+    }
+
+    fn save(&self) -> Result<SavedCategory> {
+        let vocabulary = self.vocabulary.save()?;
+        Ok(SavedCategory { vocabulary, rare: self.rare, loose: self.aliases.is_some() })
+    }
+
+    fn restore(saved: SavedCategory) -> Result<Self> {
+        let vocabulary = Vocabulary::restore(saved.vocabulary)?;
+        let aliases = saved.loose.then(|| Aliases::of(&vocabulary.terms)).transpose()?;
+        Ok(Self { vocabulary, rare: saved.rare, aliases })
     }
 }

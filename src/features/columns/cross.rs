@@ -1,17 +1,21 @@
 //! Crosses: each product of one column's basis functions with another's is a feature.
 
+use serde::{Deserialize, Serialize};
+
+use super::Encode;
 use super::category::NO_FEATURE;
-use super::encoding::{Encoding, Reading};
+use super::encoding::{Encoding, Parsed};
 use super::number::{FEW_VALUES, distribution, quantiles, rise};
 use super::spline::{position_among, spell_knot};
 use crate::data::dates::{MONTHS, WEEKDAYS, calendar, hour, weekday};
 use crate::error::Result;
-use crate::{memory, radix};
+use crate::memory;
 
 /// A number's coarse basis has this many hats.
 const HATS: usize = 4;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Basis {
     /// Each hat is 1 at its knot and falls to 0 at the next; the outer ones stay at 1.
     Hats(Vec<f32>),
@@ -23,14 +27,15 @@ pub enum Basis {
 }
 
 /// One side of a cross.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Factor {
     /// Its place among the recipe's inputs.
     pub input: usize,
     pub basis: Basis,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cross(pub [Factor; 2]);
 
 /// The basis functions that are not zero at a position, such as 2.25, and their values.
@@ -50,12 +55,12 @@ impl Basis {
     /// Those that suit a column, the finest first. A category keeps its `most_levels` commonest.
     pub(super) fn all_for(
         encoding: &Encoding,
-        reading: &Reading,
+        parsed: &Parsed,
         counts: &[u32],
         most_levels: usize,
     ) -> Result<Vec<Self>> {
-        let mut all = match (encoding, reading) {
-            (_, Reading::Numbers(numbers)) => {
+        let mut all = match (encoding, parsed) {
+            (_, Parsed::Numbers(numbers)) => {
                 let distribution = distribution(numbers, counts)?;
                 let has_few = (HATS + 1..=FEW_VALUES).contains(&distribution.len());
                 let pieces = has_few.then_some(FEW_VALUES).into_iter().chain([HATS - 1]);
@@ -69,7 +74,7 @@ impl Basis {
                 ];
                 all.into_iter().filter_map(|(has, basis)| has.then_some(basis)).collect()
             }
-            (_, Reading::Features(features)) => {
+            (_, Parsed::Features(features)) => {
                 let mut rows = memory::zeroed::<u32>(encoding.features())?;
                 for (&feature, count) in features.iter().zip(counts).filter(|f| *f.0 != NO_FEATURE)
                 {
@@ -77,7 +82,9 @@ impl Basis {
                 }
                 let mut levels = memory::collected(0..rows.len() as u32)?;
                 levels.retain(|&level| rows[level as usize] > 0);
-                levels = radix::sorted(&levels, |&level| -f64::from(rows[level as usize]))?;
+                levels.sort_unstable_by_key(|&level| {
+                    (std::cmp::Reverse(rows[level as usize]), level)
+                });
                 levels.truncate(most_levels);
                 levels.sort_unstable();
                 vec![Self::Levels(levels)]
@@ -99,15 +106,15 @@ impl Basis {
     }
 
     /// Where a value lies among the basis functions; NaN if it has none.
-    pub fn position(&self, reading: &Reading, code: usize) -> f32 {
-        match (self, reading) {
-            (Self::Hats(knots), Reading::Numbers(numbers)) if !numbers[code].is_nan() => {
+    pub fn position(&self, parsed: &Parsed, code: usize) -> f32 {
+        match (self, parsed) {
+            (Self::Hats(knots), Parsed::Numbers(numbers)) if !numbers[code].is_nan() => {
                 position_among(knots, numbers[code])
             }
-            (Self::Levels(levels), Reading::Features(features)) => {
+            (Self::Levels(levels), Parsed::Features(features)) => {
                 levels.binary_search(&features[code]).map_or(f32::NAN, |at| at as f32)
             }
-            (_, Reading::Times(times)) if !times[code].is_nan() => match self {
+            (_, Parsed::Times(times)) if !times[code].is_nan() => match self {
                 Self::Hour => hour(times[code]) as f32,
                 Self::Weekday => weekday(times[code]) as f32,
                 _ => calendar(times[code]).1 as f32 - 1.0,

@@ -17,7 +17,7 @@ impl ColumnRecipe {
         };
         let (encoding, counts) =
             (&self.inputs[input].encoding, encoder.table.columns[column].counts()?);
-        let bases = Basis::all_for(encoding, &encoder.readings[input], &counts, MAX_LEVELS)?;
+        let bases = Basis::all_for(encoding, &encoder.parsed[input], &counts, MAX_LEVELS)?;
         Ok(bases.into_iter().map(|basis| Factor { input, basis }).collect())
     }
 

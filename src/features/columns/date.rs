@@ -2,7 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use super::source::Source;
+use serde::{Deserialize, Serialize};
+
+use super::encoding::{Encode, Parsed, Source, is_default};
 use super::spline::Spline;
 use crate::data::cells::filler;
 use crate::data::dates::{DAY, WEEKDAYS, hour, since_midnight, spell, weekday};
@@ -16,10 +18,12 @@ const SEASON_SPAN: f64 = 0.8 * YEAR;
 const WEEKDAY_SPAN: f64 = 13.0 * DAY;
 const WAVES: [&str; 4] = ["yearly sine", "yearly cosine", "half-yearly sine", "half-yearly cosine"];
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Date {
     /// The trend counts days from this moment, the training mean.
     pub origin: f64,
+    #[serde(rename = "spline", default, skip_serializing_if = "is_default")]
     pub trend: Spline,
     /// How a date that could be either is read, unless its own file shows otherwise.
     pub day_first: Option<bool>,
@@ -31,35 +35,6 @@ pub struct Date {
 }
 
 impl Date {
-    pub fn fit(source: Source) -> Result<Self> {
-        let (column, counts) = (source.column(), source.counts()?);
-        let is_two_faced = |code: usize| column.times(code).is_some_and(|[a, b]| a != b);
-        let guess = || (0..counts.len()).any(is_two_faced).then_some(false);
-        let (day_first, fillers) = (column.day_first.or_else(guess), column.fillers.clone());
-        let mut fitted = Self { day_first, fillers, ..Self::default() };
-        let times = fitted.read(source, &counts)?;
-        let (mut sum, mut present, mut first, mut last) = (0.0, 0, f64::MAX, f64::MIN);
-        let (mut weekdays, mut hours) = (0u32, 0u32);
-        column.codes.each(0..column.codes.rows, true, |_, code| {
-            let time = times[code];
-            if !time.is_nan() {
-                (sum, present) = (sum + time, present + 1);
-                (first, last) = (first.min(time), last.max(time));
-                (weekdays, hours) = (weekdays | 1 << weekday(time), hours | 1 << hour(time));
-            }
-        });
-        let is_partial = source.table.is_partial;
-        // A stream's later chunks may bring the days and hours that its first lacks.
-        let has_clock = since_midnight(first) != 0.0 || since_midnight(last) != 0.0;
-        fitted.origin = (sum / present.max(1) as f64).round();
-        fitted.flags_missing =
-            (present < source.table.rows() || is_partial) && !source.is_nearly_empty(present);
-        fitted.season = last - first >= SEASON_SPAN;
-        fitted.weekday = is_partial || (last - first >= WEEKDAY_SPAN && weekdays.count_ones() > 1);
-        fitted.hour = hours.count_ones() > 1 || (is_partial && has_clock);
-        Ok(fitted)
-    }
-
     /// Each value that a row has, in seconds; NaN if it is missing.
     pub fn read(&self, source: Source, counts: &[u32]) -> Result<Vec<f64>> {
         let (column, mut times) = (source.column(), memory::filled(f64::NAN, counts.len())?);
@@ -94,10 +69,6 @@ impl Date {
         [season, weekday, hour, hour + 24 * usize::from(self.hour)]
     }
 
-    pub fn features(&self) -> usize {
-        self.starts()[3]
-    }
-
     /// The trend's number.
     pub fn days(&self, time: f64) -> f32 {
         ((time - self.origin) / DAY).clamp(-1e9, 1e9) as f32
@@ -115,7 +86,7 @@ impl Date {
         [sin, cos, 2.0 * sin * cos, cos * cos - sin * sin]
     }
 
-    pub fn encode(&self, time: f64, mut emit: impl FnMut(usize, f32)) {
+    fn encode_time(&self, time: f64, mut emit: impl FnMut(usize, f32)) {
         if time.is_nan() {
             return if self.flags_missing {
                 emit(self.trend.features(), 1.0)
@@ -134,8 +105,56 @@ impl Date {
             emit(hours + hour(time), 1.0);
         }
     }
+}
 
-    pub fn name(&self, column: &str, feature: usize) -> String {
+impl Encode for Date {
+    type Saved = Self;
+
+    fn fit(source: Source) -> Result<Self> {
+        let (column, counts) = (source.column(), source.counts()?);
+        let is_two_faced = |code: usize| column.times(code).is_some_and(|[a, b]| a != b);
+        let guess = || (0..counts.len()).any(is_two_faced).then_some(false);
+        let (day_first, fillers) = (column.day_first.or_else(guess), column.fillers.clone());
+        let mut fitted = Self { day_first, fillers, ..Self::default() };
+        let times = fitted.read(source, &counts)?;
+        let (mut sum, mut present, mut first, mut last) = (0.0, 0, f64::MAX, f64::MIN);
+        let (mut weekdays, mut hours) = (0u32, 0u32);
+        column.codes.each(0..column.codes.rows, true, |_, code| {
+            let time = times[code];
+            if !time.is_nan() {
+                (sum, present) = (sum + time, present + 1);
+                (first, last) = (first.min(time), last.max(time));
+                (weekdays, hours) = (weekdays | 1 << weekday(time), hours | 1 << hour(time));
+            }
+        });
+        let is_partial = source.table.is_partial;
+        // A stream's later chunks may bring the days and hours that its first lacks.
+        let has_clock = since_midnight(first) != 0.0 || since_midnight(last) != 0.0;
+        fitted.origin = (sum / present.max(1) as f64).round();
+        fitted.flags_missing =
+            (present < source.table.rows() || is_partial) && !source.is_nearly_empty(present);
+        fitted.season = last - first >= SEASON_SPAN;
+        fitted.weekday = is_partial || (last - first >= WEEKDAY_SPAN && weekdays.count_ones() > 1);
+        fitted.hour = hours.count_ones() > 1 || (is_partial && has_clock);
+        Ok(fitted)
+    }
+
+    fn parse(&self, source: Option<Source>) -> Result<Parsed> {
+        source.map_or(Ok(vec![f64::NAN]), |it| self.read(it, &it.counts()?)).map(Parsed::Times)
+    }
+
+    fn encode(&self, parsed: &Parsed, cells: &[[u32; 2]], mut emit: impl FnMut(usize, usize, f32)) {
+        let Parsed::Times(times) = parsed else { return };
+        for &[row, code] in cells {
+            self.encode_time(times[code as usize], |j, x| emit(row as usize, j, x));
+        }
+    }
+
+    fn features(&self) -> usize {
+        self.starts()[3]
+    }
+
+    fn name(&self, column: &str, feature: usize) -> String {
         let [waves, weekdays, hours, _] = self.starts();
         match feature {
             _ if self.trend.is_curved() && feature < self.trend.features() => {
@@ -148,5 +167,17 @@ impl Date {
             _ if feature < hours => format!("{column} ({})", WEEKDAYS[feature - weekdays]),
             _ => format!("{column} (hour {})", feature - hours),
         }
+    }
+
+    fn is_valid(&self) -> bool {
+        self.origin.is_finite() && self.trend.is_valid()
+    }
+
+    fn save(&self) -> Result<Self> {
+        Ok(self.clone())
+    }
+
+    fn restore(saved: Self) -> Result<Self> {
+        Ok(saved)
     }
 }

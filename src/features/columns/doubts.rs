@@ -1,6 +1,6 @@
 //! Where rows hold what the training rows did not.
 
-use super::source::Source;
+use super::encoding::Source;
 use super::{ColumnRecipe, Encoding};
 use crate::data::Table;
 use crate::error::{Result, quoted};

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::ColumnRecipe;
+use super::Encode;
 use super::cross::{Factor, functions_at};
-use super::encoding::{Encoding, Reading};
-use super::source::Source;
-use super::text::Parsed;
+use super::encoding::Source;
+use super::encoding::{Encoding, Parsed};
+use super::text::Tokenised;
 use crate::data::Table;
 use crate::error::Result;
 use crate::tensor::{Matrix, Structure};
@@ -22,7 +23,7 @@ const RUN_ENTRIES: usize = 1 << 15;
 pub struct Run {
     rows: Range<usize>,
     /// One per input of text.
-    pub texts: Vec<Parsed>,
+    pub texts: Vec<Tokenised>,
 }
 
 /// Runs `task` for each item, with pauses, and fails with the error of the earliest that has one.
@@ -67,7 +68,7 @@ pub struct Encoder<'a> {
     pub table: &'a Table,
     /// For each input, its column; `None` for a key that no record has.
     pub columns: Vec<Option<usize>>,
-    pub readings: Vec<Reading>,
+    pub parsed: Vec<Parsed>,
 }
 
 impl<'a> Encoder<'a> {
@@ -77,13 +78,13 @@ impl<'a> Encoder<'a> {
         columns: Vec<Option<usize>>,
         work: &Work,
     ) -> Result<Self> {
-        let mut tasks = memory::collected((0..columns.len()).map(|at| (at, Reading::default())))?;
-        try_each(&mut tasks, columns_a_wave(table), work, |(input, reading)| {
+        let mut tasks = memory::collected((0..columns.len()).map(|at| (at, Parsed::default())))?;
+        try_each(&mut tasks, columns_a_wave(table), work, |(input, parsed)| {
             let source = columns[*input].map(|at| Source { table, at });
-            recipe.inputs[*input].encoding.read(source).map(|read| *reading = read)
+            recipe.inputs[*input].encoding.parse(source).map(|read| *parsed = read)
         })
         .await?;
-        Ok(Self { table, columns, readings: tasks.into_iter().map(|task| task.1).collect() })
+        Ok(Self { table, columns, parsed: tasks.into_iter().map(|task| task.1).collect() })
     }
 
     /// Cuts the rows into runs, and finds the terms of their texts.
@@ -109,7 +110,8 @@ impl<'a> Encoder<'a> {
         try_each(&mut runs, runs_a_wave(recipe), work, |run| {
             for (input, column) in recipe.inputs.iter().zip(&self.columns) {
                 let Encoding::Text(text) = &input.encoding else { continue };
-                let parsed = column.map(|at| text.parse(&self.table.columns[at], run.rows.clone()));
+                let parsed =
+                    column.map(|at| text.tokenise(&self.table.columns[at], run.rows.clone()));
                 memory::push(&mut run.texts, parsed.transpose()?.unwrap_or_default())?;
             }
             Ok(())
@@ -130,9 +132,9 @@ impl<'a> Encoder<'a> {
 
     /// For each row, where it lies among a factor's basis functions.
     pub fn positions(&self, factor: &Factor, rows: Range<usize>) -> Vec<f32> {
-        let (mut cells, reading) = (Vec::new(), &self.readings[factor.input]);
+        let (mut cells, parsed) = (Vec::new(), &self.parsed[factor.input]);
         self.cells(factor.input, rows, false, &mut cells);
-        cells.iter().map(|&[_, code]| factor.basis.position(reading, code as usize)).collect()
+        cells.iter().map(|&[_, code]| factor.basis.position(parsed, code as usize)).collect()
     }
 
     /// Calls `emit(row, feature, value)` for a run's entries, with each row's features in order.
@@ -141,15 +143,15 @@ impl<'a> Encoder<'a> {
     fn each(
         &self,
         recipe: &ColumnRecipe,
-        placed: &[Option<Reading>],
+        placed: &[Option<Parsed>],
         run: &Run,
         with_text: bool,
         mut emit: impl FnMut(usize, usize, f32),
     ) {
         let (mut first, mut texts, mut cells) = (0, run.texts.iter(), Vec::new());
-        for (at, (input, reading)) in recipe.inputs.iter().zip(&self.readings).enumerate() {
+        for (at, (input, parsed)) in recipe.inputs.iter().zip(&self.parsed).enumerate() {
             let encoding = &input.encoding;
-            let reading = placed[at].as_ref().unwrap_or(reading);
+            let parsed = placed[at].as_ref().unwrap_or(parsed);
             if let Encoding::Text(text) = encoding {
                 if let Some(parsed) = texts.next().filter(|_| with_text) {
                     parsed.each(
@@ -160,10 +162,10 @@ impl<'a> Encoder<'a> {
                 }
             } else {
                 let mut skips_empty = true;
-                encoding.encode(reading, &[[0, 0]], |_, _, x| skips_empty &= x == 0.0);
+                encoding.encode(parsed, &[[0, 0]], |_, _, x| skips_empty &= x == 0.0);
                 self.cells(at, run.rows.clone(), skips_empty, &mut cells);
                 encoding.encode(
-                    reading,
+                    parsed,
                     &cells,
                     #[inline(always)]
                     |row, j, x| emit(row, first + j, x),
@@ -192,7 +194,7 @@ impl<'a> Encoder<'a> {
     ) -> Result<Matrix> {
         let mut placed = memory::collected((0..recipe.inputs.len()).map(|at| (at, None)))?;
         try_each(&mut placed, columns_a_wave(self.table), work, |(at, placed)| {
-            recipe.inputs[*at].encoding.placed(&self.readings[*at]).map(|found| *placed = found)
+            recipe.inputs[*at].encoding.prepare(&self.parsed[*at]).map(|found| *placed = found)
         })
         .await?;
         let placed: Vec<_> = placed.into_iter().map(|(_, placed)| placed).collect();

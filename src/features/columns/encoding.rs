@@ -1,25 +1,120 @@
-//! How one column becomes features.
+//! How one column becomes features. Each kind of column is a file that implements [`Encode`], and a
+//! line in the list below. `src/ts/predict/encodings.ts` has its twin.
 
-use super::category::{Category, NO_FEATURE};
-use super::date::Date;
-use super::number::Number;
-use super::source::Source;
-use super::text::Text;
-use crate::data::Kind;
-use crate::error::Result;
-use crate::memory;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Encoding {
-    Number(Number),
-    Date(Date),
-    Category(Category),
-    Text(Text),
+use super::{Category, Date, Number, Text};
+use crate::data::{Column, Kind, Table};
+use crate::error::{Error, Result};
+
+/// A kind of column's part in a recipe.
+pub trait Encode: Sized {
+    /// Its form in a saved model. A field that a reader does not know could change the features, so
+    /// it is refused; a new one needs a default that keeps the earlier rule.
+    type Saved;
+
+    /// Learns from a column of the training rows.
+    fn fit(source: Source) -> Result<Self>;
+
+    /// Parses each of a column's distinct values once. With no column, the one value is missing.
+    fn parse(&self, source: Option<Source>) -> Result<Parsed>;
+
+    /// What [`Self::encode`] takes in place of `parsed`, where working that out once saves time.
+    fn prepare(&self, _parsed: &Parsed) -> Result<Option<Parsed>> {
+        Ok(None)
+    }
+
+    /// Calls `emit(row, feature, value)` for cells, each a row and a code. A row's features rise.
+    fn encode(&self, parsed: &Parsed, cells: &[[u32; 2]], emit: impl FnMut(usize, usize, f32));
+
+    fn features(&self) -> usize;
+
+    /// What a person calls one of its features.
+    fn name(&self, column: &str, feature: usize) -> String;
+
+    /// Whether one that was read from a file is safe to use.
+    fn is_valid(&self) -> bool;
+
+    fn save(&self) -> Result<Self::Saved>;
+
+    fn restore(saved: Self::Saved) -> Result<Self>;
 }
 
-/// What an encoding makes of each of a column's values. Text is read run by run instead.
+macro_rules! encodings {
+    ($($type:ident for $kind:ident,)*) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub enum Encoding {
+            $($type($type),)*
+        }
+
+        #[derive(Serialize, Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        pub enum SavedEncoding {
+            $($type(<$type as Encode>::Saved),)*
+        }
+
+        impl Encoding {
+            pub fn kind(&self) -> Kind {
+                match self { $(Self::$type(_) => Kind::$kind,)* }
+            }
+        }
+
+        impl Encode for Encoding {
+            type Saved = SavedEncoding;
+
+            fn fit(source: Source) -> Result<Self> {
+                match source.column().kind {
+                    $(Kind::$kind => $type::fit(source).map(Self::$type),)*
+                    _ => unreachable!("only columns of features are fitted"),
+                }
+            }
+
+            fn parse(&self, source: Option<Source>) -> Result<Parsed> {
+                match self { $(Self::$type(it) => it.parse(source),)* }
+            }
+
+            fn prepare(&self, parsed: &Parsed) -> Result<Option<Parsed>> {
+                match self { $(Self::$type(it) => it.prepare(parsed),)* }
+            }
+
+            #[inline]
+            fn encode(&self, parsed: &Parsed, cells: &[[u32; 2]], emit: impl FnMut(usize, usize, f32)) {
+                match self { $(Self::$type(it) => it.encode(parsed, cells, emit),)* }
+            }
+
+            fn features(&self) -> usize {
+                match self { $(Self::$type(it) => it.features(),)* }
+            }
+
+            fn name(&self, column: &str, feature: usize) -> String {
+                match self { $(Self::$type(it) => it.name(column, feature),)* }
+            }
+
+            fn is_valid(&self) -> bool {
+                match self { $(Self::$type(it) => it.is_valid(),)* }
+            }
+
+            fn save(&self) -> Result<SavedEncoding> {
+                match self { $(Self::$type(it) => it.save().map(SavedEncoding::$type),)* }
+            }
+
+            fn restore(saved: SavedEncoding) -> Result<Self> {
+                match saved { $(SavedEncoding::$type(it) => $type::restore(it).map(Self::$type),)* }
+            }
+        }
+    };
+}
+
+encodings! {
+    Number for Numeric,
+    Date for Date,
+    Category for Categorical,
+    Text for Text,
+}
+
+/// What an encoding makes of each of a column's distinct values. Text is parsed later, row by row.
 #[derive(Default)]
-pub enum Reading {
+pub enum Parsed {
     Numbers(Vec<f32>),
     Times(Vec<f64>),
     Features(Vec<u32>),
@@ -27,107 +122,44 @@ pub enum Reading {
     Text,
 }
 
-impl Encoding {
-    /// Text is yet to be fitted after this.
-    pub(super) fn fit(source: Source) -> Result<Self> {
-        let column = source.column();
-        Ok(match column.kind {
-            Kind::Numeric => Self::Number(Number::fit(source)?),
-            Kind::Date => Self::Date(Date::fit(source)?),
-            Kind::Categorical => Self::Category(Category::fit(source)?),
-            _ => {
-                let ngrams = column.ngrams.unwrap_or(source.table.text.ngrams);
-                Self::Text(Text { ngrams, ..Text::default() })
-            }
-        })
+/// For `skip_serializing_if`.
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// A column together with its table, which knows where its cells came from.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub table: &'a Table,
+    pub at: usize,
+}
+
+impl<'a> Source<'a> {
+    pub fn column(self) -> &'a Column {
+        &self.table.columns[self.at]
     }
 
-    /// Where there is no such column, the one value is the missing one.
-    pub(super) fn read(&self, source: Option<Source>) -> Result<Reading> {
-        Ok(match (self, source) {
-            (Self::Text(_), _) => Reading::Text,
-            (Self::Number(_), None) => Reading::Numbers(vec![f32::NAN]),
-            (Self::Date(_), None) => Reading::Times(vec![f64::NAN]),
-            (Self::Category(category), None) => Reading::Features(vec![category.feature("")]),
-            (Self::Number(it), Some(from)) => Reading::Numbers(it.read(from, &from.counts()?)?),
-            (Self::Date(it), Some(from)) => Reading::Times(it.read(from, &from.counts()?)?),
-            (Self::Category(it), Some(from)) => Reading::Features(it.read(from, &from.counts()?)?),
-        })
+    pub fn counts(self) -> Result<Vec<u32>> {
+        self.column().counts()
     }
 
-    /// What [`Self::encode`] takes in place of `reading`, if that differs: each number's place on its spline.
-    pub(super) fn placed(&self, reading: &Reading) -> Result<Option<Reading>> {
-        match (self, reading) {
-            (Self::Number(Number { spline, .. }), Reading::Numbers(numbers))
-                if !spline.knots.is_empty() =>
-            {
-                Ok(Some(Reading::Numbers(memory::collected(
-                    numbers.iter().map(|&x| spline.place(x)),
-                )?)))
-            }
-            _ => Ok(None),
-        }
+    /// A value as a number that float32 can hold.
+    #[inline]
+    pub fn number(self, code: usize) -> Option<f64> {
+        self.column().number(code).filter(|&number| (number as f32).is_finite())
     }
 
-    /// Calls `emit(row, feature, value)` for cells, each a row and a code. Features rise in a row.
-    #[inline(always)]
-    pub(super) fn encode(
-        &self,
-        reading: &Reading,
-        cells: &[[u32; 2]],
-        mut emit: impl FnMut(usize, usize, f32),
-    ) {
-        match (self, reading) {
-            (Self::Number(number), Reading::Numbers(numbers)) => {
-                for &[row, code] in cells {
-                    number.encode(
-                        numbers[code as usize],
-                        #[inline(always)]
-                        |j, x| emit(row as usize, j, x),
-                    );
-                }
-            }
-            (Self::Date(date), Reading::Times(times)) => {
-                for &[row, code] in cells {
-                    date.encode(times[code as usize], |j, x| emit(row as usize, j, x));
-                }
-            }
-            (_, Reading::Features(features)) => {
-                for &[row, code] in cells {
-                    let feature = features[code as usize];
-                    if feature != NO_FEATURE {
-                        emit(row as usize, feature as usize, 1.0);
-                    }
-                }
-            }
-            _ => {}
-        }
+    /// Whether so few rows have a value that a feature for the others would dwarf the data, as it
+    /// would where each record has keys of its own.
+    pub fn is_nearly_empty(self, present: usize) -> bool {
+        present < self.table.rows() / 20
     }
 
-    pub fn kind(&self) -> Kind {
-        match self {
-            Self::Number(_) => Kind::Numeric,
-            Self::Date(_) => Kind::Date,
-            Self::Category(_) => Kind::Categorical,
-            Self::Text(_) => Kind::Text,
-        }
+    pub fn title(self) -> String {
+        self.table.title(self.at)
     }
 
-    pub fn is_sound(&self) -> bool {
-        match self {
-            Self::Number(number) => number.is_sound(),
-            Self::Date(date) => date.origin.is_finite() && date.trend.is_sound(),
-            Self::Category(category) => category.vocabulary.is_sound(),
-            Self::Text(text) => text.is_sound(),
-        }
-    }
-
-    pub fn features(&self) -> usize {
-        match self {
-            Self::Number(number) => number.features(),
-            Self::Date(date) => date.features(),
-            Self::Category(category) => category.features(),
-            Self::Text(text) => text.vocabulary.features(),
-        }
+    pub fn locate(self, code: usize, error: Error) -> Error {
+        self.table.locate_value(self.at, code, error)
     }
 }

@@ -1,7 +1,8 @@
 //! Features for the words and categories that a recipe has not met.
 
+use super::Encode;
 use super::encoder::Encoder;
-use super::source::Source;
+use super::encoding::Source;
 use super::text::terms_in;
 use super::{Aliases, Basis, Category, ColumnRecipe, Encoding, Vocabulary};
 use crate::data::Table;

@@ -12,7 +12,6 @@ mod growth;
 mod matching;
 mod names;
 mod number;
-mod source;
 mod spline;
 mod text;
 mod vocabulary;
@@ -20,25 +19,28 @@ mod weighted;
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::{Column, Kind, MOST_FEATURES, Table};
 use crate::error::Result;
 use crate::tensor::Matrix;
 use crate::work::Work;
 use crate::{ensure, memory};
-pub use category::{Aliases, Category};
+pub use category::{Aliases, Category, SavedCategory};
 pub use cross::{Basis, Cross, Factor, functions_at};
 pub use date::{Date, YEAR};
 use encoder::{Encoder, columns_a_wave, try_each, weigh};
-pub use encoding::{Encoding, Reading};
+use encoding::Source;
+pub use encoding::{Encode, Encoding, Parsed, SavedEncoding};
 pub use growth::Insertion;
-pub use number::{Flag, Number};
-use source::Source;
+pub use number::{Flag, Number, SavedNumber};
 pub use spline::{Spline, position_among};
-pub use text::Text;
-pub use vocabulary::Vocabulary;
+pub use text::{SavedText, Text};
+pub use vocabulary::{SavedVocabulary, Vocabulary};
 
 /// Where a column was in the training table.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Place {
     /// Empty if it had none.
     pub name: String,
@@ -110,18 +112,18 @@ impl<'a> Draft<'a> {
     }
 
     /// What those rows have for an input, row by row.
-    pub fn values(&self, input: usize, rows: &[u32]) -> Result<Reading> {
+    pub fn values(&self, input: usize, rows: &[u32]) -> Result<Parsed> {
         let codes = &self.column(input).codes;
         let codes = rows.iter().map(|&row| codes.get(row as usize));
-        Ok(match &self.encoder.readings[input] {
-            Reading::Numbers(all) => {
-                Reading::Numbers(memory::collected(codes.map(|code| all[code]))?)
+        Ok(match &self.encoder.parsed[input] {
+            Parsed::Numbers(all) => {
+                Parsed::Numbers(memory::collected(codes.map(|code| all[code]))?)
             }
-            Reading::Times(all) => Reading::Times(memory::collected(codes.map(|code| all[code]))?),
-            Reading::Features(all) => {
-                Reading::Features(memory::collected(codes.map(|code| all[code]))?)
+            Parsed::Times(all) => Parsed::Times(memory::collected(codes.map(|code| all[code]))?),
+            Parsed::Features(all) => {
+                Parsed::Features(memory::collected(codes.map(|code| all[code]))?)
             }
-            Reading::Text => Reading::Text,
+            Parsed::Text => Parsed::Text,
         })
     }
 
@@ -131,7 +133,7 @@ impl<'a> Draft<'a> {
         let table = encoder.table;
         let mut runs = encoder.runs(&recipe, work).await?;
         for (at, text) in recipe.texts_mut().into_iter().enumerate() {
-            text.fit(&memory::collected(runs.iter().map(|run| &run.texts[at]))?, table, work)
+            text.fit_terms(&memory::collected(runs.iter().map(|run| &run.texts[at]))?, table, work)
                 .await?;
         }
         ensure!(
@@ -171,7 +173,7 @@ impl ColumnRecipe {
     }
 
     /// Whether a recipe that was read from bytes is safe to use.
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         let label = self.label.iter();
         let mut places = self.inputs.iter().map(|input| &input.place).chain(label.clone());
         let is_label = |input: &Input| label.clone().any(|l| l.position == input.place.position);
@@ -179,7 +181,7 @@ impl ColumnRecipe {
             self.inputs.get(*input).is_some_and(|input| basis.suits(&input.encoding))
         };
         places.all(|place| place.position < self.width)
-            && self.inputs.iter().all(|input| input.encoding.is_sound() && !is_label(input))
+            && self.inputs.iter().all(|input| input.encoding.is_valid() && !is_label(input))
             && self.crosses.iter().flat_map(|cross| &cross.0).all(suits)
             && self.arrays.iter().all(|&(_, length)| length > 0 && length <= self.width)
             && self.features() <= MOST_FEATURES

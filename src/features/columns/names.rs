@@ -1,5 +1,6 @@
 //! What a person calls a feature.
 
+use super::Encode;
 use super::{ColumnRecipe, Cross, Encoding, Input};
 use crate::error::Result;
 use crate::memory;
@@ -32,11 +33,8 @@ impl ColumnRecipe {
     fn name_in(&self, owner: Owner) -> String {
         match owner {
             Owner::Input(input, at) => match &input.encoding {
-                Encoding::Number(number) => number.name(&input.title(), at),
-                Encoding::Date(date) => date.name(&input.title(), at),
-                Encoding::Category(category) => category.name(&input.title(), at),
                 Encoding::Text(text) if self.inputs.len() == 1 => text.vocabulary.name(at),
-                Encoding::Text(text) => format!("{}: {}", input.title(), text.vocabulary.name(at)),
+                encoding => encoding.name(&input.title(), at),
             },
             Owner::Cross(Cross([a, b]), at) => {
                 let [a, b] =

@@ -1,10 +1,12 @@
 //! A column of numbers as features: the number or its curve, and a flag for a missing one.
 
-use super::source::Source;
+use serde::{Deserialize, Serialize};
+
+use super::encoding::{Encode, Parsed, Source, is_default};
 use super::spline::{Spline, spell_knot};
 use crate::data::cells::filler;
 use crate::error::{Result, quoted};
-use crate::{error, memory, radix};
+use crate::{error, memory};
 
 /// A curve bends at every value of a column that has no more than this many.
 pub const FEW_VALUES: usize = 25;
@@ -40,7 +42,7 @@ pub fn distribution(numbers: &[f32], counts: &[u32]) -> Result<Vec<(f32, u32)>> 
     let mut all = memory::with_capacity(numbers.len())?;
     let pairs = numbers.iter().zip(counts).filter(|&(x, &rows)| rows > 0 && !x.is_nan());
     all.extend(pairs.map(|(&x, &rows)| (x, rows)));
-    all = radix::sorted(&all, |&(x, _): &(f32, u32)| x.into())?;
+    all.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     all.dedup_by(|next, kept| {
         kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
         next.0 == kept.0
@@ -75,38 +77,6 @@ pub fn rise(knots: &[f32]) -> bool {
 }
 
 impl Number {
-    pub fn fit(source: Source) -> Result<Self> {
-        let (column, counts) = (source.column(), source.counts()?);
-        let (mut sum, mut present, mut least, mut most) = (0.0, 0, f64::MAX, f64::MIN);
-        column.codes.each(0..column.codes.rows, true, |_, code| {
-            if let Some(number) = source.number(code) {
-                sum += number;
-                present += 1;
-            }
-        });
-        for number in (0..counts.len()).filter(|&c| counts[c] > 0).filter_map(|c| source.number(c))
-        {
-            (least, most) = (least.min(number), most.max(number));
-        }
-        let mean = sum / present.max(1) as f64;
-        let mut fitted = Self { fillers: column.fillers.clone(), ..Self::default() };
-        if source.is_nearly_empty(present) {
-            (fitted.flag, fitted.offset) = (Flag::Present, mean);
-        } else {
-            if present < source.table.rows() || source.table.is_partial {
-                fitted.flag = Flag::Missing;
-            }
-            if least < most && least.abs() > FAR_FROM_ZERO * (most - least) {
-                fitted.offset = least;
-            }
-            fitted.fill = (mean - fitted.offset) as f32;
-        }
-        if column.is_curved {
-            fitted.bend(&distribution(&fitted.read(source, &counts)?, &counts)?);
-        }
-        Ok(fitted)
-    }
-
     /// Gives the column a curve, unless it has only two values.
     fn bend(&mut self, distribution: &[(f32, u32)]) {
         let pieces = if distribution.len() <= FEW_VALUES { FEW_VALUES } else { PIECES };
@@ -144,21 +114,9 @@ impl Number {
         self.spline.features() + usize::from(self.flag != Flag::None)
     }
 
-    pub fn features(&self) -> usize {
-        self.first_ramp() + self.knots.len().saturating_sub(1)
-    }
-
-    pub fn is_sound(&self) -> bool {
-        self.fill.is_finite()
-            && self.offset.is_finite()
-            && rise(&self.knots)
-            && self.spline.is_sound()
-            && (self.knots.is_empty() || self.spline.knots.is_empty())
-    }
-
     /// For what the spline's `place` gave. A curve gives a missing number no hat, which is the mean effect.
     #[inline(always)]
-    pub fn encode(&self, number: f32, mut emit: impl FnMut(usize, f32)) {
+    pub fn encode_number(&self, number: f32, mut emit: impl FnMut(usize, f32)) {
         let is_missing = number.is_nan();
         if is_missing && self.flag == Flag::Present {
             return;
@@ -179,8 +137,95 @@ impl Number {
             emit(self.first_ramp() + at - 1, ramp as f32);
         }
     }
+}
 
-    pub fn name(&self, column: &str, feature: usize) -> String {
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct SavedNumber {
+    pub fill: f32,
+    pub flags_missing: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flags_present: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub offset: f64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fillers: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub knots: Vec<f32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spline: Vec<f32>,
+}
+
+impl Encode for Number {
+    type Saved = SavedNumber;
+
+    fn fit(source: Source) -> Result<Self> {
+        let (column, counts) = (source.column(), source.counts()?);
+        let (mut sum, mut present, mut least, mut most) = (0.0, 0, f64::MAX, f64::MIN);
+        column.codes.each(0..column.codes.rows, true, |_, code| {
+            if let Some(number) = source.number(code) {
+                sum += number;
+                present += 1;
+            }
+        });
+        for number in (0..counts.len()).filter(|&c| counts[c] > 0).filter_map(|c| source.number(c))
+        {
+            (least, most) = (least.min(number), most.max(number));
+        }
+        let mean = sum / present.max(1) as f64;
+        let mut fitted = Self { fillers: column.fillers.clone(), ..Self::default() };
+        if source.is_nearly_empty(present) {
+            (fitted.flag, fitted.offset) = (Flag::Present, mean);
+        } else {
+            if present < source.table.rows() || source.table.is_partial {
+                fitted.flag = Flag::Missing;
+            }
+            if least < most && least.abs() > FAR_FROM_ZERO * (most - least) {
+                fitted.offset = least;
+            }
+            fitted.fill = (mean - fitted.offset) as f32;
+        }
+        if column.is_curved {
+            fitted.bend(&distribution(&fitted.read(source, &counts)?, &counts)?);
+        }
+        Ok(fitted)
+    }
+
+    fn parse(&self, source: Option<Source>) -> Result<Parsed> {
+        source.map_or(Ok(vec![f32::NAN]), |it| self.read(it, &it.counts()?)).map(Parsed::Numbers)
+    }
+
+    /// Each number's place on the spline.
+    fn prepare(&self, parsed: &Parsed) -> Result<Option<Parsed>> {
+        match parsed {
+            Parsed::Numbers(numbers) if !self.spline.knots.is_empty() => {
+                let places = memory::collected(numbers.iter().map(|&x| self.spline.place(x)))?;
+                Ok(Some(Parsed::Numbers(places)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn encode(&self, parsed: &Parsed, cells: &[[u32; 2]], mut emit: impl FnMut(usize, usize, f32)) {
+        let Parsed::Numbers(numbers) = parsed else { return };
+        for &[row, code] in cells {
+            self.encode_number(numbers[code as usize], |j, x| emit(row as usize, j, x));
+        }
+    }
+
+    fn features(&self) -> usize {
+        self.first_ramp() + self.knots.len().saturating_sub(1)
+    }
+
+    fn is_valid(&self) -> bool {
+        self.fill.is_finite()
+            && self.offset.is_finite()
+            && rise(&self.knots)
+            && self.spline.is_valid()
+            && (self.knots.is_empty() || self.spline.knots.is_empty())
+    }
+
+    fn name(&self, column: &str, feature: usize) -> String {
         match feature.checked_sub(self.first_ramp()) {
             Some(at) => {
                 let [low, high] = [at, at + 1].map(|at| spell_knot(&self.knots, at, self.offset));
@@ -193,5 +238,28 @@ impl Number {
             None if self.flag == Flag::Present => format!("{column} (present)"),
             None => format!("{column} (missing)"),
         }
+    }
+
+    fn save(&self) -> Result<SavedNumber> {
+        Ok(SavedNumber {
+            fill: self.fill,
+            flags_missing: self.flag == Flag::Missing,
+            flags_present: self.flag == Flag::Present,
+            offset: self.offset,
+            fillers: self.fillers.clone(),
+            knots: self.knots.clone(),
+            spline: self.spline.knots.clone(),
+        })
+    }
+
+    fn restore(saved: SavedNumber) -> Result<Self> {
+        let flag = match (saved.flags_missing, saved.flags_present) {
+            (true, true) => return Err(error!(InvalidModel, "the model's recipe is damaged")),
+            (true, _) => Flag::Missing,
+            (_, true) => Flag::Present,
+            _ => Flag::None,
+        };
+        let SavedNumber { fill, offset, fillers, knots, .. } = saved;
+        Ok(Self { offset, fill, flag, fillers, knots, spline: Spline { knots: saved.spline } })
     }
 }

@@ -1,5 +1,6 @@
 //! A number as features: itself, or its place between two knots of a curve.
 
+use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
 use super::number::rise;
@@ -7,7 +8,8 @@ use crate::simd::{larger, smaller, splat, total};
 
 /// With no knots the one feature is the number, and with two it is the number kept between them.
 /// With more, each knot has a hat: a feature that is 1 there and falls to 0 at the knots beside it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Spline {
     pub knots: Vec<f32>,
 }
@@ -47,7 +49,7 @@ impl Spline {
         if self.is_curved() { self.knots.len() } else { 1 }
     }
 
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         self.knots.len() != 1 && rise(&self.knots)
     }
 

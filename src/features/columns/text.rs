@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::counts::Counts;
-use super::vocabulary::{Census, Vocabulary};
+use super::encoding::{Encode, Parsed, Source, is_default};
+use super::vocabulary::{Census, SavedVocabulary, Vocabulary};
 use super::weighted::Weighted;
 use crate::data::{Column, Ngrams, Table};
 use crate::error::Result;
@@ -36,14 +39,14 @@ pub struct Text {
 
 /// The terms of a run of a column's cells.
 #[derive(Default)]
-pub struct Parsed {
+pub struct Tokenised {
     /// The row and the code of each cell that is not empty.
     cells: Vec<[u32; 2]>,
     counts: Counts,
     weighted: Weighted,
 }
 
-impl Parsed {
+impl Tokenised {
     /// Calls `emit(row, feature, value)`, with each row's features in order.
     #[inline(always)]
     pub fn each(&self, text: &Text, mut emit: impl FnMut(usize, usize, f32)) {
@@ -62,7 +65,7 @@ impl Parsed {
     }
 }
 
-async fn census_of(runs: &[&Parsed], work: &Work) -> Result<Census> {
+async fn census_of(runs: &[&Tokenised], work: &Work) -> Result<Census> {
     let mut census = Census::default();
     for run in runs {
         census.add(&run.counts)?;
@@ -77,7 +80,7 @@ fn least_rows(table: &Table) -> u32 {
 
 /// The terms that training on these runs of `table` would list, and how many rows have each.
 pub async fn terms_in(
-    runs: &[&Parsed],
+    runs: &[&Tokenised],
     table: &Table,
     work: &Work,
 ) -> Result<(Vocabulary, Vec<u32>)> {
@@ -85,8 +88,8 @@ pub async fn terms_in(
 }
 
 impl Text {
-    pub fn parse(&self, column: &Column, rows: Range<usize>) -> Result<Parsed> {
-        let mut parsed = Parsed::default();
+    pub fn tokenise(&self, column: &Column, rows: Range<usize>) -> Result<Tokenised> {
+        let mut parsed = Tokenised::default();
         column.codes.read(rows, true, &mut parsed.cells);
         for &[_, code] in &parsed.cells {
             let text = column.values.text(code as usize);
@@ -97,7 +100,12 @@ impl Text {
     }
 
     /// Learns from all the runs of a column of `table`.
-    pub async fn fit(&mut self, runs: &[&Parsed], table: &Table, work: &Work) -> Result<()> {
+    pub async fn fit_terms(
+        &mut self,
+        runs: &[&Tokenised],
+        table: &Table,
+        work: &Work,
+    ) -> Result<()> {
         let census = census_of(runs, work).await?;
         let options = table.text;
         let must_hash = table.is_partial && options.min_rows.is_none();
@@ -138,7 +146,7 @@ impl Text {
     }
 
     /// Learns the least length from all the runs of its column, once they are weighed.
-    pub fn fit_length(&mut self, runs: &[&Parsed]) -> Result<()> {
+    pub fn fit_length(&mut self, runs: &[&Tokenised]) -> Result<()> {
         let mut lengths = Vec::new();
         runs.iter().try_for_each(|run| memory::extend(&mut lengths, &run.weighted.lengths))?;
         lengths.retain(|&length| length > 0.0);
@@ -150,20 +158,88 @@ impl Text {
     }
 
     /// Finds the features of a run's terms, once for all its rows.
-    pub fn weigh(&self, run: &mut Parsed) -> Result<()> {
+    pub fn weigh(&self, run: &mut Tokenised) -> Result<()> {
         let counts = std::mem::take(&mut run.counts);
         let feature = |id| self.vocabulary.feature(&counts.terms, id).map(|feature| feature as u32);
         let features = memory::collected((0..counts.terms.len()).map(feature))?;
         run.weighted = Weighted::of(&counts, &features, self)?;
         Ok(())
     }
+}
 
-    pub fn is_sound(&self) -> bool {
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct SavedText {
+    pub words: u32,
+    pub characters: Option<(u32, u32)>,
+    pub vocabulary: SavedVocabulary,
+    pub rows: u32,
+    pub rows_with: Vec<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unseen_in_length: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub min_length: f32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub character_weight: Option<f32>,
+}
+
+/// Texts are too long to parse a column at a time. The encoder tokenises runs of rows side by side,
+/// and then calls [`Text::fit_terms`], [`Text::weigh`] and [`Tokenised::each`].
+impl Encode for Text {
+    type Saved = SavedText;
+
+    fn fit(source: Source) -> Result<Self> {
+        Ok(Self {
+            ngrams: source.column().ngrams.unwrap_or(source.table.text.ngrams),
+            ..Self::default()
+        })
+    }
+
+    fn parse(&self, _: Option<Source>) -> Result<Parsed> {
+        Ok(Parsed::Text)
+    }
+
+    fn encode(&self, _: &Parsed, _: &[[u32; 2]], _: impl FnMut(usize, usize, f32)) {}
+
+    fn features(&self) -> usize {
+        self.vocabulary.features()
+    }
+
+    fn name(&self, column: &str, feature: usize) -> String {
+        format!("{column}: {}", self.vocabulary.name(feature))
+    }
+
+    fn is_valid(&self) -> bool {
         self.ngrams.check().is_ok()
-            && self.vocabulary.is_sound()
+            && self.vocabulary.is_valid()
             && self.min_length.is_finite()
             && self.character_weight.is_none_or(|weight| (1e-6..=1.0).contains(&weight))
             && [0, self.vocabulary.features()].contains(&self.rows_with.len())
             && self.rows_with.iter().all(|&with| with <= self.rows)
+    }
+
+    fn save(&self) -> Result<SavedText> {
+        Ok(SavedText {
+            words: self.ngrams.words,
+            characters: self.ngrams.characters,
+            vocabulary: self.vocabulary.save()?,
+            rows: self.rows,
+            rows_with: memory::copied(&self.rows_with)?,
+            unseen_in_length: self.unseen_in_length,
+            min_length: self.min_length,
+            character_weight: self.character_weight,
+        })
+    }
+
+    fn restore(saved: SavedText) -> Result<Self> {
+        Ok(Self {
+            ngrams: Ngrams { words: saved.words, characters: saved.characters },
+            vocabulary: Vocabulary::restore(saved.vocabulary)?,
+            rows: saved.rows,
+            rows_with: saved.rows_with,
+            unseen_in_length: saved.unseen_in_length,
+            min_length: saved.min_length,
+            character_weight: saved.character_weight,
+        })
     }
 }

@@ -2,12 +2,14 @@
 
 use std::cmp::Ordering;
 
+use serde::{Deserialize, Serialize};
+
 use super::counts::Counts;
 use crate::data::MOST_HASH_BITS;
 use crate::data::terms::{Terms, hash};
 use crate::error::Result;
 use crate::work::Work;
-use crate::{memory, radix};
+use crate::{ensure, memory};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Vocabulary {
@@ -61,7 +63,7 @@ impl Census {
             start.iter_mut().zip(self.terms.get(id).bytes()).for_each(|(to, byte)| *to = byte);
             kept.push([u32::from_be_bytes(start), id as u32]);
         }
-        radix::sort(&mut kept)?;
+        kept.sort_unstable_by_key(|&[start, _]| start);
         Ok(kept)
     }
 
@@ -109,7 +111,7 @@ impl Census {
 }
 
 impl Vocabulary {
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         self.hash_bits <= MOST_HASH_BITS
     }
 
@@ -146,5 +148,48 @@ impl Vocabulary {
             }
         }
         format!("(hash {bucket})")
+    }
+}
+
+/// Terms are one text, with a line feed after each. No term holds one.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct SavedVocabulary {
+    pub terms: String,
+    pub hash_bits: u32,
+    pub examples: String,
+}
+
+impl Vocabulary {
+    pub fn save(&self) -> Result<SavedVocabulary> {
+        let lines = |terms: &Terms| {
+            let mut lines = String::new();
+            let mut pieces = terms.iter().flat_map(|term| [term, "\n"]);
+            pieces.try_for_each(|piece| memory::extend_text(&mut lines, piece)).map(|()| lines)
+        };
+        Ok(SavedVocabulary {
+            terms: lines(&self.terms)?,
+            hash_bits: self.hash_bits,
+            examples: lines(&self.examples)?,
+        })
+    }
+
+    pub fn restore(saved: SavedVocabulary) -> Result<Self> {
+        let split = |lines: &str| {
+            let mut terms = Terms::default();
+            for (id, term) in lines.split_terminator('\n').enumerate() {
+                ensure!(
+                    terms.add(term)? == id,
+                    InvalidModel,
+                    "the model's contents do not follow its format"
+                );
+            }
+            Ok(terms)
+        };
+        Ok(Self {
+            terms: split(&saved.terms)?,
+            hash_bits: saved.hash_bits,
+            examples: split(&saved.examples)?,
+        })
     }
 }

@@ -4,7 +4,7 @@ use super::counts::Counts;
 use super::text::Text;
 use crate::error::Result;
 use crate::features::tokens::is_characters;
-use crate::{memory, radix};
+use crate::memory;
 
 /// Each row's features in order, with values that are yet to be scaled to length 1.
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Weighted {
         for (term, feature) in (0..).zip(features) {
             terms.extend(feature.map(|feature| [feature, term]));
         }
-        radix::sort(&mut terms)?;
+        terms.sort_unstable_by_key(|&[feature, term]| u64::from(feature) << 32 | u64::from(term));
         let (mut ends, mut end) = (memory::filled(u32::MAX, features.len())?, 0);
         for &[_, term] in &terms {
             ends[term as usize] = end;

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::memory;
 use crate::simd::{larger, smaller};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum PenaltyShape {
     /// By a feature's mean square, which takes its units out, over a power of its inverse document

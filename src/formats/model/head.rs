@@ -15,9 +15,11 @@ use crate::objective::{Loss, Task};
 const MOST_WEIGHTS: u64 = 1 << 29;
 
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Head {
-    pub loss: SavedLoss,
+    pub loss: Loss,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loss_option: Option<f64>,
     pub classes: Vec<Label>,
     pub features: usize,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -26,29 +28,11 @@ pub struct Head {
     pub threshold: Option<f64>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum SavedLoss {
-    Logistic,
-    Hinge,
-    Squared,
-    Poisson,
-    Huber,
-    Quantile,
-}
-
 impl Head {
     pub fn of(model: &Model) -> Self {
-        let loss = match model.loss {
-            Loss::Logistic => SavedLoss::Logistic,
-            Loss::Hinge => SavedLoss::Hinge,
-            Loss::Squared => SavedLoss::Squared,
-            Loss::Poisson => SavedLoss::Poisson,
-            Loss::Huber => SavedLoss::Huber,
-            Loss::Quantile => SavedLoss::Quantile,
-        };
         Self {
-            loss,
+            loss: model.loss,
+            loss_option: model.loss_option,
             classes: model.classes.clone(),
             features: model.features,
             multilabel: model.task == Task::Labels,
@@ -63,7 +47,7 @@ impl Head {
         bias: Vec<f32>,
         read: impl FnOnce(usize) -> Result<Vec<f32>>,
     ) -> Result<Model> {
-        let Self { classes, features, threshold, .. } = self;
+        let Self { loss, classes, features, threshold, .. } = self;
         let count = (features as u64).saturating_mul(bias.len() as u64);
         ensure!(
             features <= MOST_FEATURES && count <= MOST_WEIGHTS,
@@ -74,19 +58,12 @@ impl Head {
         if weights.len() as u64 != count {
             return Err(damaged());
         }
-        let loss = match self.loss {
-            SavedLoss::Logistic => Loss::Logistic,
-            SavedLoss::Hinge => Loss::Hinge,
-            SavedLoss::Squared => Loss::Squared,
-            SavedLoss::Poisson => Loss::Poisson,
-            SavedLoss::Huber => Loss::Huber,
-            SavedLoss::Quantile => Loss::Quantile,
-        };
         let (weights, recipe) = (weights.into(), recipe.into());
         let task = if self.multilabel { Task::Labels } else { loss.usual_task() };
         Ok(Model {
             task,
             loss,
+            loss_option: self.loss_option,
             classes,
             features,
             weights,

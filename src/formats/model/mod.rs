@@ -74,7 +74,7 @@ pub fn write_and_measure(model: &Model) -> Result<(Vec<u8>, SizeReport)> {
             write_section(&mut bytes, b"solv", |bytes| memory::extend(bytes, solver))?;
         }
     }
-    let checksum = crate::checksum::of(&bytes);
+    let checksum = crc32fast::hash(&bytes);
     memory::extend(&mut bytes, &checksum.to_le_bytes())?;
     let report = SizeReport {
         weights,
@@ -97,7 +97,7 @@ fn open(bytes: &[u8]) -> Result<(u16, &[u8])> {
     );
     let intact = bytes
         .split_last_chunk()
-        .filter(|(all, sum)| crate::checksum::of(all) == u32::from_le_bytes(**sum));
+        .filter(|(all, sum)| crc32fast::hash(all) == u32::from_le_bytes(**sum));
     let (version, contents) = intact
         .and_then(|(all, _)| all.get(MAGIC.len()..)?.split_first_chunk())
         .ok_or_else(|| {
@@ -135,7 +135,9 @@ fn read_sections(contents: &[u8]) -> Result<Model> {
         model.summary = read_summary(summary)?.into();
     }
     if let Some(training) = sections.find(b"trng") {
-        let mut training = parse::<SavedTraining>(training)?.restore(&model)?;
+        let mut training = parse::<SavedTraining>(training)?.restore(&model);
+        // Format 2 had it only here.
+        model.loss_option = training.settings.loss_option();
         training.profile = read_profile(sections.needed(b"prof")?, &model)?;
         if let Some(state) = sections.find(b"ckpt") {
             let state = String::from_utf8(memory::copied(state)?).map_err(|_| damaged())?;

@@ -22,7 +22,7 @@ pub fn spell(delimiter: u8) -> String {
     }
 }
 
-pub struct Splitter {
+pub struct FieldParser {
     pub delimiter: u8,
     pub quotes: Option<bool>,
     parser: Box<Reader>,
@@ -37,7 +37,7 @@ enum Quoted {
     Stray,
 }
 
-impl Splitter {
+impl FieldParser {
     pub fn new(delimiter: u8, quotes: Option<bool>) -> Self {
         let parser =
             ReaderBuilder::new().delimiter(delimiter).terminator(Terminator::Any(b'\n')).build();

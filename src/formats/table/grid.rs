@@ -2,7 +2,7 @@
 
 use wide::u8x16;
 
-use super::delimited::{SPACES, Splitter};
+use super::delimited::{FieldParser, SPACES};
 use super::lines::{count, first_line, is_comment};
 use super::pieces::{Cursor, Rows};
 use super::sheet::Sheet;
@@ -102,8 +102,8 @@ fn scan(
 }
 
 impl DelimitedRows {
-    pub fn new(splitter: &Splitter, has_header: bool, has_row_names: bool) -> Self {
-        let (delimiter, quotes) = (splitter.delimiter, splitter.quotes);
+    pub fn new(parser: &FieldParser, has_header: bool, has_row_names: bool) -> Self {
+        let (delimiter, quotes) = (parser.delimiter, parser.quotes);
         let (names, fields) = (Vec::new(), Vec::new());
         Self { delimiter, quotes, has_header, has_row_names, names, fields, first_line: 0 }
     }
@@ -114,13 +114,13 @@ impl DelimitedRows {
 
     /// Takes the columns from the first record, and says whether that was all there.
     pub fn begin(&mut self, cursor: &mut Cursor, sheet: &mut Sheet) -> Result<bool> {
-        let mut splitter = Splitter::new(self.delimiter, self.quotes);
-        let Some(length) = splitter.split(cursor.rest(), cursor.is_all, None)? else {
+        let mut parser = FieldParser::new(self.delimiter, self.quotes);
+        let Some(length) = parser.split(cursor.rest(), cursor.is_all, None)? else {
             return Ok(false);
         };
         let name =
             |field| if self.has_header { composed(field).into_owned() } else { String::new() };
-        self.names = splitter.fields.iter().map(name).collect();
+        self.names = parser.fields.iter().map(name).collect();
         if let Some(name) = self.names[0].strip_prefix("# ") {
             self.names[0] = name.to_owned();
         }
@@ -197,7 +197,7 @@ impl Rows for DelimitedRows {
     const QUOTES_SPAN_LINES: bool = true;
 
     fn parse(&self, cursor: &mut Cursor, end: usize, grid: &mut Grid) -> Result<()> {
-        let (width, mut splitter) = (self.names.len(), None);
+        let (width, mut parser) = (self.names.len(), None);
         while cursor.at < end {
             memory::reserve(&mut grid.spans, width)?;
             memory::reserve(&mut grid.lines, 1)?;
@@ -209,13 +209,13 @@ impl Rows for DelimitedRows {
                 cursor.advance(top.len());
                 continue;
             }
-            let splitter =
-                splitter.get_or_insert_with(|| Splitter::new(self.delimiter, self.quotes));
-            let Some(length) = splitter.split(cursor.rest(), cursor.is_all, Some(width))? else {
+            let parser =
+                parser.get_or_insert_with(|| FieldParser::new(self.delimiter, self.quotes));
+            let Some(length) = parser.split(cursor.rest(), cursor.is_all, Some(width))? else {
                 break;
             };
-            if self.is_row(&splitter.fields)? {
-                for field in splitter.fields.iter().chain(std::iter::repeat("")).take(width) {
+            if self.is_row(&parser.fields)? {
+                for field in parser.fields.iter().chain(std::iter::repeat("")).take(width) {
                     let start = cursor.text.len() + grid.unescaped.len();
                     memory::extend_text(&mut grid.unescaped, field)?;
                     grid.spans.push([start as u32, (start + field.len()) as u32]);

@@ -42,7 +42,7 @@ impl Declared {
         }
         for (key, kind) in &options.kinds {
             let nested = !matches!(kind, Kind::Label | Kind::Weight);
-            for at in index.resolve(table, key, kind.option(), nested)? {
+            for at in index.resolve(table, key, &kind.option(), nested)? {
                 kinds[at] = Some(match (kinds[at].unwrap_or(*kind), *kind) {
                     (Kind::Label, Kind::Categorical) | (Kind::Categorical, Kind::Label) => {
                         as_spelled = true;
@@ -69,7 +69,7 @@ impl Declared {
         for key in &options.curved {
             curved.extend(index.resolve(table, key, "curved", true)?);
         }
-        for (a, b) in &options.crosses {
+        for (a, b) in &options.cross {
             let column = |key| index.resolve(table, key, "cross", false).map(|found| found[0]);
             crosses.push(Pair::asked(column(a)?, column(b)?));
         }

@@ -1,7 +1,7 @@
 //! Finds the delimiter, the first row and the header from the start of a file.
 
 use super::TableOptions;
-use super::delimited::{NO_DELIMITER, SPACES, Splitter};
+use super::delimited::{FieldParser, NO_DELIMITER, SPACES};
 use super::lines::{count, first_line, is_comment};
 use super::sheet::Sheet;
 use crate::data::{ColumnKey, Decimal, Kind, Naming, Terms, Texts, dates, is_missing, loose_name};
@@ -60,23 +60,25 @@ struct Reading {
     agreement: f32,
     /// The first record that holds a name that the header is known to have.
     named: Option<usize>,
+    /// Whether the delimiter is known, and not a guess.
+    is_given: bool,
 }
 
 impl Reading {
     fn new(text: &str, delimiter: u8, options: &TableOptions, names: &[String]) -> Result<Self> {
-        let mut splitter = Splitter::new(delimiter, options.quotes);
+        let mut parser = FieldParser::new(delimiter, options.quotes);
         let (mut records, mut start, mut rows) = (Vec::new(), 0, 0);
         while start < text.len() && rows < MOST_RECORDS {
             let line = first_line(&text[start..]);
             let is_comment = is_comment(line);
             // A fault may be the wrong delimiter's. If not, reading the rows finds it again.
             let length =
-                match splitter.split(if is_comment { line } else { &text[start..] }, true, None) {
+                match parser.split(if is_comment { line } else { &text[start..] }, true, None) {
                     Ok(Some(length)) => length,
                     Err(error) if error.code == Code::OutOfMemory => return Err(error),
-                    _ => splitter.split_plain(line).unwrap_or(line.len()),
+                    _ => parser.split_plain(line).unwrap_or(line.len()),
                 };
-            let record = Record { start, fields: splitter.fields.clone(), is_comment };
+            let record = Record { start, fields: parser.fields.clone(), is_comment };
             if record.filled() > 0 {
                 // Of a run of comments, only the last can be a header.
                 records.pop_if(|last: &mut Record| is_comment && last.is_comment && !last.is_tag());
@@ -91,7 +93,8 @@ impl Reading {
         let wide = widths.iter().rev().copied().filter(|&width| width > 1);
         let width = wide.max_by_key(|&width| times(width)).unwrap_or(1);
         let agreement = if width > 1 { times(width) as f32 / widths.len() as f32 } else { 0.0 };
-        let mut reading = Self { delimiter, records, width, agreement, named: None };
+        let mut reading =
+            Self { delimiter, records, width, agreement, named: None, is_given: true };
         if options.header != Some(false) {
             let usual = ["label".to_owned(), "text".to_owned()];
             let above = reading.first_full();
@@ -197,7 +200,7 @@ fn best_reading(text: &str, options: &TableOptions) -> Result<Reading> {
         &[b's', b'e', b'p', b'=', delimiter] if delimiter != b'"' => Some(delimiter),
         _ => None,
     };
-    if let Some(delimiter) = options.delimiter.or(declared) {
+    if let Some(delimiter) = options.delimiter().or(declared) {
         return read(delimiter);
     }
     let header_width = |reading: &Reading| reading.named.map(|at| reading.records[at].fields.len());
@@ -219,7 +222,11 @@ fn best_reading(text: &str, options: &TableOptions) -> Result<Reading> {
         return Ok(best);
     }
     let spaced = read(SPACES)?;
-    if spaced.is_lined_up(text) { Ok(spaced) } else { read(NO_DELIMITER) }
+    if spaced.is_lined_up(text) {
+        Ok(spaced)
+    } else {
+        Ok(Reading { is_given: false, ..read(NO_DELIMITER)? })
+    }
 }
 
 /// For a file after a table's first. It repeats the header, or has only rows.
@@ -235,15 +242,18 @@ pub fn find_later_layout(
     match find_layout(text, &options) {
         Ok(layout) if name.is_some() && layout.naming == Naming::Header => Ok(layout),
         _ => {
-            (options.header, options.delimiter) = (Some(false), Some(delimiter));
-            find_layout(text, &options)
+            options.header = Some(false);
+            layout_by(Reading::new(text, delimiter, &options, &[])?, text, &options)
         }
     }
 }
 
 /// An error's line is counted from the start of `text`.
 pub fn find_layout(text: &str, options: &TableOptions) -> Result<Layout> {
-    let reading = best_reading(text, options)?;
+    layout_by(best_reading(text, options)?, text, options)
+}
+
+fn layout_by(reading: Reading, text: &str, options: &TableOptions) -> Result<Layout> {
     let layout = |start, naming| {
         Ok(Layout { delimiter: reading.delimiter, start, naming, has_row_names: false })
     };
@@ -253,7 +263,7 @@ pub fn find_layout(text: &str, options: &TableOptions) -> Result<Layout> {
     {
         return layout(top.start, Naming::Header).map(|it| Layout { has_row_names: true, ..it });
     }
-    if options.header == Some(false) && options.delimiter == Some(NO_DELIMITER) {
+    if options.header == Some(false) && reading.delimiter == NO_DELIMITER && reading.is_given {
         // Any line may be a text, even one that looks like a comment.
         return layout(0, Naming::None);
     }

@@ -78,11 +78,6 @@ impl TableReader {
         Ok(())
     }
 
-    /// Says what the present file was, before it was made UTF-8.
-    pub fn set_encoding(&mut self, name: String, is_guess: bool) {
-        self.file.set_encoding(name, is_guess);
-    }
-
     /// Adds rows whose values need no parsing.
     pub fn add_columns(
         &mut self,
@@ -108,7 +103,7 @@ impl TableReader {
     }
 
     /// `None` where the rows did not come as text.
-    pub fn encoding(&self) -> Option<&str> {
+    pub fn encoding(&self) -> Option<String> {
         self.file.has_begun().then(|| self.file.encoding())
     }
 

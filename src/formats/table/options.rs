@@ -1,9 +1,12 @@
 //! What the user may say about a table.
 
+use encoding_rs::Encoding;
+use serde::Deserialize;
+
 use super::delimited::NO_DELIMITER;
-use crate::data::{ColumnKey, Decimal, Kind, TextOptions, loose_name};
-use crate::ensure;
+use crate::data::{ColumnKey, Decimal, Kind, Ngrams, TextOptions, loose_name};
 use crate::error::{Result, quoted};
+use crate::{ensure, error};
 
 /// What the bytes are.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -16,26 +19,33 @@ pub enum Input {
     Items,
 }
 
-/// Whatever is `None` is found from the file.
-#[derive(Clone, Debug, Default)]
+/// The fields have the options' names. Whatever is `None` is found from the file.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct TableOptions {
+    #[serde(skip)]
     pub input: Input,
+    /// From the options that list columns of one kind.
     pub kinds: Vec<(ColumnKey, Kind)>,
     pub curved: Vec<ColumnKey>,
-    pub crosses: Vec<(ColumnKey, ColumnKey)>,
-    /// Between the labels of a row that has several.
+    pub cross: Vec<(ColumnKey, ColumnKey)>,
     pub label_separator: Option<String>,
     /// A name that marks the header if the file has one, but need not be there.
     pub likely_name: Option<String>,
     /// The label's name, and its position where there are no names, unless `kinds` gives a label.
     pub likely_label: Option<(String, usize)>,
     pub header: Option<bool>,
-    pub delimiter: Option<u8>,
+    pub delimiter: Option<String>,
     pub quotes: Option<bool>,
-    pub decimal: Option<Decimal>,
+    pub decimal: Option<String>,
     pub day_first: Option<bool>,
-    pub skip_lines: u64,
-    pub text: TextOptions,
+    pub encoding: Option<String>,
+    pub skip_lines: u32,
+    pub word_ngrams: Option<u32>,
+    pub char_ngrams: Option<(u32, u32)>,
+    pub hash_bits: Option<u32>,
+    pub idf: Option<bool>,
+    pub min_rows: Option<u32>,
 }
 
 impl TableOptions {
@@ -45,7 +55,48 @@ impl TableOptions {
             InvalidOption,
             "labelSeparator must not be empty"
         );
-        self.text.check()
+        let refuse =
+            |name: &str, given: &Option<String>, is_valid: bool, expected: &str| match given {
+                Some(given) if !is_valid => {
+                    Err(error!(InvalidOption, "{name} must be {expected}, not {}", quoted(given)))
+                }
+                _ => Ok(()),
+            };
+        let plain = "one ASCII character, and no quote or line end";
+        refuse("delimiter", &self.delimiter, self.delimiter().is_some(), plain)?;
+        refuse("decimal", &self.decimal, self.decimal().is_some(), "\".\" or \",\"")?;
+        let labels = "a label such as utf-8, utf-16le, windows-1252 or shift_jis";
+        refuse("encoding", &self.encoding, self.encoding().is_some(), labels)?;
+        self.text().check()
+    }
+
+    pub(super) fn delimiter(&self) -> Option<u8> {
+        match self.delimiter.as_ref()?.as_bytes() {
+            [] => Some(NO_DELIMITER),
+            &[byte] if !b"\"\r\n".contains(&byte) => Some(byte),
+            _ => None,
+        }
+    }
+
+    pub(super) fn decimal(&self) -> Option<Decimal> {
+        match self.decimal.as_deref()? {
+            "." => Some(Decimal::Point),
+            "," => Some(Decimal::Comma),
+            _ => None,
+        }
+    }
+
+    pub(super) fn encoding(&self) -> Option<&'static Encoding> {
+        Encoding::for_label_no_replacement(self.encoding.as_ref()?.as_bytes())
+    }
+
+    pub(super) fn text(&self) -> TextOptions {
+        TextOptions {
+            ngrams: Ngrams { words: self.word_ngrams.unwrap_or(1), characters: self.char_ngrams },
+            hash_bits: self.hash_bits,
+            without_idf: self.idf == Some(false),
+            min_rows: self.min_rows,
+        }
     }
 
     /// The loose name of the label's key in a record, which in an array is its position.
@@ -55,33 +106,6 @@ impl TableOptions {
             Some((ColumnKey::Position(at), _)) => at.to_string(),
             None => loose_name(self.likely_label.as_ref().map_or("label", |(name, _)| name)),
         }
-    }
-
-    pub fn set_delimiter(&mut self, delimiter: &str) -> Result<()> {
-        if delimiter.is_empty() {
-            self.delimiter = Some(NO_DELIMITER);
-            return Ok(());
-        }
-        let byte = delimiter.bytes().next().filter(|_| delimiter.len() == 1);
-        self.delimiter = byte.filter(|byte| !b"\"\r\n".contains(byte));
-        ensure!(
-            self.delimiter.is_some(),
-            InvalidOption,
-            "delimiter must be one ASCII character, and no quote or line end, not {}",
-            quoted(delimiter)
-        );
-        Ok(())
-    }
-
-    pub fn set_decimal(&mut self, mark: &str) -> Result<()> {
-        ensure!(
-            matches!(mark, "." | ","),
-            InvalidOption,
-            "decimal must be \".\" or \",\", not {}",
-            quoted(mark)
-        );
-        self.decimal = Some(if mark == "." { Decimal::Point } else { Decimal::Comma });
-        Ok(())
     }
 
     /// The names that the options use.

@@ -28,7 +28,7 @@ pub async fn dataset(
     work: &Work,
 ) -> Result<Dataset> {
     for (column, types) in table.columns.iter_mut().zip(types) {
-        column.decimal = if types.is_typed() { Some(Decimal::Point) } else { options.decimal };
+        column.decimal = if types.is_typed() { Some(Decimal::Point) } else { options.decimal() };
         column.day_first = options.day_first;
     }
     let is_first = settled.is_none();

@@ -224,7 +224,7 @@ impl Sheet {
             parts: self.parts.clone(),
             is_file: options.input != Input::Items,
             naming: self.naming,
-            text: options.text,
+            text: options.text(),
             is_partial: options.input == Input::Stream,
             warnings: std::mem::take(&mut self.warnings),
             ..Table::default()

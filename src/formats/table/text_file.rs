@@ -1,6 +1,8 @@
 //! One text file of a table: its encoding and syntax, and the bytes that are not yet whole records.
 
-use super::delimited::Splitter;
+use encoding_rs::UTF_8;
+
+use super::delimited::FieldParser;
 use super::grid::DelimitedRows;
 use super::keyed::KeyedRows;
 use super::lines::{count, first_line};
@@ -37,7 +39,7 @@ pub struct TextFile {
     has_begun: bool,
     /// The delimiter of the file before this one.
     earlier_delimiter: Option<u8>,
-    /// The first encoding that was a guess, in this file or one before it.
+    /// The first encoding that was a guess, in a file before this one.
     guess: Option<String>,
 }
 
@@ -45,7 +47,7 @@ impl TextFile {
     pub fn new(options: &TableOptions) -> Self {
         let is_items = options.input == Input::Items;
         Self {
-            decoder: Decoder::default(),
+            decoder: Decoder::new(if is_items { Some(UTF_8) } else { options.encoding() }),
             text: String::new(),
             wanted: 0,
             lines: 0,
@@ -62,31 +64,23 @@ impl TextFile {
 
     /// The file after this one.
     pub fn next(&self, options: &TableOptions) -> Self {
-        Self {
-            earlier_delimiter: self.delimiter(),
-            guess: self.guess.clone(),
-            ..Self::new(options)
-        }
+        Self { earlier_delimiter: self.delimiter(), guess: self.guess(), ..Self::new(options) }
     }
 
     pub fn has_begun(&self) -> bool {
         self.has_begun
     }
 
-    pub fn encoding(&self) -> &str {
-        self.decoder.encoding()
+    pub fn encoding(&self) -> String {
+        self.decoder.encoding().name().to_ascii_lowercase()
     }
 
-    /// The bytes to come are UTF-8 that was made from this encoding.
-    pub fn set_encoding(&mut self, name: String, is_guess: bool) {
-        if is_guess && self.guess.is_none() {
-            self.guess = Some(name.clone());
-        }
-        self.decoder.set_original(name);
+    fn guess(&self) -> Option<String> {
+        self.guess.clone().or_else(|| self.decoder.is_legacy_guess().then(|| self.encoding()))
     }
 
     pub fn warning(&self) -> Option<Warning> {
-        let name = self.guess.as_ref()?;
+        let name = self.guess()?;
         let message = format!(
             "the file is not UTF-8, and was read as {name}: if that is wrong, pass its encoding"
         );
@@ -187,7 +181,7 @@ impl TextFile {
             Syntax::Delimited(rows) if !rows.has_begun() => rows.begin(cursor, sheet),
             Syntax::Delimited(rows) => read_pieces(rows, cursor, sheet, work),
             Syntax::Keyed(rows) => read_pieces(rows, cursor, sheet, work),
-            Syntax::Unknown if cursor.lines < options.skip_lines => {
+            Syntax::Unknown if cursor.lines < options.skip_lines.into() => {
                 cursor.advance(first_line(cursor.rest()).len());
                 Ok(true)
             }
@@ -208,9 +202,15 @@ impl TextFile {
         };
         let enough = { ends }.find(is_enough).map(|(_, end)| &text[..=end]);
         let Some(sample) = enough.or(cursor.is_all.then_some(text)) else { return Ok(false) };
+        ensure!(
+            !first_line(sample).contains('\0'),
+            Unsupported,
+            "the file has zero bytes, as UTF-32 and UTF-16 without a byte-order mark do: save it as \
+             UTF-8, or pass its encoding"
+        );
         let format = if options.delimiter.is_some() { None } else { detect::by_lines(sample)? };
         if let Some(format @ (Format::Json | Format::FastText)) = format {
-            let TableOptions { header, quotes, decimal, .. } = *options;
+            let TableOptions { header, quotes, ref decimal, .. } = *options;
             ensure!(
                 header != Some(false) && quotes.is_none() && decimal.is_none(),
                 InvalidOption,
@@ -233,8 +233,8 @@ impl TextFile {
                 sheet.naming = layout.naming;
             }
             let has_header = layout.naming != Naming::None;
-            let splitter = Splitter::new(layout.delimiter, options.quotes);
-            let rows = DelimitedRows::new(&splitter, has_header, layout.has_row_names);
+            let parser = FieldParser::new(layout.delimiter, options.quotes);
+            let rows = DelimitedRows::new(&parser, has_header, layout.has_row_names);
             self.syntax = Syntax::Delimited(rows);
         }
         cursor.advance(layout.start);

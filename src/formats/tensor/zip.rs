@@ -10,7 +10,7 @@ use rawzip::{ZipFileHeaderRecord, ZipSliceArchive};
 use super::{MOST_BYTES, output};
 use crate::error::{Error, Result, quoted};
 use crate::work::Work;
-use crate::{checksum, ensure, error, memory};
+use crate::{ensure, error, memory};
 
 const MOST_MEMBERS: usize = 4096;
 /// Deflate cannot shrink anything by more.
@@ -70,7 +70,7 @@ impl Member<'_> {
         );
         let (mut stored, mut inflater) = (packed, DeflateDecoder::new(packed));
         let fault = |cause: io::Error| error!(Parse, "{name} is damaged: {cause}");
-        let (mut content, mut digest) = (memory::zeroed(size as usize)?, checksum::digest());
+        let (mut content, mut digest) = (memory::zeroed(size as usize)?, crc32fast::Hasher::new());
         for slice in content.chunks_mut(BYTES_A_PAUSE) {
             let read =
                 if is_stored { stored.read_exact(slice) } else { inflater.read_exact(slice) };
@@ -96,7 +96,7 @@ pub async fn write(files: &[(&str, Vec<u8>)], work: &Work) -> Result<Vec<u8>> {
     let mut archive = ZipArchiveWriter::new(output(bytes + OVERHEAD)?);
     for (name, content) in files {
         let file = archive.new_file(*name).last_modified(UtcDateTime::from_unix(START_OF_1980));
-        let (mut entry, mut digest) = (file.start().map_err(failed)?.0, checksum::digest());
+        let (mut entry, mut digest) = (file.start().map_err(failed)?.0, crc32fast::Hasher::new());
         for slice in content.chunks(BYTES_A_PAUSE) {
             entry.write_all(slice).map_err(|cause| failed(cause.into()))?;
             digest.update(slice);

@@ -94,7 +94,7 @@ impl Evaluator {
                 Metrics::Classification(Classification { warnings, ..metrics }.into())
             }
             Sums::Numbers(sums) => {
-                Metrics::Regression(Regression { warnings, ..sums.finish(&model, rows, weight) })
+                Metrics::Regression(Regression { warnings, ..sums.finish(rows, weight) })
             }
         })
     }

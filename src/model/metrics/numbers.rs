@@ -1,12 +1,13 @@
 //! The metrics of a regression.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::data::Dataset;
-use crate::ensure;
 use crate::error::Result;
 use crate::model::Model;
-use crate::objective::{Loss, regression_targets};
+use crate::objective::regression_targets;
 use crate::warning::Warning;
 
 #[derive(Debug, Serialize)]
@@ -16,13 +17,9 @@ pub struct Regression {
     pub rmse: f64,
     pub mae: f64,
     pub r2: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub poisson_deviance: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pinball_loss: Option<f64>,
-    /// The share of targets at or below their predicted quantile.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub coverage: Option<f64>,
+    /// The loss's own metrics.
+    #[serde(flatten)]
+    pub own: BTreeMap<&'static str, f64>,
     pub warnings: Vec<Warning>,
 }
 
@@ -35,9 +32,7 @@ pub struct NumberSums {
     spread: f64,
     squared: f64,
     absolute: f64,
-    /// The Poisson deviance or the pinball loss.
-    own: f64,
-    covered: f64,
+    own: BTreeMap<&'static str, f64>,
 }
 
 impl NumberSums {
@@ -48,7 +43,8 @@ impl NumberSums {
         scores: &[f32],
         first_row: usize,
     ) -> Result<()> {
-        let quantile = model.training.as_ref().map_or(0.5, |training| training.settings.quantile());
+        let function = model.loss.function();
+        let parameter = function.parameter(model.loss_option);
         for (row, (&target, &score)) in regression_targets(data.labels()?)
             .map_err(|error| data.label_word().unwrap_or(error))?
             .iter()
@@ -56,12 +52,7 @@ impl NumberSums {
             .enumerate()
         {
             let (weight, error) = (data.weight(row), target - model.number(score)?);
-            ensure!(
-                target >= 0.0 || model.loss != Loss::Poisson,
-                InvalidData,
-                "the label of row {} is {target}, and loss 'poisson' needs counts of 0 or more",
-                first_row + row
-            );
+            model.loss.check_label(first_row + row, target)?;
             if weight == 0.0 {
                 continue;
             }
@@ -71,30 +62,22 @@ impl NumberSums {
             self.spread += weight * away * (target - self.mean);
             self.squared += weight * error * error;
             self.absolute += weight * error.abs();
-            self.covered += weight * f64::from(error <= 0.0);
-            self.own += weight
-                * match model.loss {
-                    Loss::Poisson if target > 0.0 => {
-                        2.0 * (target * (libm::log(target) - f64::from(score)) - error)
-                    }
-                    Loss::Poisson => -2.0 * error,
-                    _ => error * (quantile - f64::from(error < 0.0)),
-                };
+            for metric in function.metrics() {
+                *self.own.entry(metric.name).or_default() +=
+                    weight * (metric.of)(target, score.into(), parameter);
+            }
         }
         Ok(())
     }
 
-    pub fn finish(self, model: &Model, rows: usize, weight: f64) -> Regression {
+    pub fn finish(self, rows: usize, weight: f64) -> Regression {
         let Self { spread, squared, own, .. } = self;
-        let for_loss = |loss: Loss, sum: f64| (model.loss == loss).then_some(sum / weight);
         Regression {
             rows,
             rmse: (squared / weight).sqrt(),
             mae: self.absolute / weight,
             r2: if spread > 0.0 { 1.0 - squared / spread } else { f64::from(squared == 0.0) },
-            poisson_deviance: for_loss(Loss::Poisson, own),
-            pinball_loss: for_loss(Loss::Quantile, own),
-            coverage: for_loss(Loss::Quantile, self.covered),
+            own: own.into_iter().map(|(name, sum)| (name, sum / weight)).collect(),
             warnings: Vec::new(),
         }
     }

@@ -14,6 +14,7 @@ pub use shapes::{Axis, Grid, Levels, Lines, Shape, Side};
 use crate::constants::MIN_LOGISTIC_DISPERSION;
 use crate::error::Result;
 use crate::memory;
+use crate::objective::Link;
 use crate::objective::kernel::{add_dense, precise_dot};
 use crate::objective::{Criterion, Examples, Loss, spread_of};
 use crate::random::Random;
@@ -350,7 +351,7 @@ impl Backfit {
     }
 
     fn has_link(&self) -> bool {
-        matches!(self.criterion.loss, Loss::Logistic | Loss::Hinge | Loss::Poisson)
+        self.criterion.loss.link() != Link::Identity
     }
 
     /// Newton's step, and twice what the objective should fall by it.

@@ -6,8 +6,8 @@ use wide::f32x4;
 
 use crate::error::Result;
 use crate::memory;
-use crate::objective::{Criterion, Examples, Loss, exp_negative};
-use crate::simd::{splat, total};
+use crate::objective::{Criterion, Examples, Loss};
+use crate::simd::{exp_negative, splat, total};
 use crate::work::Work;
 
 /// A shard has at least this many scores. Shards are cut by size alone, so sums round alike on any pool.
@@ -111,13 +111,7 @@ impl Shard {
                 for at in start..weights.len().min(start + RUN) {
                     let weight = f32x4::new(weights[at]);
                     let point = criterion.at_four(f32x4::new(scores[at]), f32x4::new(targets[at]));
-                    let curvature = weight
-                        * match criterion.loss {
-                            Loss::Squared | Loss::Logistic | Loss::Poisson => point.curvature,
-                            // Few rows lie in the corner, so each stands for the mean.
-                            Loss::Quantile => splat(criterion.typical_curvature() as f32),
-                            _ => point.floored_curvature(),
-                        };
+                    let curvature = weight * criterion.expected_curvature(point);
                     let slope = -weight * point.slope;
                     slopes[at] = slope.to_array();
                     curvatures[at] = curvature.to_array();

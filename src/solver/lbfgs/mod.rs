@@ -27,7 +27,7 @@ use crate::constants::{
 use crate::error::Result;
 use crate::memory;
 use crate::objective::kernel::precise_dot;
-use crate::objective::{Examples, Gather, Loss, Penalty, Sweep, Vector, Weights};
+use crate::objective::{Examples, Gather, Penalty, Sweep, Vector, Weights};
 use crate::random::Random;
 use crate::work::Work;
 use covariance::Sampler;
@@ -243,7 +243,7 @@ impl Lbfgs {
         let held = self.curvature.as_ref().and_then(|curvature| curvature.covariance.as_ref());
         let held = held.map_or(0, |covariance| covariance.features.len());
         // The squared loss has the same curvature everywhere.
-        let least = (held + usize::from(problem.criterion.loss == Loss::Squared)).max(2);
+        let least = (held + usize::from(problem.criterion.loss.function().is_quadratic())).max(2);
         (0..2).rev().find(|&tier| {
             let features = &problem.features.tiers[tier];
             features.features.len() >= least
@@ -253,7 +253,7 @@ impl Lbfgs {
 
     pub fn request(&self, problem: &Problem) -> Request {
         let tier = self.affordable_tier(problem).filter(|_| self.fresh_for == 0);
-        let is_known = problem.criterion.loss == Loss::Squared && self.curvature.is_some();
+        let is_known = problem.criterion.loss.function().is_quadratic() && self.curvature.is_some();
         let measures = tier.is_some() || (self.fresh_for == 0 && !is_known);
         let gather = if measures { Gather::Curvature } else { Gather::Gradient };
         Request { weights: self.trial.clone(), gather, tier, seed: self.sweeps.into() }

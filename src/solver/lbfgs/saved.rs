@@ -15,7 +15,7 @@ impl Lbfgs {
             postcard::experimental::serialized_size(&(VERSION, self)).expect("it is plain data");
         let mut bytes = memory::zeroed(size + 4)?;
         postcard::to_slice(&(VERSION, self), &mut bytes).expect("its size was measured");
-        let checksum = crate::checksum::of(&bytes[..size]);
+        let checksum = crc32fast::hash(&bytes[..size]);
         bytes[size..].copy_from_slice(&checksum.to_le_bytes());
         Ok(bytes)
     }
@@ -23,7 +23,7 @@ impl Lbfgs {
     pub fn from_bytes(bytes: &[u8], problem: &Problem) -> Option<Self> {
         let (bytes, &checksum) = bytes.split_last_chunk()?;
         let (version, rest) = postcard::take_from_bytes::<u32>(bytes).ok()?;
-        if version != VERSION || crate::checksum::of(bytes) != u32::from_le_bytes(checksum) {
+        if version != VERSION || crc32fast::hash(bytes) != u32::from_le_bytes(checksum) {
             return None;
         }
         let (solver, dimensions) = (postcard::from_bytes::<Self>(rest).ok()?, problem.dimensions);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Problem;
 use super::preconditioner::Preconditioner;
 use crate::constants::WILD_MARGIN;
-use crate::objective::Loss;
+use crate::objective::Link;
 
 /// For each weight of a wild feature, whether its slope has been negative, and positive.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -16,8 +16,7 @@ pub struct WildSlopes(Vec<[bool; 2]>);
 
 /// The feature and the output of each such weight.
 fn wild_weights(problem: &Problem) -> impl Iterator<Item = (usize, usize)> {
-    let can_vanish =
-        !matches!(problem.criterion.loss, Loss::Squared | Loss::Huber | Loss::Quantile);
+    let can_vanish = problem.criterion.loss.link() != Link::Identity;
     let wild = problem.features.wild.iter().filter(move |_| can_vanish);
     wild.flat_map(|&j| (0..problem.dimensions.outputs).map(move |output| (j as usize, output)))
 }

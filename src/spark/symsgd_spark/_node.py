@@ -22,7 +22,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 
 DIST = Path(__file__).resolve().parents[2]
-PROGRAM_FILES = ("symsgd-spark.cjs", "symsgd.wasm", "encodings.wasm")
+PROGRAM_FILES = ("symsgd-spark.cjs", "symsgd.wasm")
 LEAST_NODE = 20
 PIPE_BYTES = 1 << 20
 # As many as Spark gives a task.

@@ -11,6 +11,7 @@ mod wire;
 
 use std::sync::Arc;
 
+use super::plan::Source;
 use super::{Plan, Snapshot};
 use crate::data::{Dataset, Features};
 use crate::error::Result;
@@ -39,8 +40,6 @@ pub enum Step {
 /// One process of a cluster: the driver, or an executor's.
 pub struct Member {
     plan: Plan,
-    /// The record of a run on a sample, or of the run that the plan resumes.
-    pilot: Option<Arc<Training>>,
     summary: Summary,
     share: Option<Share>,
 }
@@ -54,14 +53,15 @@ fn matrix_of(data: &Dataset) -> Result<&Matrix> {
 
 impl Member {
     pub fn new(plan: Plan) -> Self {
-        Self { plan, pilot: None, summary: Summary::default(), share: None }
+        let plan = Plan { source: Source::Shards { pilot: None }, ..plan };
+        Self { plan, summary: Summary::default(), share: None }
     }
 
     pub fn set_pilot(&mut self, pilot: Option<Arc<Training>>) {
         if let Some(pilot) = pilot.as_ref().filter(|_| self.plan.chooses_loss) {
             self.plan.settings.loss = pilot.settings.loss;
         }
-        self.pilot = pilot;
+        self.plan.source = Source::Shards { pilot };
     }
 
     /// There is none until the survey is over.
@@ -93,7 +93,7 @@ impl Member {
             (Step::End, Some(share)) => share.end_pass(&mut out, work).await?,
             (Step::End, share) => {
                 let (plan, summary) = (self.plan.clone(), std::mem::take(summary));
-                *share = Some(Share::new(plan, summary, self.pilot.as_deref(), work).await?);
+                *share = Some(Share::new(plan, summary, work).await?);
             }
         }
         Ok(out.0)

@@ -1,24 +1,19 @@
 //! A process's share of the passes of a run, once the survey is over.
 
-use std::sync::Arc;
-
 use super::summary::Summary;
 use super::wire::{Reader, Writer, damaged};
-use crate::data::{Dataset, IdLists};
+use crate::data::{Dataset, IdLists, Split};
 use crate::error::Result;
-use crate::features::statistics::PenaltyShape;
-use crate::model::{Training, Tuning};
 use crate::objective::{Gather, Weights};
-use crate::solver::lbfgs::{Features, Lbfgs, Reading, Request};
+use crate::solver::lbfgs::{Lbfgs, Reading, Request};
 use crate::solver::symsgd::order;
 use crate::solver::symsgd::schedule::{Pace, Schedule};
-use crate::solver::symsgd::space::Space;
-use crate::train::holdout::Splitter;
-use crate::train::snapshot::{Snapshot, State};
-use crate::train::survey::{Plan, Survey};
+use crate::train::holdout::Holdout;
+use crate::train::plan::{Plan, Source};
+use crate::train::snapshot::State;
+use crate::train::survey::Survey;
 use crate::train::temperature::{Judge, Scores};
-use crate::train::trials::{equivalent_ridge, rate_for_all_rows};
-use crate::train::{Run, checkpoint, warnings, width};
+use crate::train::{Run, warnings};
 use crate::work::Work;
 use crate::{ensure, memory};
 
@@ -33,7 +28,7 @@ pub struct Share {
     /// For SGD, each partition's weights times its share of the rows.
     mean: Vec<f32>,
     /// Until the temperature is fitted: which rows this stage leaves out, and where a sweep scores them.
-    splitter: Option<Splitter>,
+    holdout: Option<Holdout>,
     trial: Option<Weights>,
     held: Scores,
 }
@@ -42,82 +37,20 @@ pub struct Share {
 const HOLDING_GAP: f64 = 3e-2;
 
 impl Share {
-    /// `pilot` is the record of a run on a sample, which has chosen what is automatic.
-    pub async fn new(
-        plan: Plan,
-        summary: Summary,
-        pilot: Option<&Training>,
-        work: &Work,
-    ) -> Result<Self> {
-        let (mut survey, first) = summary.into_survey(plan, work).await?;
-        let (targets, resumed) = (survey.targets()?, pilot.filter(|_| survey.plan.resumes));
-        let first = targets.examples(super::matrix_of(&first)?.clone(), &first, 0)?;
-        let mut tuning = survey.first_tuning(&targets, &first);
-        if let Some(pilot) = pilot {
-            let Tuning { shape, relative_l2, total_rate, loss_scale, rows, .. } = pilot.tuning;
-            let share = if resumed.is_some() { 1.0 } else { rows / tuning.rows };
-            tuning.shape = shape;
-            tuning.total_rate = total_rate.map(|rate| rate_for_all_rows(rate, share));
-            tuning.relative_l2 = if total_rate.is_some() { 1.0 } else { relative_l2 };
-            if !pilot.tuning.term_ridges.is_empty() && shape.is_some() {
-                tuning.shape = Some(PenaltyShape::Terms);
-                tuning.term_ridges.clone_from(&pilot.tuning.term_ridges);
-                tuning.total_rate = None;
-            }
-            if width::needs_residuals(&survey.plan.settings) {
-                tuning.loss_scale = loss_scale;
-            }
-            survey.warnings.clone_from(&pilot.warnings);
-            survey.warnings.retain(|warning| !warnings::OF_A_RUN.contains(&warning.code.as_str()));
-        }
-        let Survey { plan: Plan { settings, initial, .. }, statistics, .. } = &survey;
+    pub async fn new(plan: Plan, summary: Summary, work: &Work) -> Result<Self> {
         ensure!(
-            settings.passes.is_none() && settings.validation.is_none(),
+            plan.settings.passes.is_none() && plan.settings.validation.is_none(),
             InvalidOption,
             "a cluster cannot resume a run that had passes or validation: pass the model as initial"
         );
-        let features = Features::of(statistics, targets.outputs(), false)?.into();
-        let mut problem = survey.problem(&tuning, &targets, &features, &first)?;
-        let conditioning = survey.conditioning(&tuning);
-        let mut space = Space::new(statistics, &problem.penalty, conditioning, true)?;
-        // Partitions cannot meet often enough for passes of SGD, so sweeps reach what those would.
-        if let Some(total_rate) = tuning.total_rate {
-            tuning.relative_l2 = equivalent_ridge(total_rate, &space, problem.rows);
-            problem.penalty = survey.penalty(&tuning, true)?;
-            space = Space::new(statistics, &problem.penalty, conditioning, true)?;
+        let (mut survey, first) = summary.into_survey(plan, work).await?;
+        if let Source::Shards { pilot: Some(pilot) } = &survey.plan.source {
+            survey.warnings.clone_from(&pilot.warnings);
+            survey.warnings.retain(|warning| !warnings::OF_A_RUN.contains(&warning.code.as_str()));
         }
-        tuning.l2 = problem.penalty.l2;
-        let mut setup = survey.setup(targets, tuning, &space)?;
-        setup.is_spread = setup.tuning.total_rate.is_some();
-        setup.summary = survey.summary(setup.targets.outputs())?.into();
-        setup.baseline.clone_from(&problem.baseline.bias);
-        // The solver's saved biases are relative to this, which depends on the partitions.
-        setup.fingerprint ^= (setup.targets.offset as f32).to_bits() << 1;
-        let rate = survey.schedule(&setup, &problem, &space).peak;
-        setup.tuning.learning_rate = resumed.map_or(rate, |run| run.tuning.learning_rate);
-        let mut learner = survey.learner(&setup, &problem, space)?;
-        let mut state = match resumed {
-            Some(training) => checkpoint::restore(training, &mut setup, &problem, &mut learner)?,
-            None => State::new(Schedule::line(setup.tuning.learning_rate, 1)),
-        };
-        let weights = learner.table.to_weights()?;
-        // A mean of partitions' passes would only take a warm start further from the optimum.
-        if initial.is_some() && state.solver.is_none() && setup.has_optimum {
-            state.solver = Some(Lbfgs::new(&weights, &problem)?);
-        }
-        let setup = Arc::new(setup);
-        let last = Snapshot::of(&setup, &learner, &state, weights)?;
-        let run = Run {
-            setup,
-            problem,
-            learner,
-            state,
-            reading: None,
-            terms: None,
-            held: None,
-            validation: None,
-            last,
-        };
+        let targets = survey.targets()?;
+        let first = targets.examples(super::matrix_of(&first)?.clone(), &first, 0)?;
+        let (run, _) = Run::start(&mut survey, targets, first, work).await?;
         Ok(Self {
             survey,
             run,
@@ -125,7 +58,7 @@ impl Share {
             rows: 0.0,
             tally: [0.0; 4],
             mean: Vec::new(),
-            splitter: None,
+            holdout: None,
             trial: None,
             held: Scores::default(),
         })
@@ -154,8 +87,9 @@ impl Share {
     pub fn begin(&mut self, request: &[u8], partition: u32, rows: f64) -> Result<()> {
         let holds_out = self.holds_out();
         let Run { setup, problem, learner, reading, .. } = &mut self.run;
-        let splitter = Splitter::new(problem.rows, problem.criterion.task, problem.dimensions);
-        self.splitter = holds_out.then(|| splitter.clone());
+        let holdout =
+            Holdout::new(problem.rows, problem.criterion.task, problem.dimensions.outputs);
+        self.holdout = holds_out.then_some(holdout);
         self.trial = None;
         self.held = Scores::default();
         (self.partition, self.rows, self.tally) = (partition.into(), rows, [0.0; 4]);
@@ -178,7 +112,7 @@ impl Share {
             tier: (tier as usize).checked_sub(1),
             seed: self.partition << 32 | u64::from(seed),
         };
-        self.splitter = (holds_out > 0).then_some(splitter);
+        self.holdout = (holds_out > 0).then_some(holdout);
         self.trial =
             Some(Weights { dimensions: problem.dimensions, values: request.weights.clone() });
         *reading = Some(Reading::new(request, problem)?);
@@ -203,10 +137,8 @@ impl Share {
         self.tally[0] += rows as f64;
         let mut learned = order::all(rows)?;
         let mut held = Vec::new();
-        if let Some(splitter) = &mut self.splitter {
-            (held, learned) = learned
-                .iter()
-                .partition(|&&row| splitter.deal(prepared.chunk.facts(row as usize)) == 0);
+        if let Some(holdout) = self.holdout {
+            Split { learned, held } = holdout.split(prepared.chunk.examples(), &learned)?;
             prepared.rows.retain(|row| held.binary_search(row).is_err());
         }
         if let (Some(reading), Some(trial)) = (reading, &self.trial) {
@@ -271,13 +203,13 @@ impl Share {
     /// Once the sweeps have come near the optimum. They then go on with all the rows.
     fn fit_temperature(&mut self) -> Result<()> {
         let Run { problem, state, .. } = &mut self.run;
-        let (Some(solver), Some(splitter)) = (&state.solver, &self.splitter) else { return Ok(()) };
+        let (Some(solver), Some(holdout)) = (&state.solver, &self.holdout) else { return Ok(()) };
         if state.stop.is_none() && state.gap.is_none_or(|gap| gap > HOLDING_GAP) {
             return Ok(());
         }
         let weights = solver.weights(problem);
         let (temperature, _) = self.held.fit(Judge::of(problem));
-        state.temperature = Some(temperature.for_all_rows(splitter.learned_share()));
+        state.temperature = Some(temperature.for_all_rows(holdout.learned_share()));
         state.solver = Some(Lbfgs::new(&weights, problem)?);
         state.stop = None;
         state.gap = None;

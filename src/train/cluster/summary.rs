@@ -13,8 +13,9 @@ use crate::memory;
 use crate::model::Settings;
 use crate::objective::Census;
 use crate::random::Random;
-use crate::tensor::Matrix;
-use crate::train::survey::{Plan, Survey};
+use crate::tensor::{Matrix, MatrixBuilder};
+use crate::train::Plan;
+use crate::train::survey::Survey;
 use crate::work::Work;
 
 #[derive(Default)]
@@ -124,12 +125,14 @@ impl Summary {
             InvalidData,
             "the labels are numbers in some rows and words in others: mend them, or list the column in categorical"
         );
-        let x = Matrix::dense(targets.len(), 0, Arc::default())?;
+        let mut x = MatrixBuilder::with_capacity(targets.len(), 0)?;
+        targets.iter().try_for_each(|_| x.end_row())?;
+        let x = x.finish(0);
         let first =
             Dataset::new(x.into(), Some(Labels::Numbers(targets).into()), Some(weights.into()))?;
         census.median = Census::of(&first, plan.settings.loss)?.median;
 
-        let mut survey = Survey::new(plan)?;
+        let mut survey = Survey::new(plan);
         let recipe =
             survey.recipe.get_or_insert_with(|| Recipe::Numeric { width: None, base }.into());
         if recipe.columns().is_none() {

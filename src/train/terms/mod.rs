@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::features::{Draft, Factor};
 use crate::memory;
 use crate::model::Settings;
-use crate::objective::{Criterion, Examples, Loss};
+use crate::objective::{Criterion, Examples};
 use crate::solver::backfit::{Backfit, Lines, Term};
 use crate::work::Work;
 use variable::{Line, Part, Setting, Variable};
@@ -219,7 +219,7 @@ impl Choice<'_> {
     }
 
     async fn fit_lines(&mut self) -> Result<()> {
-        let is_quadratic = self.terms.fit.criterion.loss == Loss::Squared;
+        let is_quadratic = self.terms.fit.criterion.loss.function().is_quadratic();
         for _ in 0..if is_quadratic { 2 } else { 4 } {
             self.measure();
             self.judge_lines().await?;

@@ -4,7 +4,8 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::features::{Basis, Date, Encoding, Factor, Reading, position_among};
+use crate::features::Encode;
+use crate::features::{Basis, Date, Encoding, Factor, Parsed, position_among};
 use crate::memory;
 use crate::simd::smaller;
 use crate::solver::backfit::{Axis, Grid, Levels, Shape, Side};
@@ -47,7 +48,7 @@ pub struct Variable {
     pub input: usize,
     pub part: Part,
     /// The rows' own.
-    reading: Arc<Reading>,
+    parsed: Arc<Parsed>,
     /// Of a number or a trend: its distinct values in order, and how many rows have each.
     distribution: Vec<(f32, u32)>,
     /// Its slots, if it is one of those. The outer two bound its line.
@@ -161,19 +162,19 @@ pub struct Setting<'a> {
 }
 
 impl Variable {
-    /// Those of one input that vary among the rows, whose values `reading` has.
+    /// Those of one input that vary among the rows, whose values `parsed` has.
     pub fn all_of(
         input: usize,
         encoding: &Encoding,
-        reading: Reading,
+        parsed: Parsed,
         setting: Setting,
     ) -> Result<Vec<Self>> {
-        let reading = Arc::new(reading);
+        let parsed = Arc::new(parsed);
         let mut all = Vec::new();
-        match (encoding, &*reading) {
-            (Encoding::Date(date), Reading::Times(times)) => {
+        match (encoding, &*parsed) {
+            (Encoding::Date(date), Parsed::Times(times)) => {
                 let days =
-                    Reading::Numbers(memory::collected(times.iter().map(|&time| date.days(time)))?);
+                    Parsed::Numbers(memory::collected(times.iter().map(|&time| date.days(time)))?);
                 all.extend(Self::of_numbers(input, Part::Trend, days.into(), setting)?);
                 let parts = [
                     (date.season, Part::Season),
@@ -181,19 +182,19 @@ impl Variable {
                     (date.hour, Part::Hour),
                 ];
                 for (_, part) in parts.into_iter().filter(|&(has, _)| has) {
-                    all.push(Self::of_times(input, part, reading.clone(), times, setting)?);
+                    all.push(Self::of_times(input, part, parsed.clone(), times, setting)?);
                 }
             }
-            (_, Reading::Features(features)) => {
+            (_, Parsed::Features(features)) => {
                 all.extend(Self::of_categories(
                     input,
-                    reading.clone(),
+                    parsed.clone(),
                     features,
                     encoding.features(),
                     setting,
                 )?);
             }
-            _ => all.extend(Self::of_numbers(input, Part::Number, reading, setting)?),
+            _ => all.extend(Self::of_numbers(input, Part::Number, parsed, setting)?),
         }
         Ok(all)
     }
@@ -201,14 +202,14 @@ impl Variable {
     fn new(
         input: usize,
         part: Part,
-        reading: Arc<Reading>,
+        parsed: Arc<Parsed>,
         axis: Option<Arc<Axis>>,
         shape: Arc<dyn Shape>,
     ) -> Self {
         Self {
             input,
             part,
-            reading,
+            parsed,
             distribution: Vec::new(),
             knots: Vec::new(),
             levels: Vec::new(),
@@ -220,10 +221,10 @@ impl Variable {
     fn of_numbers(
         input: usize,
         part: Part,
-        reading: Arc<Reading>,
+        parsed: Arc<Parsed>,
         setting: Setting,
     ) -> Result<Option<Self>> {
-        let Reading::Numbers(numbers) = &*reading else { return Ok(None) };
+        let Parsed::Numbers(numbers) = &*parsed else { return Ok(None) };
         // Where a stream is sorted by a column, its first rows say nothing of that column's range.
         if setting.is_partial && is_sorted(numbers) {
             return Ok(None);
@@ -256,13 +257,13 @@ impl Variable {
         let positions = memory::collected(numbers.iter().map(position))?;
         let axis = Arc::new(Axis::new(knots.len(), &positions, setting.weights)?);
         let shape = curve(smooth_side(axis.clone(), &coordinates(&distribution, &knots, &inner)));
-        Ok(Some(Self { distribution, knots, ..Self::new(input, part, reading, Some(axis), shape) }))
+        Ok(Some(Self { distribution, knots, ..Self::new(input, part, parsed, Some(axis), shape) }))
     }
 
     fn of_times(
         input: usize,
         part: Part,
-        reading: Arc<Reading>,
+        parsed: Arc<Parsed>,
         times: &[f64],
         setting: Setting,
     ) -> Result<Self> {
@@ -276,15 +277,15 @@ impl Variable {
                     |_, _| 0.0,
                 )
             }
-            Part::Weekday => independent_side(axis_of(&Basis::Weekday, &reading, setting.weights)?),
-            _ => cyclic_side(axis_of(&Basis::Hour, &reading, setting.weights)?),
+            Part::Weekday => independent_side(axis_of(&Basis::Weekday, &parsed, setting.weights)?),
+            _ => cyclic_side(axis_of(&Basis::Hour, &parsed, setting.weights)?),
         };
-        Ok(Self::new(input, part, reading, Some(side.axis.clone()), curve(side)))
+        Ok(Self::new(input, part, parsed, Some(side.axis.clone()), curve(side)))
     }
 
     fn of_categories(
         input: usize,
-        reading: Arc<Reading>,
+        parsed: Arc<Parsed>,
         features: &[u32],
         count: usize,
         setting: Setting,
@@ -308,7 +309,7 @@ impl Variable {
             Self::new(
                 input,
                 Part::Category,
-                reading,
+                parsed,
                 Some(axis.clone()),
                 curve(independent_side(axis)),
             )
@@ -317,7 +318,7 @@ impl Variable {
                 count: levels.len(),
                 levels: memory::collected(features.iter().map(slot_of))?,
             };
-            Self::new(input, Part::Category, reading, None, Arc::new(shape))
+            Self::new(input, Part::Category, parsed, None, Arc::new(shape))
         };
         Ok(Some(Self { levels, ..variable }))
     }
@@ -398,7 +399,7 @@ impl Variable {
             Part::Weekday => Basis::Weekday,
             Part::Hour => Basis::Hour,
         };
-        let axis = axis_of(&basis, &self.reading, weights)?;
+        let axis = axis_of(&basis, &self.parsed, weights)?;
         let side = match &basis {
             Basis::Hats(knots) => smooth_side(axis, &coordinates(&self.distribution, knots, knots)),
             Basis::Hour | Basis::Month => cyclic_side(axis),
@@ -412,7 +413,7 @@ pub fn mean(values: &[f64], shares: &[f64]) -> f64 {
     values.iter().zip(shares).map(|(value, share)| value * share).sum()
 }
 
-fn axis_of(basis: &Basis, reading: &Reading, weights: &[f32]) -> Result<Arc<Axis>> {
-    let positions = memory::collected((0..weights.len()).map(|row| basis.position(reading, row)))?;
+fn axis_of(basis: &Basis, parsed: &Parsed, weights: &[f32]) -> Result<Arc<Axis>> {
+    let positions = memory::collected((0..weights.len()).map(|row| basis.position(parsed, row)))?;
     Ok(Axis::new(basis.size(), &positions, weights)?.into())
 }

@@ -109,7 +109,7 @@ fn a_forged_model_is_refused_or_safe_to_use() {
         let mut forged = bytes[..bytes.len() - 4].to_vec();
         let at = 8 + random.below(forged.len() - 8);
         forged[at] = [0, 1, 2, 0x7f, 0xff][random.below(5)];
-        forged.extend(crate::checksum::of(&forged).to_le_bytes());
+        forged.extend(crc32fast::hash(&forged).to_le_bytes());
         let Ok(model) = read_model(&forged) else {
             refused += 1;
             continue;

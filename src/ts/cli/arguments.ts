@@ -10,6 +10,8 @@ export interface Flag {
   /** Whether the value is a list with commas, to which giving the flag again adds. */
   isList?: boolean;
   help: string;
+  /** The names that the value can be, for the help. */
+  choices?: string[];
   /** The heading that it stands under in the help. */
   group?: string;
 }
@@ -40,24 +42,25 @@ export function usage(name: string, command: Command): string {
   const add = (heading: string, line: string): unknown =>
     sections.set(heading, [...(sections.get(heading) ?? []), `  ${line}`]);
   for (const example of command.examples ?? []) add('Examples', `symsgd ${name} ${example}`);
-  for (const [flag, { value = '', help, group = 'Flags' }] of Object.entries(command.flags)) {
+  for (const [flag, { value = '', help, choices, group = 'Flags' }] of Object.entries(
+    command.flags,
+  )) {
     add(group, `${`--${kebab(flag)} ${value}`.padEnd(26)}${help}`);
+    if (choices) add(group, `${''.padEnd(26)}one of ${choices.join(', ')}`);
   }
   return [
     `Usage: symsgd ${name} ${command.operands.join(' ')} [flags]`,
-    command.summary,
+    `${command.summary} A flag that takes no value is turned off with --no-.`,
     ...Array.from(sections, ([heading, lines]) => [`${heading}:`, ...lines].join('\n')),
   ].join('\n\n');
 }
 
-/** Reads a command's arguments. A flag may also be spelled as its option is, in camel case. */
+/** Reads a command's arguments. */
 export function parse(name: string, command: Command, args: string[]): Parsed {
   const spellings = new Map<string, { flag: string; type: 'string' | 'boolean'; on: boolean }>();
   for (const [flag, { value }] of Object.entries(command.flags)) {
-    for (const spelling of [flag, kebab(flag)]) {
-      spellings.set(spelling, { flag, type: value ? 'string' : 'boolean', on: true });
-      if (!value) spellings.set(`no-${spelling}`, { flag, type: 'boolean', on: false });
-    }
+    spellings.set(kebab(flag), { flag, type: value ? 'string' : 'boolean', on: true });
+    if (!value) spellings.set(`no-${kebab(flag)}`, { flag, type: 'boolean', on: false });
   }
   const options = Object.fromEntries(
     [...spellings].map(([spelling, { type }]) => [spelling, { type, multiple: true }]),

@@ -1,7 +1,8 @@
 import { crossValidate } from '../learn/cross-validate.js';
 import { numberOrText, type Command } from './arguments.js';
-import { READING_FLAGS, TEXT_FLAGS, columnKey, openRows, readRows } from './data.js';
+import { READING_FLAGS, TEXT_FLAGS, openRows, readRows } from './data.js';
 import { about } from './messages.js';
+import { columnKey } from './option-flags.js';
 import { ProgressBar, figure, printJson } from './terminal.js';
 import { trainCommand, trainOptions } from './train.js';
 

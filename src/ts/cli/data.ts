@@ -8,90 +8,57 @@ import type { DataStream } from '../data/stream.js';
 import { TABLE_OPTIONS, type TableOptions } from '../data/table-options.js';
 import { streamTable } from '../data/table.js';
 import { SymSgdError } from '../errors.js';
+import {
+  COLUMN_KINDS_FIELDS,
+  COLUMN_OPTIONS_FIELDS,
+  FEATURE_OPTIONS_FIELDS,
+  LIBSVM_OPTIONS_FIELDS,
+  TABLE_OPTIONS_FIELDS,
+  TEXT_OPTIONS_FIELDS,
+} from '../generated/options.js';
 import type { RowReader } from '../generated/wasm.js';
 import { datasetsOf, settingsFor, tableStreamFor } from '../learn/scoring.js';
 import { checkOptions, type LongCallOptions } from '../options.js';
 import { readMatrixOfRows } from '../tensor/files.js';
-import { UsageError, grouped, kebab, numberOrText, type Flag, type Parsed } from './arguments.js';
+import { UsageError, kebab, type Flag, type Parsed } from './arguments.js';
 import { formatNamed, isTensorFormat, openInput, type Format, type Input } from './input.js';
 import { about } from './messages.js';
+import { flagsOf, optionsOf } from './option-flags.js';
 import { ProgressBar } from './terminal.js';
 
 type Flags = Parsed['flags'];
 
-const LIBSVM_FLAGS: Record<string, Flag> = {
-  zeroBased: { help: 'libsvm indices start at 0; --no-zero-based for 1 (default: guess)' },
-  features: { value: 'N', help: 'the number of features of a libsvm file' },
-};
+const READING = { ...COLUMN_KINDS_FIELDS, ...COLUMN_OPTIONS_FIELDS, ...TABLE_OPTIONS_FIELDS };
+const FEATURES = { ...FEATURE_OPTIONS_FIELDS, ...TEXT_OPTIONS_FIELDS };
 
-const TABLE_FLAGS: Record<string, Flag> = {
-  label: { value: 'COL', help: "a table's labels: a column's name, or its position from 0" },
-  text: { value: 'COLS', isList: true, help: 'columns of text' },
-  categorical: { value: 'COLS', isList: true, help: 'columns of categories' },
-  numeric: { value: 'COLS', isList: true, help: 'columns of numbers' },
-  date: { value: 'COLS', isList: true, help: 'columns of dates or times' },
-  id: { value: 'COLS', isList: true, help: 'identifiers, which are left out' },
-  weight: { value: 'COL', help: 'how much each row counts' },
-  labelSeparator: { value: 'TEXT', help: 'what stands between several labels of a row' },
-  dayFirst: { help: '01/02/2024 is in February; --no-day-first for January (default: guess)' },
-  ignore: { value: 'COLS', isList: true, help: 'columns to leave out' },
-  header: { help: 'the first row is names; --no-header if it is data (default: guess)' },
-  delimiter: { value: 'CHAR', help: 'a character, or tab (default: guess)' },
-  quotes: { help: 'fields may be quoted; --no-quotes if " is plain text' },
-  decimal: { value: 'MARK', help: '. or , (default: guess)' },
-  encoding: { value: 'NAME', help: 'such as utf-8, windows-1252 or shift_jis (default: guess)' },
-  skipLines: { value: 'N', help: 'lines to pass over at the start' },
-  lines: { help: 'each line is one text, with no label' },
-};
+const LIBSVM_FLAGS = flagsOf('Reading libsvm', LIBSVM_OPTIONS_FIELDS);
+const TABLE_FLAGS = flagsOf('Reading a table', {
+  ...READING,
+  lines: { type: 'boolean', help: 'each line is one text, with no label' },
+});
 
 export const READING_FLAGS: Record<string, Flag> = {
   format: { value: 'NAME', help: 'libsvm, table, or a tensor format (default: guess)' },
-  ...grouped('Reading libsvm', LIBSVM_FLAGS),
-  ...grouped('Reading a table', TABLE_FLAGS),
+  ...LIBSVM_FLAGS,
+  ...TABLE_FLAGS,
 };
 
 /** For commands that fit a recipe. */
-export const TEXT_FLAGS = grouped('Features', {
-  curved: { value: 'COLS', isList: true, help: 'numbers whose effect may bend' },
-  cross: { value: 'A:B,C:D', isList: true, help: 'pairs of columns to learn together' },
-  wordNgrams: { value: 'N', help: 'the longest run of words that is a feature (default: 1)' },
-  charNgrams: { value: 'MIN,MAX', help: 'runs of characters that are features' },
-  hashBits: { value: 'N', help: 'hash each text column into 2^N features' },
-  idf: { help: '--no-idf weighs rare and common terms alike' },
-  minRows: { value: 'N', help: 'terms and categories in fewer rows get no feature of their own' },
-});
+export const TEXT_FLAGS = flagsOf('Features', FEATURES);
 
 const givenOf = (flags: Flags, ...groups: object[]): string | undefined =>
   groups.flatMap((group) => Object.keys(group)).find((name) => flags[name] !== undefined);
 
-export function libsvmOptions({ zeroBased, features }: Flags): LibsvmOptions {
-  return { zeroBased, features: numberOrText(features) } as LibsvmOptions;
-}
-
-export const columnKey = (text: string): string | number =>
-  /^\d+$/.test(text) ? Number(text) : text;
+export const libsvmOptions = (flags: Flags): LibsvmOptions =>
+  optionsOf(flags, LIBSVM_OPTIONS_FIELDS);
 
 export function tableOptions(flags: Flags): TableOptions {
-  const key = columnKey;
-  const pairOf = (text: string): unknown[] => {
-    const pair = text.split(':');
-    if (pair.length !== 2)
-      throw new UsageError('--cross takes pairs of columns, as in hour:weekday');
-    return pair.map(key);
+  const options: TableOptions = {
+    ...(flags.lines ? { delimiter: '', header: false, quotes: false } : {}),
+    ...optionsOf(flags, { ...READING, ...FEATURES }),
   };
-  const options: Record<string, unknown> = flags.lines
-    ? { delimiter: '', header: false, quotes: false }
-    : {};
-  for (const [name, { value, isList }] of Object.entries({ ...TABLE_FLAGS, ...TEXT_FLAGS })) {
-    const given = flags[name];
-    if (given === undefined || name === 'lines') continue;
-    if (typeof given === 'boolean') options[name] = given;
-    else if (name === 'cross') options[name] = given.split(',').map(pairOf);
-    else if (isList || name === 'charNgrams') options[name] = given.split(',').map(key);
-    else if (name === 'delimiter') options[name] = /^(tab|\\t)$/.test(given) ? '\t' : given;
-    else options[name] = value === 'N' || value === 'COL' ? key(given) : given;
-  }
-  checkOptions('a table', options as TableOptions, TABLE_OPTIONS);
+  if (options.delimiter === 'tab' || options.delimiter === '\\t') options.delimiter = '\t';
+  checkOptions('a table', options, TABLE_OPTIONS);
   return options;
 }
 

@@ -3,14 +3,8 @@ import type { Dataset } from '../data/dataset.js';
 import type { Model } from '../learn/model.js';
 import { train } from '../learn/train.js';
 import type { TrainOptions } from '../learn/options.js';
-import {
-  UsageError,
-  grouped,
-  numberOrText,
-  type Command,
-  type Flag,
-  type Parsed,
-} from './arguments.js';
+import { SETTINGS_FIELDS, TRAIN_OPTIONS_FIELDS } from '../generated/options.js';
+import { UsageError, type Command, type Parsed } from './arguments.js';
 import { READING_FLAGS, TEXT_FLAGS, openRows, readData, readRows, streamRows } from './data.js';
 import { listsOf } from './design.js';
 import type { Input } from './input.js';
@@ -18,68 +12,25 @@ import { canStream, forStreaming, isTooLarge } from './large.js';
 import { SymSgdError } from '../errors.js';
 import { about, inFlags } from './messages.js';
 import { readModel } from './models.js';
+import { flagsOf, optionsOf } from './option-flags.js';
 import { writeOutput } from './output.js';
 import { ProgressBar, figure, inert, printJson, printMetrics, taskOf } from './terminal.js';
 
-/** Flags whose value goes to the option of the same name as it is. */
-const PLAIN_FLAGS: Record<string, Flag> = {
-  loss: {
-    value: 'NAME',
-    help: 'auto (default), logistic, hinge, squared, poisson, huber or quantile',
-  },
-  huberDelta: { value: 'X', help: "the width of huber's parabola (default: auto)" },
-  quantile: { value: 'X', help: 'the quantile to predict (default: 0.5)' },
-  gap: { value: 'X', help: 'end at the optimum, to within this share' },
-  autoFeatures: { help: '--no-auto-features keeps one weight a column or word' },
-  passes: { value: 'N', help: 'the most passes (default: auto)' },
-  tolerance: { value: 'X', help: 'the least relative gain worth another pass' },
-  learningRate: { value: 'X', help: 'the first rate (default: auto)' },
-  conditioning: { help: '--no-conditioning gives textbook SGD' },
-  l2: { value: 'X', help: 'the L2 penalty (default: auto)' },
-  l1: { value: 'X', help: 'the L1 penalty (default: 0)' },
-  threads: { value: 'N', help: 'blocks learned side by side (default: the cores)' },
-  updateFrequency: { value: 'N', help: 'rows in a block (default: auto)' },
-  combiner: { value: 'NAME', help: 'subspace (default), projection or none' },
-  asynchronous: { help: 'update rare features without locks; not reproducible' },
-  positiveWeight: { value: 'X', help: 'the weight of the second of two classes' },
-  shuffle: { help: "--no-shuffle keeps the file's order" },
-  seed: { value: 'N', help: 'for shuffling and sampling' },
-  memoryBudget: { value: 'BYTES', help: 'stream the file, holding at most this much of it' },
-};
-
-function classWeight(text: string): TrainOptions['classWeight'] {
-  if (text === 'balanced') return text;
-  const pair = (item: string): [string, number] => {
-    const [, label, weight] = /^(.*)[=:]([^=:]+)$/.exec(item) ?? [];
-    if (label === undefined)
-      throw new UsageError('--class-weight takes balanced, or LABEL=X,LABEL=X');
-    return [label, Number(weight)];
-  };
-  return new Map(text.split(',').map(pair));
-}
+const LEARNING = { ...SETTINGS_FIELDS, ...TRAIN_OPTIONS_FIELDS };
 
 export async function trainOptions(flags: Parsed['flags']): Promise<TrainOptions> {
-  const text = (name: string): string | undefined => flags[name] as string | undefined;
-  const [initial, resume, recipe, weights, classes] = [
-    'initial',
-    'resume',
-    'recipe',
-    'classWeight',
-    'classes',
-  ].map(text);
-  const validation = numberOrText(text('validation'));
-  const labels = classes?.split(',');
-  const numbers = labels?.map(numberOrText);
+  const { validation, initial, resume, recipe, ...options } = optionsOf(flags, LEARNING);
+  const modelAt = async (path: unknown): Promise<Model | undefined> =>
+    typeof path === 'string' ? readModel(path) : undefined;
   return {
-    ...Object.fromEntries(
-      Object.keys(PLAIN_FLAGS).map((name) => [name, numberOrText(flags[name])]),
-    ),
-    classWeight: weights === undefined ? undefined : classWeight(weights),
-    classes: numbers?.every((label) => typeof label === 'number') ? numbers : labels,
-    validation: typeof validation === 'string' ? await readData(validation, flags) : validation,
-    initial: initial === undefined ? undefined : await readModel(initial),
-    resume: resume === undefined ? undefined : await readModel(resume),
-    recipe: recipe === undefined ? undefined : (await readModel(recipe)).recipe,
+    ...options,
+    validation:
+      typeof validation === 'string'
+        ? await readData(validation, flags)
+        : (validation as number | undefined),
+    initial: await modelAt(initial),
+    resume: await modelAt(resume),
+    recipe: (await modelAt(recipe))?.recipe,
   };
 }
 
@@ -207,13 +158,7 @@ export const trainCommand: Command = {
     json: { help: 'print one JSON object' },
     ...READING_FLAGS,
     ...TEXT_FLAGS,
-    ...grouped('Learning', PLAIN_FLAGS),
-    classWeight: { value: 'LIST', help: 'balanced, or LABEL=X,LABEL=X' },
-    classes: { value: 'LIST', help: 'every label, separated by commas' },
-    validation: { value: 'FILE|X', help: 'a file, or a fraction to hold out, for early stopping' },
-    initial: { value: 'MODEL', help: "start from this model's weights" },
-    resume: { value: 'MODEL', help: 'finish the run in this checkpoint' },
-    recipe: { value: 'MODEL', help: "use this model's features" },
+    ...flagsOf('Learning', LEARNING),
   },
   run,
 };

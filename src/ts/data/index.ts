@@ -17,5 +17,13 @@ export { fitRecipe, type Design, type Recipe } from './recipe.js';
 export type { SplitKeys } from './split.js';
 export type { ArrowTable } from './typed/arrow.js';
 export type { ArrowSource } from './typed/in-memory.js';
-export type { ColumnKey, ColumnOptions, TableOptions, TextOptions } from './table-options.js';
+export type {
+  ColumnKey,
+  ColumnKinds,
+  ColumnOptions,
+  Columns,
+  FeatureOptions,
+  TableOptions,
+  TextOptions,
+} from './table-options.js';
 export { readTable, streamTable } from './table.js';

@@ -1,6 +1,7 @@
 import { SymSgdError } from '../errors.js';
+import { LIBSVM_OPTIONS_CHECKS } from '../generated/options.js';
 import type * as Wasm from '../generated/wasm.js';
-import { LONG_CALL, checkOptions, type LongCallOptions, type OptionKinds } from '../options.js';
+import { LONG_CALL, checkOptions, type LongCallOptions, type Count } from '../options.js';
 import { takeOut } from '../runtime/bytes.js';
 import { runJob } from '../runtime/job.js';
 import type { Source } from '../source.js';
@@ -11,14 +12,13 @@ import { readAll, type CreateReader } from './read.js';
 import { Recipe } from './recipe.js';
 import { DataStream } from './stream.js';
 
+/** @options */
 export interface LibsvmOptions {
-  /** Whether the first feature has index 0. By default, it has if the file uses that index. */
+  /** Whether the first feature has index 0. The default is true if the file uses that index. */
   zeroBased?: boolean;
-  /** The number of features; a larger index is an error. By default, as many as the file uses. */
-  features?: number;
+  /** The number of features. A larger index is an error. The default is as many as the file uses. */
+  features?: Count;
 }
-
-const KINDS: OptionKinds<LibsvmOptions> = { zeroBased: 'boolean', features: 'count' };
 
 function reader({ zeroBased, features }: LibsvmOptions): CreateReader {
   return (wasm, expectedBytes) => wasm.libsvmReader(zeroBased, features, expectedBytes);
@@ -29,13 +29,13 @@ export async function readLibsvm(
   source: Source,
   options: LibsvmOptions & LongCallOptions = {},
 ): Promise<Dataset> {
-  checkOptions('readLibsvm', options, { ...KINDS, ...LONG_CALL });
+  checkOptions('readLibsvm', options, { ...LIBSVM_OPTIONS_CHECKS, ...LONG_CALL });
   return Dataset.adopt(await readAll(source, reader(options), options));
 }
 
 /** Libsvm text of any size, for `train`. Nothing is read until then. */
 export function streamLibsvm(source: Source, options: LibsvmOptions = {}): DataStream {
-  checkOptions('streamLibsvm', options, KINDS);
+  checkOptions('streamLibsvm', options, LIBSVM_OPTIONS_CHECKS);
   return new DataStream(source, reader(options));
 }
 

@@ -14,7 +14,6 @@ import {
 import { tagOf } from '../values.js';
 import type { Batch, Opener } from './feed.js';
 import type { TableOptions } from './table-options.js';
-import { inUnicode } from './transcode.js';
 import { stepsOf, type TypedRows } from './typed/cells.js';
 import { bytesOf, rangesOf } from './typed/ranges.js';
 
@@ -70,7 +69,7 @@ async function* typedRows(
 }
 
 /** `label` is the column whose lists are labels, and not several columns. */
-type Opening = Pick<TableOptions, 'label' | 'encoding'>;
+type Opening = Pick<TableOptions, 'label'>;
 
 class Parts {
   /** The source that is being read. */
@@ -138,10 +137,8 @@ class Parts {
     const isTyped = format === 'parquet' || format === 'arrow';
     if (name || isTyped) yield { length: 0, start: (reader) => reader.beginPart(name, !isTyped) };
     if (!isTyped) {
-      // The reader says what a file with another mark is.
-      yield* format
-        ? [first.value]
-        : inUnicode(first.value, opened.batches, this.#opening.encoding);
+      yield first.value;
+      yield* opened.batches;
       return;
     }
     for await (const rows of typedRows(format, source, first.value, opened)) {
@@ -164,11 +161,11 @@ class Parts {
 }
 
 /** @internal */
-export function tableOpener(sources: TableSource, { label, encoding }: Opening): Opener {
+export function tableOpener(sources: TableSource, { label }: Opening): Opener {
   const given: TableSource = Array.isArray(sources) ? [...(sources as Source[])] : sources;
   return async (options, reading) => {
     throwIfAborted(options.signal);
-    const parts = new Parts(given, options, reading, { label, encoding });
+    const parts = new Parts(given, options, reading, { label });
     const listed = await partsOf(given).catch((error: unknown) => {
       parts.close();
       throw error;

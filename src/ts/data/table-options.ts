@@ -1,104 +1,103 @@
 import { SymSgdError } from '../errors.js';
-import type { OptionKinds } from '../options.js';
+import {
+  COLUMN_KINDS_CHECKS,
+  COLUMN_KINDS_FIELDS,
+  COLUMN_OPTIONS_CHECKS,
+  FEATURE_OPTIONS_CHECKS,
+  TABLE_OPTIONS_CHECKS,
+  TEXT_OPTIONS_CHECKS,
+} from '../generated/options.js';
+import type { Count, OptionKinds } from '../options.js';
 import { describe } from '../values.js';
 
 /** A column's name, or its position counted from 0. */
 export type ColumnKey = string | number;
+export type Columns = ColumnKey | readonly ColumnKey[];
 
-/** How text becomes features. */
+/** How text becomes features. @options */
 export interface TextOptions {
-  /** The longest run of words that is a feature, up to 5. The default is 1; 0 leaves words out. */
-  wordNgrams?: number;
-  /** The shortest and longest run of characters that is a feature, up to 8. By default, none is. */
+  /** The longest run of words that is a feature. It is at most 5, and 0 leaves words out. The default is 1. */
+  wordNgrams?: Count;
+  /** The shortest and longest run of characters that is a feature. It is at most 8. */
   charNgrams?: readonly [shortest: number, longest: number];
-  /** Hashes each text column into `2 ** hashBits` features, up to 24, in place of a vocabulary. */
-  hashBits?: number;
-  /** Whether rare terms weigh more. The default is true. */
+  /** Hashes each text column into 2 to this power of features. It is at most 24. */
+  hashBits?: Count;
+  /** Weighs rare terms more. The default is true. */
   idf?: boolean;
-  /** A term or a category in fewer training rows has no feature of its own. The default depends on the rows. */
-  minRows?: number;
+  /** A term or a category in fewer training rows has no feature of its own. */
+  minRows?: Count;
 }
 
-/** What columns are. Any that is not listed is inferred. */
-export interface ColumnOptions extends TextOptions {
-  /** By default the column called `label`, or the first of a file with no header. */
-  label?: ColumnKey;
-  numeric?: ColumnKey | readonly ColumnKey[];
-  categorical?: ColumnKey | readonly ColumnKey[];
-  text?: ColumnKey | readonly ColumnKey[];
-  date?: ColumnKey | readonly ColumnKey[];
-  /** Columns that only tell rows apart, and are left out. */
-  id?: ColumnKey | readonly ColumnKey[];
-  ignore?: ColumnKey | readonly ColumnKey[];
-  /** The column that says how much each row counts. */
-  weight?: ColumnKey;
+/** Features to have whatever the rows show. @options */
+export interface FeatureOptions extends TextOptions {
   /** Columns of numbers whose effect may bend. */
-  curved?: ColumnKey | readonly ColumnKey[];
+  curved?: Columns;
   /** Pairs of columns whose effects depend on each other. */
   cross?: readonly (readonly [ColumnKey, ColumnKey])[];
+}
+
+/** What columns are. Any that is not listed is inferred. @options */
+export interface ColumnKinds {
+  /** The column of labels, by its name or its position from 0. Without it: `label`, or the first of a file with no header. */
+  label?: ColumnKey;
+  /** Columns of numbers. */
+  numeric?: Columns;
+  /** Columns of categories. */
+  categorical?: Columns;
+  /** Columns of text. */
+  text?: Columns;
+  /** Columns of dates or times. */
+  date?: Columns;
+  /** Identifiers, which only tell rows apart and are left out. */
+  id?: Columns;
+  /** The column that says how much each row counts. */
+  weight?: ColumnKey;
+  /** Columns to leave out. */
+  ignore?: Columns;
+}
+
+/** How cells are read. @options */
+export interface ColumnOptions extends ColumnKinds, FeatureOptions {
   /** What stands between the labels of a row that has several. */
   labelSeparator?: string;
-  /** Whether 01/02/2024 is in February. By default, as the column's other dates show. */
+  /** Whether 01/02/2024 is in February. The default is what the other dates show. */
   dayFirst?: boolean;
 }
 
-/** How a file is laid out. Whatever is not given is found from the file. */
+/** How a file is laid out. Whatever is not given is found from the file. @options */
 export interface TableOptions extends ColumnOptions {
   /** Whether the first row names the columns. */
   header?: boolean;
-  /** One character, or `''` for a single column. */
+  /** The character between fields. `''` means a single column. */
   delimiter?: string;
   /** Whether a `"` at the start of a field quotes it. */
   quotes?: boolean;
-  /** The mark before a number's fraction. */
+  /** The mark before a number's fraction: a point or a comma. */
   decimal?: '.' | ',';
-  /** Any label that `TextDecoder` takes, such as `'windows-1254'`. */
+  /** The file's encoding, such as utf-8, windows-1252 or shift_jis. Any label of `TextDecoder` will do. */
   encoding?: string;
   /** Lines to pass over at the start of the file. */
-  skipLines?: number;
+  skipLines?: Count;
 }
 
 /** @internal */
-export const TEXT_OPTIONS: OptionKinds<TextOptions> = {
-  wordNgrams: 'count',
-  charNgrams: 'any',
-  hashBits: 'count',
-  idf: 'boolean',
-  minRows: 'count',
-};
+export const TEXT_OPTIONS: OptionKinds<TextOptions> = TEXT_OPTIONS_CHECKS;
 
 /** @internal */
 export const COLUMN_OPTIONS: OptionKinds<ColumnOptions> = {
-  label: 'any',
-  numeric: 'any',
-  categorical: 'any',
-  text: 'any',
-  date: 'any',
-  id: 'any',
-  ignore: 'any',
-  weight: 'any',
-  curved: 'any',
-  cross: 'any',
-  labelSeparator: 'string',
-  dayFirst: 'boolean',
+  ...COLUMN_KINDS_CHECKS,
+  ...COLUMN_OPTIONS_CHECKS,
+  ...FEATURE_OPTIONS_CHECKS,
   ...TEXT_OPTIONS,
 };
 
 /** @internal */
 export const TABLE_OPTIONS: OptionKinds<TableOptions> = {
   ...COLUMN_OPTIONS,
-  header: 'boolean',
-  delimiter: 'string',
-  quotes: 'boolean',
-  decimal: 'string',
-  encoding: 'string',
-  skipLines: 'count',
+  ...TABLE_OPTIONS_CHECKS,
 };
 
 const isCount = (value: unknown): boolean => typeof value === 'number' && value === value >>> 0;
-
-const SINGLE = ['label', 'weight'] as const;
-const LISTED = ['numeric', 'categorical', 'text', 'date', 'id', 'ignore', 'curved'] as const;
 
 /** @internal */
 export function checkedKey(option: string, key: unknown): ColumnKey {
@@ -130,13 +129,16 @@ export function readerSettings(options: TableOptions): object {
     const message = `charNgrams must be [shortest, longest], not ${describe(range)}`;
     throw new SymSgdError('INVALID_OPTION', message);
   }
-  const settings: Record<string, unknown> = { ...options };
-  for (const name of [...SINGLE, ...LISTED]) {
+  const keysOf = (name: keyof TableOptions, mayBeList = true): ColumnKey[] => {
     const given: unknown = options[name];
-    if (given === undefined) continue;
-    const isList = Array.isArray(given) && !SINGLE.some((single) => single === name);
-    settings[name] = Array.from(isList ? given : [given], (key) => checkedKey(name, key));
-  }
-  if (options.cross !== undefined) settings.cross = checkedPairs(options.cross);
-  return settings;
+    if (given === undefined) return [];
+    return Array.from(mayBeList && Array.isArray(given) ? given : [given], (key) =>
+      checkedKey(name, key),
+    );
+  };
+  const kinds = Object.entries(COLUMN_KINDS_FIELDS).flatMap(([kind, { type }]) =>
+    keysOf(kind as keyof ColumnKinds, type === 'Columns').map((key) => [key, kind]),
+  );
+  const cross = options.cross === undefined ? [] : checkedPairs(options.cross);
+  return { ...options, kinds, cross, curved: keysOf('curved'), skipLines: options.skipLines ?? 0 };
 }

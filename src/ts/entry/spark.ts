@@ -5,12 +5,10 @@ import { configure } from '../runtime/engine.js';
 import { Channel } from '../spark/channel.js';
 import { serve } from '../spark/serve.js';
 
-const [wasm = '', encodings = '', cores, input, output] = process.argv.slice(2);
+const [wasm = '', cores, input, output] = process.argv.slice(2);
 const module = new WebAssembly.Module(readFileSync(wasm));
-const loadEncodings = (): Promise<WebAssembly.Module> =>
-  WebAssembly.compile(readFileSync(encodings));
 configure({
-  platform: { ...node, loadEncodings },
+  platform: node,
   module,
   workers: Number(cores) > 1 ? Number(cores) : 0,
 });

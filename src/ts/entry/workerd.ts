@@ -1,11 +1,12 @@
+// Cloudflare Workers compile no WebAssembly at run time, so their bundler imports it as a module.
 import module from '#workerd-wasm';
 import { SymSgdError } from '../errors.js';
-import { workerd } from '../platform/workerd.js';
+import { browser } from '../platform/browser.js';
 import { configure, isConfigured } from '../runtime/engine.js';
 
 if (!('FinalizationRegistry' in globalThis && 'MessageChannel' in globalThis)) {
   throw new SymSgdError('UNSUPPORTED', 'symsgd needs a compatibility_date of 2025-08-15 or later');
 }
-if (!isConfigured()) configure({ platform: workerd, module });
+if (!isConfigured()) configure({ platform: browser, module });
 
 export * from '../index.js';

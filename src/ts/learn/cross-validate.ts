@@ -8,34 +8,16 @@ import { snapshotOf } from './model.js';
 import type { TrainOptions } from './options.js';
 import { TRAIN_OPTIONS } from './plan.js';
 import { train } from './train.js';
-import type { Metrics } from './types.js';
+import type { ClassificationMetrics, Metrics, RegressionMetrics } from './types.js';
 
-const SUMMARISED = [
-  ...['accuracy', 'auc', 'averagePrecision', 'logLoss', 'brier', 'precision', 'recall', 'f1'],
-  ...['microF1', 'macroF1', 'precisionAt1'],
-  ...['rmse', 'mae', 'r2', 'poissonDeviance', 'pinballLoss', 'coverage'],
-] as (keyof MetricSummary)[];
+type Both = ClassificationMetrics & RegressionMetrics;
 
-/** Those metrics that every fold has. */
-export interface MetricSummary {
-  accuracy?: number;
-  auc?: number;
-  averagePrecision?: number;
-  logLoss?: number;
-  brier?: number;
-  precision?: number;
-  recall?: number;
-  f1?: number;
-  microF1?: number;
-  macroF1?: number;
-  precisionAt1?: number;
-  rmse?: number;
-  mae?: number;
-  r2?: number;
-  poissonDeviance?: number;
-  pinballLoss?: number;
-  coverage?: number;
-}
+/** Those metrics that are numbers, and that every fold has. */
+export type MetricSummary = {
+  [
+    Name in keyof Both as Both[Name] extends number | undefined ? Exclude<Name, 'rows'> : never
+  ]?: number;
+};
 
 export interface CrossValidationOptions extends Omit<TrainOptions, 'resume'>, SplitKeys {
   /** The default is 5. */
@@ -53,7 +35,10 @@ export interface CrossValidation {
 function summarise(folds: Metrics[]): CrossValidation {
   const [mean, deviation]: [MetricSummary, MetricSummary] = [{}, {}];
   const sum = (values: number[]): number => values.reduce((total, value) => total + value);
-  for (const name of SUMMARISED) {
+  const numbers = Object.entries(folds[0] ?? {}).filter(
+    ([name, value]) => name !== 'rows' && typeof value === 'number',
+  );
+  for (const [name] of numbers as [keyof MetricSummary, number][]) {
     const values = folds.flatMap((metrics) => metrics[name] ?? []);
     if (values.length < folds.length) continue;
     const centre = (mean[name] = sum(values) / values.length);

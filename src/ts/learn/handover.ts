@@ -23,6 +23,8 @@ export interface ModelJson {
   version: number;
   head: {
     loss: Loss;
+    /** Such as the quantile. */
+    lossOption?: number;
     classes: Label[];
     features: number;
     multilabel?: boolean;

@@ -15,7 +15,7 @@ import { Handle, makeDisposable } from '../runtime/handle.js';
 import { runJob } from '../runtime/job.js';
 import type { DenseTensor } from '../tensor/index.js';
 import { wrapTensor } from '../tensor/internal.js';
-import { asBytes, describe, isList } from '../values.js';
+import { asBytes, describe } from '../values.js';
 import { checkedDetail, type PredictOptions, type Prediction } from './detail.js';
 import type { Effect, EffectsOptions } from './effects.js';
 import { predictStream, type PredictStreamOptions, type StreamedPrediction } from './scoring.js';
@@ -321,8 +321,7 @@ export class Model<M extends Metrics = Metrics> {
   ): Promise<T> {
     const first: unknown = Array.isArray(inputs) ? inputs[0] : undefined;
     const areTexts = typeof first === 'string';
-    const mayBeRecords = Array.isArray(inputs) && !isList(first);
-    if (!areTexts && !(mayBeRecords && this.#handle.use((raw) => raw.takesRecords()))) {
+    if (!areTexts && !(Array.isArray(inputs) && this.#handle.use((raw) => raw.takesRecords()))) {
       return this.#job(name, options, (raw) =>
         create(raw, snapshotOfRows(inputs as Dataset | Rows)),
       );

@@ -1,51 +1,25 @@
 import { Dataset } from '../data/dataset.js';
 import { Recipe } from '../data/recipe.js';
 import { SymSgdError } from '../errors.js';
+import { SETTINGS_CHECKS, TRAIN_OPTIONS_CHECKS } from '../generated/options.js';
 import type * as Wasm from '../generated/wasm.js';
 import { LONG_CALL, checkOptions, type OptionKinds } from '../options.js';
 import { call, engine } from '../runtime/engine.js';
 import { Handle } from '../runtime/handle.js';
 import { describe, isList, tagOf } from '../values.js';
 import { Model } from './model.js';
-import type { TrainOptions } from './options.js';
+import type { Settings, TrainOptions } from './options.js';
 
 const LEAST_MEMORY_BUDGET = 1 << 12;
 
-/** The options that Rust reads and a model saves. */
-const SETTINGS = {
-  loss: 'any',
-  huberDelta: 'any',
-  quantile: 'any',
-  passes: 'any',
-  gap: 'any',
-  tolerance: 'any',
-  learningRate: 'any',
-  conditioning: 'any',
-  l2: 'any',
-  l1: 'any',
-  threads: 'any',
-  updateFrequency: 'any',
-  combiner: 'any',
-  asynchronous: 'any',
-  positiveWeight: 'any',
-  classWeight: 'any',
-  shuffle: 'any',
-  seed: 'any',
-  classes: 'any',
-  validation: 'any',
-} as const;
+/** Rust checks these, since it knows their ranges. */
+const SETTINGS = Object.keys(SETTINGS_CHECKS) as (keyof Settings)[];
 
 /** @internal */
 export const TRAIN_OPTIONS: OptionKinds<TrainOptions> = {
-  ...SETTINGS,
+  ...(Object.fromEntries(SETTINGS.map((name) => [name, 'any'])) as OptionKinds<Settings>),
+  ...TRAIN_OPTIONS_CHECKS,
   ...LONG_CALL,
-  initial: 'any',
-  resume: 'any',
-  recipe: 'any',
-  autoFeatures: 'boolean',
-  memoryBudget: 'number',
-  modifiers: 'any',
-  onPass: 'function',
 };
 
 const isScalar = (value: unknown): boolean =>
@@ -82,7 +56,7 @@ export function createPlan(options: TrainOptions): Handle<Wasm.Plan> {
   try {
     plan.use((raw) => {
       const given = [];
-      for (const name of Object.keys(SETTINGS) as (keyof typeof SETTINGS)[]) {
+      for (const name of SETTINGS) {
         const value = options[name];
         if (name === 'validation' && value instanceof Dataset) raw.validation(value.snapshot());
         else if (value !== undefined)

@@ -1,8 +1,9 @@
 import type { Label } from '../data/labels.js';
 import type { LongCallOptions } from '../options.js';
 import type { Warning } from '../warning.js';
+import type { Loss, LossWith } from './losses.js';
 
-export type Loss = 'logistic' | 'hinge' | 'squared' | 'poisson' | 'huber' | 'quantile';
+export type { Loss };
 export type Combiner = 'subspace' | 'projection' | 'none';
 
 export interface Pass {
@@ -44,15 +45,13 @@ export interface ModelInfo extends Partial<RunInfo> {
   /** Whether the run ended well by its own rule: within its gap, where it has one. */
   converged: boolean;
   /** Missing for an interrupted run. `'source'` is a stream that could be read only once. */
-  stoppedBy?: 'tolerance' | 'passes' | 'validation' | 'source';
+  stoppedBy?: 'gap' | 'tolerance' | 'passes' | 'validation' | 'source';
   /** The pass that was kept, where there was validation. */
   bestPass?: number;
   learningRate: number;
   conditioning: boolean;
   l2: number;
-  /** Whether `l2` was chosen, and so falls on rescaled features and not on your own units. */
-  l2Rescaled: boolean;
-  /** How a chosen penalty falls: less on rare features, or on each of a table's terms by its evidence. */
+  /** Only where `l2` was chosen: it then falls less on rare features, or on each term by its evidence. */
   l2Shape?: 'frequency' | 'terms' | 'rarity' | 'plain';
   l1: number;
   threads: number;
@@ -122,13 +121,12 @@ export interface EvaluateOptions extends LongCallOptions {
   curves?: boolean;
 }
 
-export interface RegressionMetrics {
+/** A loss with a log link adds its mean deviance, such as `poissonDeviance`. */
+export interface RegressionMetrics extends Partial<Record<`${LossWith<'log'>}Deviance`, number>> {
   rows: number;
   rmse: number;
   mae: number;
   r2: number;
-  /** For loss `'poisson'`. */
-  poissonDeviance?: number;
   /** For loss `'quantile'`, with the share of targets at or below their prediction. */
   pinballLoss?: number;
   coverage?: number;

@@ -71,7 +71,4 @@ export const browser: Platform = {
       "there is no fetch here. For Jest's jsdom, set testEnvironmentOptions: { customExportConditions: ['node'] }",
     );
   },
-
-  // As a script, since every bundler then ships it, also where the page serves symsgd.wasm itself.
-  loadEncodings: async () => WebAssembly.compile((await import('#encodings-bytes')).default),
 };

@@ -1,15 +1,12 @@
 import { open, readFile, type FileHandle } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { Readable, pipeline } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import { createGunzip } from 'node:zlib';
-import { encodingsBytes, wasmBytes } from '#wasm';
+import { wasmBytes } from '#wasm';
 import { messageOf } from '../errors.js';
 import { files, pathOf } from './node-files.js';
 import { takeWorker } from './node-workers.js';
 import type { Bytes, Platform } from './platform.js';
 
-const CHUNK_BYTES = 1 << 18;
 const READ_BYTES = 1 << 20;
 
 /** Reads into one array again and again. A stream's new ones would pile up faster than they are collected. */
@@ -69,14 +66,6 @@ export const node: Platform = {
   nextTurn: () => setImmediate(),
   openFile,
   files,
-  // An error on either side reaches whoever reads the result.
-  gunzip: (chunks) =>
-    pipeline(
-      Readable.from(chunks, { highWaterMark: 1 }),
-      createGunzip({ chunkSize: CHUNK_BYTES }),
-      () => undefined,
-    ),
   loadWasm: async (location) =>
     WebAssembly.compile(location === undefined ? wasmBytes() : await readFile(pathOf(location))),
-  loadEncodings: () => WebAssembly.compile(encodingsBytes()),
 };

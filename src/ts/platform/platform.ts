@@ -56,10 +56,6 @@ export interface Platform {
   nextTurn(): Promise<void>;
   /** Opens a path or a `file:` URL. Missing where there are no files. */
   openFile?: (path: string | URL) => Promise<Bytes>;
-  /** Missing where the engine's own is used. */
-  gunzip?: (chunks: AsyncIterable<Uint8Array>) => AsyncIterable<Uint8Array>;
   files?: Files;
   loadWasm(location: string | URL | undefined): Promise<WebAssembly.Module>;
-  /** The module that converts legacy encodings, which most programs never need. */
-  loadEncodings(): Promise<WebAssembly.Module>;
 }

@@ -3,6 +3,3 @@ import { readFileSync } from 'node:fs';
 
 export const wasmBytes = (): Uint8Array<ArrayBuffer> =>
   readFileSync(new URL('./symsgd.wasm', import.meta.url));
-
-export const encodingsBytes = (): Uint8Array<ArrayBuffer> =>
-  readFileSync(new URL('./encodings.wasm', import.meta.url));

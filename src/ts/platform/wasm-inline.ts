@@ -2,9 +2,6 @@
 import { Buffer } from 'node:buffer';
 
 /** Put here by the build. */
-declare const WASM_BASE64: string, ENCODINGS_BASE64: string;
+declare const WASM_BASE64: string;
 
 export const wasmBytes = (): Uint8Array<ArrayBuffer> => Buffer.from(WASM_BASE64, 'base64');
-
-export const encodingsBytes = (): Uint8Array<ArrayBuffer> =>
-  Buffer.from(ENCODINGS_BASE64, 'base64');

@@ -1,6 +1,7 @@
 import type { Label } from '../data/labels.js';
 import { SymSgdError } from '../errors.js';
 import { checkedDetail, type PredictOptions, type Prediction } from '../learn/detail.js';
+import { LINKS, type Loss } from '../learn/losses.js';
 import { describe, tagOf } from '../values.js';
 import { readColumns, type Columns } from './columns.js';
 import type { Contents } from './contents.js';
@@ -10,7 +11,6 @@ import { readContents } from './file.js';
 import { expect } from './reader.js';
 import { MOST_FEATURES, numericEntries } from './rows.js';
 
-const LOSSES = ['logistic', 'hinge', 'squared', 'poisson', 'huber', 'quantile'] as const;
 const MOST_WEIGHTS = 2 ** 29;
 
 function readLabel(saved: unknown): Label {
@@ -77,7 +77,7 @@ function softmax(scores: number[]): number[] {
 export class Model {
   /** The user's own labels, sorted; none for regression. Of two, the second is positive. */
   readonly classes: readonly Label[];
-  readonly #loss: (typeof LOSSES)[number];
+  readonly #loss: Loss;
   readonly #multilabel: boolean;
   /** The least score that counts as positive. */
   readonly #leastPositive: number;
@@ -90,8 +90,16 @@ export class Model {
 
   private constructor(bytes: Uint8Array) {
     const contents = readContents(bytes);
-    const head = fields(contents.head, 'loss', 'classes', 'features', 'multilabel', 'threshold');
-    this.#loss = oneOf(head.loss, ...LOSSES);
+    const head = fields(
+      contents.head,
+      'loss',
+      'lossOption',
+      'classes',
+      'features',
+      'multilabel',
+      'threshold',
+    );
+    this.#loss = oneOf(head.loss, ...(Object.keys(LINKS) as Loss[]));
     this.classes = Object.freeze(list(head.classes, readLabel));
     this.#features = count(head.features, MOST_FEATURES);
     this.#bias = contents.bias;
@@ -105,7 +113,11 @@ export class Model {
       threshold === undefined
         ? Number.MIN_VALUE
         : Math.fround(this.#loss === 'hinge' ? threshold : Math.log(threshold / (1 - threshold)));
-    expect(LOSSES.indexOf(this.#loss) > 1 ? classes === 0 : classes >= (multilabel ? 1 : 2));
+    expect(
+      ['identity', 'log'].includes(LINKS[this.#loss])
+        ? classes === 0
+        : classes >= (multilabel ? 1 : 2),
+    );
     expect(outputs === (classes > 2 || multilabel ? classes : 1) && outputs > 0 && classes <= 4096);
     expect(outputs * this.#features <= MOST_WEIGHTS && !Number.isNaN(this.#leastPositive));
     [this.#entriesOf, this.#reasonName] = readRecipe(contents.recipe, this.#features);
@@ -143,7 +155,7 @@ export class Model {
     const isBinary = scores.length < this.classes.length;
     const label =
       this.classes[isBinary ? Number(applies[0]) : scores.indexOf(score)] ??
-      (this.#loss === 'poisson' ? Math.exp(score) : score);
+      (LINKS[this.#loss] === 'log' ? Math.exp(score) : score);
     if (label === Infinity) {
       throw new SymSgdError('INVALID_DATA', "a row's expected count is too large for a number");
     }

@@ -3,7 +3,7 @@ import { call } from './engine.js';
 import { Handle } from './handle.js';
 import { runJob } from './job.js';
 
-/** The engine's own gunzip. A browser's refuses a file of several members, as bgzip or `cat` make. */
+/** Not the host's: a browser refuses a second gzip member, and Node drops one that follows padding. */
 export async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   const decoder = new Handle(
     call((wasm) => wasm.Gunzip.start()),

@@ -2,6 +2,7 @@
 import type { LibsvmOptions } from '../data/libsvm.js';
 import { TABLE_OPTIONS, readerSettings, type TableOptions } from '../data/table-options.js';
 import { SymSgdError } from '../errors.js';
+import { LIBSVM_OPTIONS_CHECKS } from '../generated/options.js';
 import type { TrainOptions } from '../learn/options.js';
 import { TRAIN_OPTIONS } from '../learn/plan.js';
 import { checkOptions } from '../options.js';
@@ -35,12 +36,12 @@ export function sorted(options: Options): Sorted {
       throw new SymSgdError('INVALID_OPTION', message);
     }
     if (Object.hasOwn(TABLE_OPTIONS, name)) groups.table[name] = value;
-    else if (name === 'zeroBased' || name === 'features') groups.libsvm[name] = value;
+    else if (Object.hasOwn(LIBSVM_OPTIONS_CHECKS, name)) groups.libsvm[name] = value;
     else if (Object.hasOwn(TRAIN_OPTIONS, name)) groups.training[name] = value;
     else throw new SymSgdError('INVALID_OPTION', `there is no option ${describe(name)}`);
   }
   checkOptions('a table', groups.table as TableOptions, TABLE_OPTIONS);
-  checkOptions('libsvm', groups.libsvm, { zeroBased: 'boolean', features: 'count' });
+  checkOptions('libsvm', groups.libsvm, LIBSVM_OPTIONS_CHECKS);
   readerSettings(groups.table);
   return groups;
 }

@@ -3,21 +3,22 @@
 mod layout;
 
 use super::arrays::{read_floats, read_weights, take};
-use super::head::{Head, SavedLoss};
-use super::recipe::{
-    SavedBase, SavedColumns, SavedEncoding, SavedInput, SavedNumber, SavedPlace, SavedRecipe,
-    SavedVocabulary,
-};
+use super::head::Head;
+use super::recipe::{SavedColumns, SavedInput, SavedRecipe};
 use super::sections::damaged;
+use crate::data::IndexBase;
 use crate::data::Label;
 use crate::error::Result;
 use crate::features::statistics::PenaltyShape;
+use crate::features::{
+    Place, SavedCategory, SavedEncoding, SavedNumber, SavedText, SavedVocabulary,
+};
 use crate::memory;
 use crate::model::profile::{Centred, Profile};
 use crate::model::{
     Checkpoint, Combiner, Counts, Method, Model, Pass, Settings, Stop, Training, Tuning,
 };
-use crate::objective::ClassWeight;
+use crate::objective::{ClassWeight, Loss};
 use crate::solver::symsgd::schedule::Schedule;
 use crate::train::checkpoint::{Saved, SavedBest};
 
@@ -25,10 +26,11 @@ pub fn read(mut rest: &[u8]) -> Result<Model> {
     let layout::Head { loss, classes, features, bias, recipe, listed } = take(&mut rest)?;
     let head = Head {
         loss: match loss {
-            layout::Loss::Logistic => SavedLoss::Logistic,
-            layout::Loss::Hinge => SavedLoss::Hinge,
-            layout::Loss::Squared => SavedLoss::Squared,
+            layout::Loss::Logistic => Loss::Logistic,
+            layout::Loss::Hinge => Loss::Hinge,
+            layout::Loss::Squared => Loss::Squared,
         },
+        loss_option: None,
         classes: labels(classes)?,
         features,
         multilabel: false,
@@ -70,14 +72,14 @@ fn labels(all: Vec<layout::Label>) -> Result<Vec<Label>> {
 }
 
 fn saved_recipe(recipe: layout::Recipe) -> Result<SavedRecipe> {
-    let place = |(name, position)| SavedPlace { name, position };
+    let place = |(name, position)| Place { name, position };
     let input = |(column, encoding)| {
         Ok(SavedInput { column: place(column), encoding: saved_encoding(encoding)? })
     };
     Ok(match recipe {
         layout::Recipe::Numeric { width, base } => SavedRecipe::Numeric {
             width,
-            base: base.map(|(zero_based, guessed)| SavedBase { zero_based, guessed }),
+            base: base.map(|(zero_based, guessed)| IndexBase { zero_based, guessed }),
         },
         layout::Recipe::Columns { width, label, inputs } => SavedRecipe::Columns(SavedColumns {
             width,
@@ -100,20 +102,20 @@ fn saved_encoding(encoding: layout::Encoding) -> Result<SavedEncoding> {
         layout::Encoding::Number { fill, flags_missing } => {
             SavedEncoding::Number(SavedNumber { fill, flags_missing, ..SavedNumber::default() })
         }
-        layout::Encoding::Category(vocabulary) => {
-            SavedEncoding::Category { vocabulary: saved(vocabulary)?, rare: None, loose: false }
-        }
+        layout::Encoding::Category(vocabulary) => SavedEncoding::Category(SavedCategory {
+            vocabulary: saved(vocabulary)?,
+            ..SavedCategory::default()
+        }),
         layout::Encoding::Text { words, characters, vocabulary, rows, rows_with } => {
-            SavedEncoding::Text {
+            let vocabulary = saved(vocabulary)?;
+            SavedEncoding::Text(SavedText {
                 words,
                 characters,
-                vocabulary: saved(vocabulary)?,
+                vocabulary,
                 rows,
                 rows_with,
-                unseen_in_length: false,
-                min_length: 0.0,
-                character_weight: None,
-            }
+                ..SavedText::default()
+            })
         }
     })
 }

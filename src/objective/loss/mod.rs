@@ -1,0 +1,182 @@
+//! The losses. Each is a file that implements [`LossFunction`], and a line in the list below.
+
+mod hinge;
+mod huber;
+mod logistic;
+mod poisson;
+mod quantile;
+mod squared;
+
+use serde::{Deserialize, Serialize};
+use wide::f32x4;
+
+use super::{Criterion, Point, Task};
+
+macro_rules! losses {
+    ($($variant:ident = $name:literal in $module:ident,)*) => {
+        /// Saved models hold these names.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        pub enum Loss {
+            $(#[serde(rename = $name)] $variant,)*
+        }
+
+        impl Loss {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            pub fn function(self) -> &'static dyn LossFunction {
+                match self { $(Self::$variant => &$module::$variant,)* }
+            }
+        }
+
+        // These two are in the solvers' inner loops, so they take no virtual call.
+        impl Criterion {
+            #[inline(always)]
+            pub fn at_four(&self, score: f32x4, target: f32x4) -> Point<f32x4> {
+                match self.loss { $(Loss::$variant => $module::$variant.at(self, score, target),)* }
+            }
+
+            #[inline]
+            pub fn expected_curvature(&self, point: Point<f32x4>) -> f32x4 {
+                match self.loss { $(Loss::$variant => $module::$variant.expected_curvature(self, point),)* }
+            }
+        }
+    };
+}
+
+losses! {
+    Logistic = "logistic" in logistic,
+    Hinge = "hinge" in hinge,
+    Squared = "squared" in squared,
+    Poisson = "poisson" in poisson,
+    Huber = "huber" in huber,
+    Quantile = "quantile" in quantile,
+}
+
+/// What a score stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Link {
+    /// A class's log-odds.
+    Logit,
+    /// How far a row is on a class's side.
+    Margin,
+    /// The predicted number.
+    Identity,
+    /// The logarithm of the predicted number.
+    Log,
+}
+
+/// One of a loss's own metrics: the weighted mean over the rows of `of(label, score, parameter)`.
+pub struct Metric {
+    pub name: &'static str,
+    pub of: fn(f64, f64, f64) -> f64,
+}
+
+/// A residual counts towards the scale of the gap up to this many standard deviations, so that one
+/// outlying label cannot make every other row look well fitted.
+const MAX_COUNTED_RESIDUAL: f64 = 20.0;
+
+/// All that the solvers, the tuning and the metrics know of a loss. The defaults suit a smooth one.
+pub trait LossFunction {
+    fn link(&self) -> Link;
+
+    /// The loss and its derivatives at four scores. A class's target is 0 or 1.
+    fn at(&self, criterion: &Criterion, score: f32x4, target: f32x4) -> Point<f32x4>;
+
+    /// The training option that belongs to this loss alone.
+    fn option(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// [`Criterion::parameter`], given the value of that option.
+    fn parameter(&self, _option: Option<f64>) -> f64 {
+        0.0
+    }
+
+    /// What labels must be, if this one is outside the loss's domain.
+    fn refuses(&self, _label: f64) -> Option<&'static str> {
+        None
+    }
+
+    /// [`Criterion::scale`], for labels with that mean and residuals with that standard deviation.
+    fn scale(&self, _option: Option<f64>, mean: f64, _deviation: f64) -> f64 {
+        if self.link() == Link::Log { mean } else { 0.0 }
+    }
+
+    /// Whether the scale depends on the residuals, so that a first fit must measure them.
+    fn needs_residuals(&self, _option: Option<f64>) -> bool {
+        false
+    }
+
+    /// The best constant score, for labels with that mean and those quantiles.
+    fn constant(&self, criterion: &Criterion, mean: f64, _quantile: &dyn Fn(f64) -> f64) -> f64 {
+        if self.link() == Link::Log { libm::log(criterion.scale.into()) } else { mean }
+    }
+
+    /// The curvature of a typical row, or the most that any has.
+    fn typical_curvature(&self, _criterion: &Criterion) -> f64 {
+        1.0
+    }
+
+    /// The curvature that backfitting weighs a row by.
+    fn expected_curvature(&self, _criterion: &Criterion, point: Point<f32x4>) -> f32x4 {
+        point.curvature
+    }
+
+    /// The variance of a regression's slopes over their curvature, at a fit with that mean loss.
+    /// `optimism` is how many times larger that loss would be on new rows.
+    fn dispersion(&self, _criterion: &Criterion, loss: f64, optimism: f64) -> f64 {
+        2.0 * loss * optimism
+    }
+
+    /// The most of one row's loss that counts towards the scale of the gap.
+    fn max_counted(&self, _criterion: &Criterion) -> f32 {
+        f32::MAX
+    }
+
+    /// Whether the curvature is the same everywhere.
+    fn is_quadratic(&self) -> bool {
+        false
+    }
+
+    fn metrics(&self) -> &'static [Metric] {
+        &[]
+    }
+}
+
+impl Loss {
+    pub fn link(self) -> Link {
+        self.function().link()
+    }
+
+    pub fn is_regression(self) -> bool {
+        matches!(self.link(), Link::Identity | Link::Log)
+    }
+
+    pub fn has_probabilities(self) -> bool {
+        self.link() == Link::Logit
+    }
+
+    /// The task for rows of one label each.
+    pub fn usual_task(self) -> Task {
+        if self.is_regression() { Task::Regression } else { Task::Classes }
+    }
+
+    /// The number that a regression's score stands for.
+    pub fn expected(self, score: f32) -> f64 {
+        if self.link() == Link::Log { libm::exp(score.into()) } else { score.into() }
+    }
+
+    /// Refuses a regression's label that is outside the loss's domain.
+    pub fn check_label(self, row: usize, label: f64) -> crate::error::Result<()> {
+        let Some(needed) = self.function().refuses(label) else { return Ok(()) };
+        let name = self.name();
+        Err(crate::error!(
+            InvalidData,
+            "the label of row {row} is {label}, and loss '{name}' needs {needed}"
+        ))
+    }
+}

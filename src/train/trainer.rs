@@ -1,0 +1,186 @@
+//! The one set-up, for rows from any source: from their survey to a learner with its first weights.
+
+use super::plan::Source;
+use super::setup::Setup;
+use super::survey::Survey;
+use super::tuning::Draft;
+use super::warnings;
+use crate::constants::{BASIS_WORK, MOST_BLOCK_FEATURES, OPENING_PASSES};
+use crate::data::Kind;
+use crate::error::Result;
+use crate::memory;
+use crate::model::profile::Profile;
+use crate::model::{Moments, Summary, Tuning};
+use crate::objective::{Examples, Targets};
+use crate::solver::lbfgs::Problem;
+use crate::solver::symsgd::descent::{Chunk, Table};
+use crate::solver::symsgd::learner::Learner;
+use crate::solver::symsgd::space::Space;
+use crate::work::Work;
+
+/// A category in a smaller share of the rows is not in a model's summary.
+const MIN_LISTED_SHARE: f64 = 1.0 / 1024.0;
+
+/// All that it takes to learn rows and to export the result.
+pub struct Trainer {
+    pub setup: Setup,
+    pub problem: Problem,
+    pub learner: Learner,
+}
+
+impl Trainer {
+    /// The `first` rows stand for all in tuning. They come back ready for the learner.
+    pub async fn new(
+        survey: &Survey,
+        targets: Targets,
+        first: Examples,
+        work: &Work,
+    ) -> Result<(Self, Chunk)> {
+        let Draft { mut tuning, problem, space, chunk } =
+            survey.tune(&targets, first, work).await?;
+        tuning.l2 = problem.penalty.l2;
+        let setup = survey.setup(targets, tuning, &problem, &space)?;
+        let learner = survey.learner(&setup, &problem, space)?;
+        Ok((Self { setup, problem, learner }, chunk))
+    }
+}
+
+impl Survey {
+    /// With the weights to start from.
+    pub(super) fn learner(
+        &self,
+        setup: &Setup,
+        problem: &Problem,
+        space: Space,
+    ) -> Result<Learner> {
+        let settings = &self.plan.settings;
+        let mut table = Table::zeros(&space, problem.dimensions.outputs, self.dense)?;
+        match (&self.plan.initial, &self.design) {
+            (Some(initial), _) => setup.load(initial, self.inserted, &mut table),
+            (_, Some(design)) if settings.passes != Some(0) => {
+                setup.load_weights(
+                    &design.fitted.weights,
+                    design.fitted.bias.iter().copied(),
+                    0,
+                    &mut table,
+                );
+            }
+            _ if settings.conditioning => table.bias.clone_from(&problem.baseline.bias),
+            _ => {}
+        }
+        // A resumed run's plan has the threads that were chosen, and its record those that were given.
+        let given = self.plan.resumed().map_or(settings, |training| &training.settings);
+        // The opening passes are too short to repay a basis. The sweeps have all threads in any case.
+        let is_brief = setup.ends_exactly()
+            && given.threads.is_none()
+            && settings.update_frequency.is_none()
+            && f64::from(OPENING_PASSES) * problem.sweep_work() < BASIS_WORK;
+        let threads = if is_brief || setup.is_backfitting { 1 } else { self.threads };
+        Learner::new(settings, problem.criterion, &problem.penalty, space, table, threads)
+    }
+
+    fn setup(
+        &self,
+        targets: Targets,
+        tuning: Tuning,
+        problem: &Problem,
+        space: &Space,
+    ) -> Result<Setup> {
+        let mut hasher = crc32fast::Hasher::new();
+        let census = &self.census;
+        hasher.update(bytemuck::cast_slice(&[
+            census.rows,
+            census.total,
+            census.sum,
+            self.statistics.checksum(),
+        ]));
+        hasher.update(bytemuck::cast_slice(&census.class_totals));
+        let recipe = self.recipe.clone().expect("a survey that has seen rows has a recipe");
+        let feature_of =
+            |&place: &u32| self.used.as_ref().map_or(place, |used| used[place as usize]) as usize;
+        let wild: Vec<usize> = self.statistics.wild.iter().map(feature_of).collect();
+        let is_sharded = matches!(self.plan.source, Source::Shards { .. });
+        // The solver's saved biases are relative to the offset, which depends on the shards.
+        let offset = if is_sharded { (targets.offset as f32).to_bits() } else { 0 };
+        let baseline = &problem.baseline;
+        let summary = match &self.plan.initial {
+            Some(model) if self.plan.resumes || self.plan.is_batch() => model.summary.clone(),
+            _ => self.summary(problem.dimensions.outputs)?.into(),
+        };
+        Ok(Setup {
+            is_spread: is_sharded && tuning.total_rate.is_some(),
+            settings: self.plan.settings.clone(),
+            tuning,
+            features: self.features,
+            used: self.used.as_deref().map(memory::copied).transpose()?,
+            shifted: space.shifted.clone(),
+            profile: Profile::of(&self.statistics)?,
+            fingerprint: (hasher.finalize() ^ offset) << 1,
+            // A warm start may begin anywhere, and a bad start is not divergence.
+            worst_sane_loss: match self.plan.initial.is_some() && !self.plan.resumes {
+                true => f64::MAX,
+                false => 1.0 + baseline.loss + baseline.bias[0].powi(2),
+            },
+            is_modified: self.plan.is_modified,
+            has_optimum: self.has_optimum(&targets),
+            summary,
+            is_backfitting: self.is_backfitting(),
+            baseline: baseline.bias.clone(),
+            warnings: self
+                .warnings
+                .iter()
+                .cloned()
+                .chain(warnings::outliers(&wild, &recipe))
+                .chain(warnings::numbers_as_classes(&targets, &self.plan))
+                .collect(),
+            targets,
+            recipe,
+        })
+    }
+
+    /// Lists the features of numbers, dates, crosses and common categories; of rows of numbers, all if
+    /// they are few, and else those that most rows have.
+    fn summary(&self, outputs: usize) -> Result<Summary> {
+        let rows = self.statistics.rows;
+        // Ranges of features, and the least share of the rows that a listed one is in.
+        let mut ranges =
+            vec![(0..self.features, if self.features <= MOST_BLOCK_FEATURES { 0.0 } else { 0.5 })];
+        if let Some(recipe) = self.recipe.as_ref().and_then(|recipe| recipe.columns()) {
+            let least =
+                |block: usize| match recipe.inputs.get(block).map(|input| input.encoding.kind()) {
+                    Some(Kind::Text) => None,
+                    Some(Kind::Categorical) => Some(MIN_LISTED_SHARE),
+                    _ => Some(0.0),
+                };
+            let blocks = recipe.blocks().into_iter().enumerate();
+            ranges =
+                blocks.filter_map(|(block, features)| Some((features, least(block)?))).collect();
+        }
+        let mut summary = Summary::default();
+        for (features, least) in ranges {
+            for place in self.places(features) {
+                let column = self.statistics.columns[place];
+                let feature = self.used.as_ref().map_or(place, |used| used[place] as usize);
+                let mean = column.sum / rows;
+                let variance = (column.squares / rows - mean * mean).clamp(0.0, f32::MAX.into());
+                if column.count < least * rows {
+                    continue;
+                }
+                let moments = Moments {
+                    feature: feature as u32,
+                    mean: mean as f32,
+                    variance: variance as f32,
+                };
+                memory::push(&mut summary.moments, moments)?;
+                if let Some(design) = &self.design {
+                    let error = |output: usize| {
+                        design.errors[output * self.features + feature].min(f32::MAX)
+                    };
+                    (0..outputs)
+                        .try_for_each(|output| memory::push(&mut summary.errors, error(output)))?;
+                }
+            }
+        }
+        Ok(summary)
+    }
+}
