@@ -7,7 +7,8 @@ import { StepFailed, root, run, say } from './lib/shell.js';
 
 const commands = process.argv.length > 2 ? process.argv.slice(2) : ['start', 'test'];
 const scratch = mkdtempSync(join(tmpdir(), 'symsgd cold '));
-const [clone, cargoHome] = [join(scratch, 'a clone'), join(scratch, 'cargo')];
+const clone = join(scratch, 'a clone');
+const cargoHome = join(scratch, 'cargo');
 
 const env = {
   ...Object.fromEntries(

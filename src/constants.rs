@@ -8,20 +8,20 @@
 pub const DEFAULT_GAP: f64 = 1e-3;
 /// A fit that is nearly exact is judged against this share of the loss of a model without weights,
 /// since float32 rounding is all that is left of its own.
-pub const LEAST_OBJECTIVE: f64 = 1e-6;
+pub const MIN_OBJECTIVE: f64 = 1e-6;
 /// An estimate of the gap is multiplied by this, since it comes from a model of the curvature.
 pub const GAP_MARGIN: f64 = 3.0;
 /// It is at least this share of the decrease that the preconditioner alone expects.
-pub const LEAST_TRUST: f64 = 0.3;
+pub const MIN_TRUST: f64 = 0.3;
 /// What a feature with outliers could gain alone is multiplied by this, since it may gain far more
 /// together with one that it is collinear with.
-pub const WILD_MARGIN: f64 = 1e3;
+pub const OUTLIER_MARGIN: f64 = 1e3;
 /// L-BFGS gives up after this many sweeps, and the model says that it did not converge.
-pub const MOST_SWEEPS: u32 = 1000;
+pub const MAX_SWEEPS: u32 = 1000;
 /// The most sweeps spent on measuring the gap of a run with a given number of passes. Under
-/// `LEAST_MEASURED_PASSES` that would cost more than the run, so it is done only if `gap` is given.
+/// `MIN_MEASURED_PASSES` that would cost more than the run, so it is done only if `gap` is given.
 pub const MEASURING_SWEEPS: u32 = 12;
-pub const LEAST_MEASURED_PASSES: u32 = 4;
+pub const MIN_MEASURED_PASSES: u32 = 4;
 /// The default `tolerance` of a run with a given number of passes.
 pub const PASS_TOLERANCE: f64 = 1e-4;
 /// Passes without a better validation loss before a run ends.
@@ -46,11 +46,11 @@ pub const INVERSE_TIME_DECAY: f64 = 0.8;
 pub const INVERSE_TIME_END: f64 = 0.6;
 /// Under L1 the rate times a mean row's curvature is at most this, so that few steps are damped.
 /// Damping weakens the loss against the penalty, and L1 never gives back what it has taken.
-pub const MOST_L1_STEP: f64 = 0.5;
+pub const MAX_L1_STEP: f64 = 0.5;
 /// Rows whose worth of curvature the penalty stands for, per unit of it, in a feature's step.
 pub const PENALTY_ROWS: f64 = 100.0;
 /// Beyond this (mean / deviation)², centring inside the sums would cancel away float32's digits.
-pub const MOST_IMPLICIT_OFFSET: f64 = 64.0;
+pub const MAX_IMPLICIT_OFFSET: f64 = 64.0;
 /// The most that a weight should decay between two applications of the penalty, and the most that
 /// it may to save on them.
 pub const SEGMENT_DECAY: (f64, f64) = (0.5, 2.0);
@@ -64,14 +64,14 @@ pub const BASIS_WORK: f64 = 8e6;
 // Online learning
 
 /// In one pass, fewer rows than this do not repay finding a basis.
-pub const LEAST_PARALLEL_ROWS: usize = 10_000;
+pub const MIN_PARALLEL_ROWS: usize = 10_000;
 /// Rows after which a given rate has fallen by √2.
 pub const RATE_ROWS: f64 = 1000.0;
 /// An automatic rate rises by at most 1 in this many rows.
 pub const WARM_UP_ROWS: f64 = 20.0;
 /// A batch changes only its own features' weights where the model has this many features, and this
 /// many more for each of the batch's entries. Below that, visiting them all costs no more.
-pub const LEAST_PATCHED_FEATURES: usize = 2048;
+pub const MIN_PATCHED_FEATURES: usize = 2048;
 pub const FEATURES_AN_ENTRY: usize = 16;
 /// What every row scores for a label that has just been added, where a row has several.
 pub const NEW_LABEL_SCORE: f32 = -1.0;
@@ -94,12 +94,12 @@ pub const ROUNDING: f64 = 1e-6;
 /// The solver has stalled if this many steps together gain a thousandth of that.
 pub const STALLED_STEPS: usize = 20;
 /// Trials along one direction before it is given up.
-pub const MOST_TRIALS: u32 = 16;
+pub const MAX_LINE_TRIALS: u32 = 16;
 /// A weight's curvature is taken as at least this share of a typical one, in case its rows, which
 /// are all well fitted now, do not stay so.
-pub const LEAST_CURVATURE: f64 = 1e-4;
+pub const MIN_CURVATURE: f64 = 1e-4;
 /// The most features whose whole covariance is used: factoring it costs their cube.
-pub const MOST_BLOCK_FEATURES: usize = 1024;
+pub const MAX_BLOCK_FEATURES: usize = 1024;
 /// A covariance is used once sweeps have cost as much as it would. One that holds this share of the
 /// entries is nearly Newton's method, so it is given this many sweeps in advance.
 pub const NEWTON_COVER: f64 = 0.9;
@@ -122,9 +122,9 @@ pub const SUMMARY_TARGETS: usize = 4096;
 // Outliers
 
 /// A feature has outliers if its spread is this many times that of its ordinary values.
-pub const WILD_SPREAD: f64 = 16.0;
+pub const OUTLIER_SPREAD: f64 = 16.0;
 /// Rows that it takes to say what a feature's ordinary values are.
-pub const LEAST_ORDINARY_ROWS: f64 = 20.0;
+pub const MIN_ORDINARY_ROWS: f64 = 20.0;
 /// SGD skips a row whose squared length is this many times the mean ordinary row's.
 pub const OUTLYING_NORM: f64 = 1e4;
 
@@ -139,4 +139,4 @@ pub const MIN_LOGISTIC_DISPERSION: f64 = 0.3;
 /// The width and the residuals depend on each other, so they are found in turn, at most this often.
 pub const WIDTH_ROUNDS: u32 = 6;
 /// Residuals under this share of the targets' own spread are taken for rounding.
-pub const LEAST_RESIDUAL: f64 = 1e-3;
+pub const MIN_RESIDUAL: f64 = 1e-3;

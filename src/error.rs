@@ -119,11 +119,11 @@ macro_rules! ensure {
 
 /// Users' text for a message: quoted, cut short, and with no control character to reach a terminal.
 pub fn quoted(text: impl AsRef<[u8]>) -> String {
-    const MOST_CHARACTERS: usize = 40;
+    const MAX_CHARACTERS: usize = 40;
     let bytes = text.as_ref();
-    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * (MOST_CHARACTERS + 1))]);
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * (MAX_CHARACTERS + 1))]);
     let mut characters = text.chars().map(|c| if c.is_control() { '\u{fffd}' } else { c });
-    let shown: String = characters.by_ref().take(MOST_CHARACTERS).collect();
+    let shown: String = characters.by_ref().take(MAX_CHARACTERS).collect();
     format!("\"{shown}{}\"", if characters.next().is_some() { "…" } else { "" })
 }
 

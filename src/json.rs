@@ -37,9 +37,9 @@ pub fn to_string(value: &impl Serialize) -> Result<String> {
 }
 
 /// A JSON string. It is read as bytes, since JavaScript allows half a surrogate pair.
-pub struct Text<'a>(pub Cow<'a, str>);
+pub struct JsonText<'a>(pub Cow<'a, str>);
 
-impl<'de> Deserialize<'de> for Text<'de> {
+impl<'de> Deserialize<'de> for JsonText<'de> {
     fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
         from.deserialize_bytes(TextVisitor)
     }
@@ -48,22 +48,22 @@ impl<'de> Deserialize<'de> for Text<'de> {
 struct TextVisitor;
 
 impl<'de> Visitor<'de> for TextVisitor {
-    type Value = Text<'de>;
+    type Value = JsonText<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a string")
     }
 
-    fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> std::result::Result<Text<'de>, E> {
-        Ok(Text(String::from_utf8_lossy(bytes)))
+    fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> std::result::Result<JsonText<'de>, E> {
+        Ok(JsonText(String::from_utf8_lossy(bytes)))
     }
 
     /// Each half of a pair, which starts with 0xed, becomes one U+FFFD.
-    fn visit_bytes<E>(self, bytes: &[u8]) -> std::result::Result<Text<'de>, E> {
+    fn visit_bytes<E>(self, bytes: &[u8]) -> std::result::Result<JsonText<'de>, E> {
         let parts = bytes.utf8_chunks().flat_map(|chunk| {
             [chunk.valid(), if chunk.invalid() == [0xed] { "\u{fffd}" } else { "" }]
         });
-        Ok(Text(parts.collect::<String>().into()))
+        Ok(JsonText(parts.collect::<String>().into()))
     }
 }
 
@@ -135,7 +135,8 @@ mod tests {
 
     #[test]
     fn half_a_surrogate_pair_is_one_replacement_character() {
-        let Text(text) = serde_json::from_str(r#""\ud83d \ude00\ud83d\n\ud83d\ude00""#).unwrap();
+        let JsonText(text) =
+            serde_json::from_str(r#""\ud83d \ude00\ud83d\n\ud83d\ude00""#).unwrap();
         assert_eq!(text, "\u{fffd} \u{fffd}\u{fffd}\n😀");
     }
 }

@@ -52,7 +52,7 @@ pub fn filled<T: Clone>(value: T, count: usize) -> Result<Vec<T>> {
 /// Zeros, at the speed of a block fill: [`filled`] writes one item at a time.
 pub fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
     #[cfg(target_arch = "wasm32")]
-    if count.saturating_mul(size_of::<T>()) >= untouched::LEAST_BYTES {
+    if count.saturating_mul(size_of::<T>()) >= untouched::MIN_BYTES {
         return untouched::zeroed(count);
     }
     let items = bytemuck::try_zeroed_vec(count);
@@ -67,18 +67,20 @@ mod untouched {
     use std::arch::wasm32::memory_size;
 
     /// Below this, writing every page at once is quicker than reading it first.
-    pub const LEAST_BYTES: usize = 64 << 20;
+    pub const MIN_BYTES: usize = 64 << 20;
     const PAGE_BYTES: usize = 4096;
 
     pub fn zeroed<T: bytemuck::Zeroable>(count: usize) -> super::Result<Vec<T>> {
         let old_end = (memory_size::<0>() as u64) << 16;
         let mut items = super::with_capacity::<T>(count)?;
-        let (start, size) = (items.as_mut_ptr().cast::<u8>(), count * size_of::<T>());
+        let start = items.as_mut_ptr().cast::<u8>();
+        let size = count * size_of::<T>();
         for offset in (0..size).step_by(PAGE_BYTES) {
             // SAFETY: the page is within the allocation. Every byte of a wasm memory has a value,
             // and the reads are volatile, so the compiler assumes none.
             unsafe {
-                let (page, length) = (start.add(offset), PAGE_BYTES.min(size - offset));
+                let page = start.add(offset);
+                let length = PAGE_BYTES.min(size - offset);
                 // Another thread may have grown the memory and used it since, so a new page is read.
                 let is_new = page.addr() as u64 >= old_end && page.cast::<u64>().is_aligned();
                 let word = |at| page.cast::<u64>().add(at).read_volatile();
@@ -130,7 +132,7 @@ pub fn widen<T: Clone>(items: &mut Vec<T>, value: T, before: usize, length: usiz
     Ok(())
 }
 
-#[inline(always)]
+#[inline]
 pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
     if items.len() == items.capacity() {
         reserve(items, 1)?;

@@ -127,7 +127,8 @@ pub fn has_zero(values: &[f32]) -> bool {
 
 /// `==` on slices is a loop over bytes in wasm.
 pub fn same(a: &[u32], b: &[u32]) -> bool {
-    let ((left, last_left), (right, last_right)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let (left, last_left) = a.as_chunks::<4>();
+    let (right, last_right) = b.as_chunks::<4>();
     a.len() == b.len()
         && left.iter().zip(right).all(|(&x, &y)| u32x4::new(x).simd_eq(u32x4::new(y)).all())
         && last_left.iter().eq(last_right)
@@ -199,22 +200,23 @@ pub fn decrement(indices: &mut [u32]) -> bool {
 /// Adding this leaves a small number's nearest integer in the low bits.
 const ROUNDER: f32 = 12_582_912.0;
 /// Beyond this e⁻ˣ is 0: subnormals are slow, and an outlier would magnify any other floor.
-pub const MOST_EXPONENT: f32 = 40.0;
+pub const MAX_EXPONENT: f32 = 40.0;
 /// Of f² to f⁵, in a polynomial for 2ᶠ between −½ and ½.
 const EXP2_TERMS: [f32; 4] = [0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_473];
 
 /// e⁻ˣ for x ≥ 0, to 3 parts in 10⁷, without the branches of a general `exp`. NaN passes through.
 #[inline(always)]
 pub fn exp_negative(x: f32x4) -> f32x4 {
-    let power = splat(MOST_EXPONENT).fast_min(x) * splat(-std::f32::consts::LOG2_E);
+    let power = splat(MAX_EXPONENT).fast_min(x) * splat(-std::f32::consts::LOG2_E);
     let rounded = power + splat(ROUNDER);
     let f = power - (rounded - splat(ROUNDER));
-    let ([c2, c3, c4, c5], f2) = (EXP2_TERMS, f * f);
+    let [c2, c3, c4, c5] = EXP2_TERMS;
+    let f2 = f * f;
     let low = (f32x4::ONE + splat(std::f32::consts::LN_2) * f) + f2 * (splat(c2) + splat(c3) * f);
     let exponent = bytemuck::cast::<_, wide::u32x4>(rounded + splat(127.0)) << 23;
     let value =
         (low + f2 * f2 * (splat(c4) + splat(c5) * f)) * bytemuck::cast::<_, f32x4>(exponent);
-    value & !x.simd_gt(splat(MOST_EXPONENT))
+    value & !x.simd_gt(splat(MAX_EXPONENT))
 }
 
 #[inline(always)]

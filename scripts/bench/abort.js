@@ -61,7 +61,8 @@ export async function run() {
     (words) => `${words[20] % 2},${words.map((word) => `w${word}`).join(' ')}`,
   );
   const columns = { header: false, label: 0, text: 1 };
-  const [big, classes] = [await readLibsvm(text), await readLibsvm(libsvm(20_000, 40))];
+  const big = await readLibsvm(text);
+  const classes = await readLibsvm(libsvm(20_000, 40));
   const texts = await readTable(csv, columns);
   const strings = csv.toString().split('\n');
   const passes = 2;

@@ -43,7 +43,8 @@ function impression(random) {
 export function writeClickLog({ rows, seed, csv, vw }) {
   let state = mixed(seed);
   const random = () => mixed((state = (state + 0x9e3779b9) | 0)) / 2 ** 32;
-  const [table, native] = [openSync(csv, 'w'), vw === undefined ? undefined : openSync(vw, 'w')];
+  const table = openSync(csv, 'w');
+  const native = vw === undefined ? undefined : openSync(vw, 'w');
   writeSync(table, `label,${NAMES.join(',')}\n`);
   for (let start = 0; start < rows; start += 1000) {
     const batch = Array.from({ length: Math.min(1000, rows - start) }, () => impression(random));

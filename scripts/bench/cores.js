@@ -58,7 +58,8 @@ export async function run() {
   const [alone, ...times] = (await inTurns(runs)).map(({ median }) => median);
   const lines = [];
   for (const [at, time] of times.entries()) {
-    const [blocks, serial] = [BLOCKS[at + 1], await serialShare(runs[at + 1])];
+    const blocks = BLOCKS[at + 1];
+    const serial = await serialShare(runs[at + 1]);
     const predicted = alone / (time * (serial + (1 - serial) / blocks));
     lines.push([
       blocks,

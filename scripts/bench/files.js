@@ -10,7 +10,9 @@ import { readPlain } from './plain-loop.js';
 import { SETS, fileOf, folder } from './sets.js';
 
 /** The least that ends within 1% of the optimum on imdb, as `quality` finds. */
-const [OUR_PASSES, PASSES, TOLERANCE] = ['1', '2', '10'];
+const OUR_PASSES = '1';
+const PASSES = '2';
+const TOLERANCE = '10';
 
 /** @param {string} source a module that runs after `symsgd` is imported */
 const peakOf = (source) =>
@@ -32,7 +34,9 @@ export async function run() {
   ]);
 
   const { rows, nonZeroCount } = await readLibsvm(path);
-  const [out, text, l2] = [join(folder, 'model'), join(folder, 'main.vw'), String(1 / rows)];
+  const out = join(folder, 'model');
+  const text = join(folder, 'main.vw');
+  const l2 = String(1 / rows);
   peer('to_vowpal', path, text);
   const wabbit = `--quiet -d ${text} -k --cache_file ${text}.cache --holdout_off --loss_function logistic --l2 ${l2} --passes ${PASSES} -f ${out}`;
   const command = [process.execPath, 'dist/cli.cjs', 'train', path, '--l2', l2, '--out', out];

@@ -9,7 +9,8 @@ const PASSES = 20;
 
 async function againstTheLoop() {
   const path = await fileOf(SETS.main);
-  const [rows, data] = [readPlain(path), await readLibsvm(path)];
+  const rows = readPlain(path);
+  const data = await readLibsvm(path);
   /** @param {import('symsgd').TrainOptions} options */
   const ours = (options) =>
     train(data, { l2: 1 / data.rows, passes: PASSES, tolerance: 0, ...options });

@@ -14,7 +14,8 @@ import { fileURLToPath } from 'node:url';
 /** @param {string} path one-based libsvm @returns {Rows} */
 export function readPlain(path) {
   const lines = readFileSync(path, 'latin1').trimEnd().split('\n');
-  const [indptr, labels] = [new Uint32Array(lines.length + 1), new Float32Array(lines.length)];
+  const indptr = new Uint32Array(lines.length + 1);
+  const labels = new Float32Array(lines.length);
   const [indices, values] = /** @type {number[][]} */ ([[], []]);
   let features = 0;
   lines.forEach((line, row) => {
@@ -45,9 +46,12 @@ export function readPlain(path) {
  * @param {number} firstRate
  */
 export function trainPlain({ indptr, indices, values, labels, features }, passes, firstRate) {
-  const [weights, count] = [new Float32Array(features), labels.length];
+  const weights = new Float32Array(features);
+  const count = labels.length;
   const order = Uint32Array.from(labels, (_, row) => row);
-  let [bias, scale, state] = [0, 1, 1];
+  let bias = 0;
+  let scale = 1;
+  let state = 1;
   for (let pass = 0; pass < passes; pass++) {
     for (let last = count - 1; last > 0; last--) {
       state = (state * 48271) % 2147483647;

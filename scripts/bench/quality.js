@@ -56,7 +56,8 @@ const ourAttempts = (data) =>
 /** @param {string} name */
 async function toOptimum(name) {
   const path = await fileOf(name);
-  const [rows, data] = [readPlain(path), await readLibsvm(path)];
+  const rows = readPlain(path);
+  const data = await readLibsvm(path);
   const { goal: optimum, peers, close } = await tunedPeers('to_optimum', path);
   /** @param {{weights: ArrayLike<number>, bias: number}} model */
   const shortOf = (model) => objectiveOf(rows, model) / optimum - 1.01;

@@ -21,8 +21,10 @@ export const SETS = data
 export function generated({ rows, features, entries, seed = 1 }) {
   let state = seed;
   const random = () => (state = (state * 48271) % 2147483647) / 2147483647;
-  const [indptr, indices] = [new Uint32Array(rows + 1), new Uint32Array(rows * entries)];
-  const [values, labels] = [new Float32Array(rows * entries), new Float64Array(rows)];
+  const indptr = new Uint32Array(rows + 1);
+  const indices = new Uint32Array(rows * entries);
+  const values = new Float32Array(rows * entries);
+  const labels = new Float64Array(rows);
   const lastRowOf = new Int32Array(features).fill(-1);
   for (let row = 0; row < rows; row++) {
     let score = Math.log(1 / random() - 1) / 4;
@@ -30,14 +32,13 @@ export function generated({ rows, features, entries, seed = 1 }) {
       // A rank by Zipf's law, scattered as a hash or an alphabet would.
       const feature = (Math.floor(10 * (features / 10 + 1) ** random() - 10) * 40_503) % features;
       if (lastRowOf[feature] === row) continue;
-      [lastRowOf[feature], indices[at], values[at]] = [
-        row,
-        feature,
-        (0.5 + random()) / Math.sqrt(entries),
-      ];
+      lastRowOf[feature] = row;
+      indices[at] = feature;
+      values[at] = (0.5 + random()) / Math.sqrt(entries);
       score += Math.sin(feature * feature) * values[at++];
     }
-    [indptr[row + 1], labels[row]] = [(row + 1) * entries, score > 0 ? 1 : -1];
+    indptr[row + 1] = (row + 1) * entries;
+    labels[row] = score > 0 ? 1 : -1;
   }
   return Dataset.from({ indptr, indices, values, features }, labels);
 }

@@ -17,7 +17,7 @@ import { SETS, data as shared, fileOf } from './sets.js';
 const SCRIPT = fileURLToPath(new URL('spark.py', import.meta.url));
 const CLICK_ROWS = 500_000;
 const GAP = 1e-3;
-const MOST_ITERATIONS = 200;
+const MAX_ITERATIONS = 200;
 const TURNS = 3;
 
 /**
@@ -75,7 +75,8 @@ async function againstOneMachine(ask, problem, folder) {
 /** @param {Problem} problem @param {string} folder @returns {Problem} */
 function sortedByLabel(problem, folder) {
   const lines = readFileSync(problem.path, 'latin1').trimEnd().split('\n');
-  const [headers, path] = [lines.splice(0, problem.headers ?? 0), problem.path];
+  const headers = lines.splice(0, problem.headers ?? 0);
+  const path = problem.path;
   const label = (/** @type {string} */ line) => /^[^\s,]*/.exec(line)?.[0] ?? '';
   const sorted = lines.map((line) => [label(line), line]).sort(([a], [b]) => +(a > b) - +(a < b));
   const copy = join(folder, `sorted${path.slice(path.lastIndexOf('.'))}`);
@@ -89,16 +90,17 @@ function sortedByLabel(problem, folder) {
  * @param {Awaited<ReturnType<typeof againstOneMachine>>} found
  */
 async function againstMllib(ask, problem, folder, { model, data, goal }) {
-  const [path, { l2 }] = [problem.reading ? join(folder, 'features.svm') : problem.path, problem];
+  const path = problem.reading ? join(folder, 'features.svm') : problem.path;
+  const { l2 } = problem;
   if (problem.reading) writeFileSync(path, await writeLibsvm(data, { recipe: model.recipe }));
   const theirs = { learner: 'mllib', path, features: model.weights.data.length, l2 };
-  const { objectives } = await ask({ ...theirs, iterations: MOST_ITERATIONS });
+  const { objectives } = await ask({ ...theirs, iterations: MAX_ITERATIONS });
   const within = objectives.findIndex((objective) => objective <= goal * (1 + GAP));
   const short =
     within < 0 ? `, still ${(Math.min(...objectives) / goal - 1).toExponential(1)} over` : '';
   /** @type {[string, object][]} */
   const entries = [
-    [`MLlib${short}`, { ...theirs, iterations: within < 0 ? MOST_ITERATIONS : within }],
+    [`MLlib${short}`, { ...theirs, iterations: within < 0 ? MAX_ITERATIONS : within }],
     ['symsgd', ours({ name: '', path, l2 }, folder)],
   ];
   if (problem.reading) entries.push(['symsgd, from the raw table', ours(problem, folder)]);
@@ -125,11 +127,9 @@ async function againstMllib(ask, problem, folder, { model, data, goal }) {
 
 /** @param {string} folder @returns {Promise<Problem[]>} */
 async function problemsIn(folder) {
-  const [main, clicks, news] = [
-    await fileOf(SETS.main),
-    join(folder, 'clicks.csv'),
-    join(folder, 'news20.tsv'),
-  ];
+  const main = await fileOf(SETS.main);
+  const clicks = join(folder, 'clicks.csv');
+  const news = join(folder, 'news20.tsv');
   writeClickLog({ rows: CLICK_ROWS, seed: 1, csv: clicks });
   /** @type {Problem[]} */
   const problems = [

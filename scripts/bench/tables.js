@@ -39,7 +39,9 @@ async function quality() {
   };
   const lines = [];
   /** @type {number[][]} */
-  const [losses, times, speedUps] = [[], [], []];
+  const losses = [];
+  const times = [];
+  const speedUps = [];
   for (const set of rawSets('arena', 'table')) {
     const one = await trial(symsgd, set, { threads: 1 });
     const two = one.rows >= MANY_ROWS ? await trial(symsgd, set, { threads: 2 }) : undefined;

@@ -31,7 +31,8 @@ export function checkPythonTypes() {
 export function sparkEnvironment() {
   ensureJava();
   const folder = ensurePySpark();
-  const [python, conf] = [join(folder, 'bin', 'python'), join(folder, 'conf')];
+  const python = join(folder, 'bin', 'python');
+  const conf = join(folder, 'conf');
   const filter = 'org.apache.spark.ui.JWSFilter';
   const settings = {
     'spark.driver.host': '127.0.0.1',

@@ -38,7 +38,8 @@ fn amount(cell: &str) -> Option<(bool, &str, &str)> {
     let negated = bracketed.or_else(|| cell.strip_prefix(['-', '−']));
     let text = negated.or_else(|| cell.strip_prefix('+')).unwrap_or(cell);
     let is_figure = |c: char| c.is_ascii_digit() || matches!(c, '.' | ',' | '-');
-    let (start, end) = (text.find(is_figure)?, text.rfind(is_figure)? + 1);
+    let start = text.find(is_figure)?;
+    let end = text.rfind(is_figure)? + 1;
     let unit = match (text[..start].trim_end(), text[end..].trim_start()) {
         (unit, "") | ("", unit) => unit,
         _ => return None,

@@ -110,7 +110,7 @@ impl Codes {
     }
 
     /// Calls `visit(row, code)` for each of the rows or, with `skips_empty`, for those not zero.
-    #[inline(always)]
+    #[inline]
     pub fn each(&self, rows: Range<usize>, skips_empty: bool, mut visit: impl FnMut(usize, usize)) {
         let mut cells = Vec::new();
         for start in rows.clone().step_by(PAGE_ROWS) {
@@ -131,7 +131,7 @@ pub struct CodesBuilder {
 
 impl CodesBuilder {
     /// Rows must rise. Those that are passed over are empty.
-    #[inline(always)]
+    #[inline]
     pub fn set(&mut self, row: usize, code: u32) -> Result<()> {
         if code == 0 {
             return Ok(());
@@ -143,7 +143,8 @@ impl CodesBuilder {
     }
 
     fn seal(&mut self, rows: usize) -> Result<()> {
-        let (page, codes) = (Page::of(&self.open, rows)?, &mut self.sealed);
+        let page = Page::of(&self.open, rows)?;
+        let codes = &mut self.sealed;
         codes.rows += rows;
         codes.filled += self.open.len();
         codes.bytes += page.bytes();
@@ -183,8 +184,10 @@ mod tests {
         let codes = builder.finish(all.len()).unwrap();
         assert!((0..all.len()).all(|row| codes.get(row) == all[row]));
         for round in 0..60 {
-            let (start, skips_empty) = (random.below(all.len()), round % 2 == 0);
-            let (rows, mut seen) = (start..start + random.below(all.len() - start + 1), Vec::new());
+            let start = random.below(all.len());
+            let skips_empty = round % 2 == 0;
+            let rows = start..start + random.below(all.len() - start + 1);
+            let mut seen = Vec::new();
             codes.each(rows.clone(), skips_empty, |row, code| seen.push((row, code)));
             let expected = rows.map(|row| (row, all[row])).filter(|c| !skips_empty || c.1 != 0);
             assert!(seen.into_iter().eq(expected));

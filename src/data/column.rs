@@ -46,7 +46,7 @@ impl Kind {
 
 /// The first value is the empty one: no text, or NaN. A value may be there more than once.
 #[derive(Debug, PartialEq)]
-pub enum Values {
+pub enum CellValues {
     /// As they were spelled, without the white space around them, so that a model can read any
     /// file by its own recipe.
     Texts(Texts),
@@ -55,7 +55,7 @@ pub enum Values {
     Times(Vec<f64>),
 }
 
-impl Values {
+impl CellValues {
     pub fn count(&self) -> usize {
         match self {
             Self::Texts(texts) => texts.len(),
@@ -104,7 +104,7 @@ pub struct Column {
     pub is_curved: bool,
     /// In place of the table's.
     pub ngrams: Option<Ngrams>,
-    pub values: Arc<Values>,
+    pub values: Arc<CellValues>,
     /// For each row, its place in `values`.
     pub codes: Arc<Codes>,
     /// Each value as a number or NaN, where the reader has parsed them already.
@@ -125,11 +125,11 @@ impl Column {
     pub fn number(&self, code: usize) -> Option<f64> {
         let number = match (&self.numbers, &*self.values) {
             (Some(numbers), _) => numbers[code],
-            (_, Values::Numbers(numbers)) => numbers[code],
-            (_, Values::Texts(texts)) => {
+            (_, CellValues::Numbers(numbers)) => numbers[code],
+            (_, CellValues::Texts(texts)) => {
                 return self.decimal.unwrap_or(Decimal::Point).parse(texts.get(code));
             }
-            (_, Values::Times(_)) => return None,
+            (_, CellValues::Times(_)) => return None,
         };
         number.is_finite().then_some(number)
     }
@@ -137,7 +137,7 @@ impl Column {
     /// A value as a moment, if the day comes first and if the month does.
     pub fn times(&self, code: usize) -> Option<[f64; 2]> {
         match &*self.values {
-            Values::Times(times) => (code > 0).then_some([times[code]; 2]),
+            CellValues::Times(times) => (code > 0).then_some([times[code]; 2]),
             values => dates::parse(&values.text(code))
                 .or_else(|| Some([dates::of_number(self.number(code)?)?; 2])),
         }
@@ -183,11 +183,11 @@ impl Column {
 
 /// The texts that builders remember: all of a table's together, and each one at most.
 const KNOWN_IN_ALL_COLUMNS: usize = 1 << 20;
-const MOST_KNOWN: usize = 1 << 14;
+const MAX_KNOWN: usize = 1 << 14;
 const RECENT_NUMBERS: usize = 1 << 9;
 
 pub struct ColumnBuilder {
-    values: Values,
+    values: CellValues,
     codes: CodesBuilder,
     known: Known,
     /// Codes of numbers or times, by a hash of their bits.
@@ -202,9 +202,9 @@ impl ColumnBuilder {
         let mut texts = Texts::default();
         texts.push("")?;
         Ok(Self {
-            values: Values::Texts(texts),
+            values: CellValues::Texts(texts),
             codes: CodesBuilder::default(),
-            known: Known::new((KNOWN_IN_ALL_COLUMNS / width.max(1)).clamp(64, MOST_KNOWN)),
+            known: Known::new((KNOWN_IN_ALL_COLUMNS / width.max(1)).clamp(64, MAX_KNOWN)),
             recent: Vec::new(),
             text_bytes: 0,
         })
@@ -224,14 +224,11 @@ impl ColumnBuilder {
     pub fn set_texts(&mut self, first_row: usize, cells: &[(&str, CellKey)]) -> Result<()> {
         let texts = loop {
             match &mut self.values {
-                Values::Texts(texts) => break texts,
+                CellValues::Texts(texts) => break texts,
                 _ => self.spell_out()?,
             }
         };
-        simd::prefetch(cells.iter().map(
-            #[inline(always)]
-            |cell| self.known.touch(cell.1),
-        ));
+        simd::prefetch(cells.iter().map(|cell| self.known.touch(cell.1)));
         for (at, &(text, key)) in cells.iter().enumerate() {
             if !text.is_empty() {
                 // Each word of a text becomes an entry of its own; a short cell is only one.
@@ -253,7 +250,7 @@ impl ColumnBuilder {
     fn spell_out(&mut self) -> Result<()> {
         let mut texts = Texts::default();
         (0..self.values.count()).try_for_each(|code| texts.push(&self.values.text(code)))?;
-        self.values = Values::Texts(texts);
+        self.values = CellValues::Texts(texts);
         Ok(())
     }
 
@@ -263,11 +260,12 @@ impl ColumnBuilder {
             return Ok(());
         }
         if self.values.count() == 1 {
-            self.values = if is_time { Values::Times } else { Values::Numbers }(vec![f64::NAN]);
+            self.values =
+                if is_time { CellValues::Times } else { CellValues::Numbers }(vec![f64::NAN]);
             self.recent = memory::zeroed(RECENT_NUMBERS)?;
         }
         let all = match (&mut self.values, is_time) {
-            (Values::Numbers(all), false) | (Values::Times(all), true) => all,
+            (CellValues::Numbers(all), false) | (CellValues::Times(all), true) => all,
             (_, false) => return self.set_text(row, &number.to_string()),
             (_, true) => return self.set_text(row, &dates::spell(number)),
         };

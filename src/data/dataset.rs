@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Labels, Table};
 use crate::error::{Error, Result};
-use crate::tensor::Matrix;
+use crate::tensor::{Matrix, MatrixBuilder};
 use crate::warning::Warning;
 use crate::{ensure, error, memory};
 
 /// A model's weights are dense, so this many take 1 GiB an output.
-pub const MOST_FEATURES: usize = 1 << 28;
+pub const MAX_FEATURES: usize = 1 << 28;
 
 /// How a libsvm file's indices became columns.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,28 +64,28 @@ impl From<Matrix> for Features {
     }
 }
 
-type Weights = Arc<Vec<f32>>;
+type RowWeights = Arc<Vec<f32>>;
 
 /// Invariant: there are as many labels and weights as rows, and weights are finite and not negative.
 #[derive(Clone, Debug)]
 pub struct Dataset {
     features: Features,
     labels: Option<Arc<Labels>>,
-    weights: Option<Weights>,
+    weights: Option<RowWeights>,
 }
 
 impl Dataset {
     pub fn new(
         features: Features,
         labels: Option<Arc<Labels>>,
-        weights: Option<Weights>,
+        weights: Option<RowWeights>,
     ) -> Result<Self> {
         let rows = features.rows();
         if let Features::Numeric { x, .. } = &features {
             ensure!(
-                x.columns() <= MOST_FEATURES,
+                x.columns() <= MAX_FEATURES,
                 LimitExceeded,
-                "{} features are over the limit of {MOST_FEATURES}: hash them into fewer",
+                "{} features are over the limit of {MAX_FEATURES}: hash them into fewer",
                 x.columns()
             );
         }
@@ -106,7 +106,7 @@ impl Dataset {
         Ok(Self { features, labels, weights })
     }
 
-    pub fn into_parts(self) -> (Features, Option<Arc<Labels>>, Option<Weights>) {
+    pub fn into_parts(self) -> (Features, Option<Arc<Labels>>, Option<RowWeights>) {
         (self.features, self.labels, self.weights)
     }
 
@@ -143,7 +143,7 @@ impl Dataset {
     }
 
     /// 1 where none were given.
-    #[inline(always)]
+    #[inline]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row].into())
     }
@@ -156,5 +156,83 @@ impl Dataset {
             labels: self.labels.as_ref().map(|l| l.select(rows)).transpose()?.map(Arc::new),
             weights: self.weights().map(picked).transpose()?.map(Arc::new),
         })
+    }
+}
+
+/// Checks and copies CSR arrays. Offsets and indices come as any kind of number, since JavaScript
+/// would wrap or round a bad one on the way to an integer array.
+pub fn matrix_from_csr(
+    indptr: impl ExactSizeIterator<Item = f64>,
+    indices: impl ExactSizeIterator<Item = f64>,
+    values: impl ExactSizeIterator<Item = f32>,
+    features: Option<usize>,
+) -> Result<Matrix> {
+    let count = values.len();
+    ensure!(
+        indices.len() == count,
+        ShapeMismatch,
+        "there are {} indices for {count} values",
+        indices.len()
+    );
+    let mut builder = MatrixBuilder::with_capacity(indptr.len(), count)?;
+    let mut indptr = indptr;
+    let mut entries = indices.zip(values);
+    let mut start = 0.0;
+    ensure!(indptr.next() == Some(0.0), InvalidData, "indptr must start with 0");
+    let bound = features.unwrap_or(MAX_FEATURES);
+    for (row, end) in indptr.enumerate() {
+        ensure!(
+            end >= start && end <= count as f64 && end.fract() == 0.0,
+            InvalidData,
+            "indptr must rise in whole steps to the {count} values, but row {row} runs from {start} to {end}"
+        );
+        for (index, value) in entries.by_ref().take((end - start) as usize) {
+            ensure!(
+                (index as u32) as f64 == index && index < bound as f64,
+                OutOfRange,
+                "row {row} has the index {index}: an index is a whole number from 0 to below {}{bound}",
+                if features.is_some() { "features, which is " } else { "the limit of " }
+            );
+            builder.push(index as u32, value);
+        }
+        let in_row = |error: Error| error.within(format_args!("row {row}"));
+        builder.end_row().map_err(in_row)?;
+        start = end;
+    }
+    ensure!(
+        start == count as f64,
+        ShapeMismatch,
+        "indptr ends at {start}, but there are {count} values"
+    );
+    Ok(builder.finish(features.unwrap_or(0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn message(indptr: &[f64], indices: &[f64]) -> String {
+        let values = indices.iter().map(|_| 1.0);
+        matrix_from_csr(indptr.iter().copied(), indices.iter().copied(), values, Some(3))
+            .unwrap_err()
+            .message
+            .clone()
+    }
+
+    #[test]
+    fn each_fault_is_named() {
+        let cases: [(&[f64], &[f64], &str); 8] = [
+            (&[], &[], "start with 0"),
+            (&[0.0, 2.0, 1.0], &[0.0, 1.0], "row 1 runs from 2 to 1"),
+            (&[0.0, 1.0], &[0.0, 1.0], "ends at 1"),
+            (&[0.0, 1.0], &[3.0], "index 3"),
+            (&[0.0, 1.0], &[-1.0], "index -1"),
+            (&[0.0, 1.0], &[0.5], "index 0.5"),
+            (&[0.0, 1.0], &[f64::NAN], "index NaN"),
+            (&[0.0, 2.0], &[1.0, 1.0], "row 0: index 1 is given twice"),
+        ];
+        for (indptr, indices, expected) in cases {
+            assert!(message(indptr, indices).contains(expected), "{expected}");
+        }
     }
 }

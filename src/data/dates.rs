@@ -60,10 +60,14 @@ pub fn hour(time: f64) -> usize {
 
 /// As ISO 8601 has it.
 pub fn spell(time: f64) -> String {
-    let ((year, month, day), clock) = (calendar(time), since_midnight(time));
+    let (year, month, day) = calendar(time);
+    let clock = since_midnight(time);
     let date = format!("{year:04}-{month:02}-{day:02}");
-    let (whole, fraction) = (clock as u32, (clock.fract() * 1000.0).round().min(999.0) as u32);
-    let (hour, minute, second) = (whole / 3600, whole / 60 % 60, whole % 60);
+    let whole = clock as u32;
+    let fraction = (clock.fract() * 1000.0).round().min(999.0) as u32;
+    let hour = whole / 3600;
+    let minute = whole / 60 % 60;
+    let second = whole % 60;
     match (whole, fraction) {
         (0, 0) => date,
         (_, 0) => format!("{date}T{hour:02}:{minute:02}:{second:02}"),
@@ -105,7 +109,9 @@ fn place_in(names: &[&str], word: &str) -> Option<i64> {
 fn in_figures(text: &str) -> Option<[f64; 2]> {
     let mark = text.chars().find(|c| matches!(c, '-' | '/' | '.'))?;
     let mut parts = text.split(mark);
-    let (first, second, third) = (parts.next()?, parts.next()?, parts.next());
+    let first = parts.next()?;
+    let second = parts.next()?;
+    let third = parts.next();
     if parts.next().is_some() {
         return None;
     }
@@ -118,8 +124,11 @@ fn in_figures(text: &str) -> Option<[f64; 2]> {
     }
     // 1.2.10 is a version.
     let least = if mark == '.' && third?.len() == 2 { 2 } else { 1 };
-    let (a, b, year) = (digits(first, least..=2)?, digits(second, least..=2)?, year_of(third?)?);
-    let (day_first, month_first) = (midnight(year, b, a), midnight(year, a, b));
+    let a = digits(first, least..=2)?;
+    let b = digits(second, least..=2)?;
+    let year = year_of(third?)?;
+    let day_first = midnight(year, b, a);
+    let month_first = midnight(year, a, b);
     let preferred = day_first.or(month_first)?;
     Some([preferred, month_first.filter(|_| mark != '.').unwrap_or(preferred)])
 }
@@ -153,14 +162,16 @@ fn clock(text: &str) -> Option<f64> {
     let (figures, rest) = text.split_at(end);
     let (whole, fraction) = figures.split_once('.').unwrap_or((figures, "0"));
     let mut parts = whole.splitn(3, ':');
-    let (mut hour, minute) = (digits(parts.next()?, 1..=2)?, digits(parts.next()?, 2..=2)?);
+    let mut hour = digits(parts.next()?, 1..=2)?;
+    let minute = digits(parts.next()?, 2..=2)?;
     let second = parts.next().map_or(Some(0), |second| digits(second, 2..=2))?;
     let fraction = digits(fraction, 1..=9)? as f64 / 10u32.pow(fraction.len() as u32) as f64;
     // JavaScript names the zone in brackets.
     let mut rest = rest.split_once('(').map_or(rest, |(before, _)| before).trim_matches(' ');
     for (half, hours) in [("am", 0), ("pm", 12)] {
         if let Some(after) = rest.strip_prefix(half).filter(|_| hour <= 12) {
-            (hour, rest) = (hour % 12 + hours, after.trim_matches(' '));
+            hour = hour % 12 + hours;
+            rest = after.trim_matches(' ');
             break;
         }
     }
@@ -185,7 +196,8 @@ pub fn parse(cell: &str) -> Option<[f64; 2]> {
     }
     let plain = |c: char| if c.is_whitespace() { ' ' } else { c.to_ascii_lowercase() };
     let text: String = cell.chars().map(plain).collect();
-    let (mut date, mut seconds) = (&text[..], 0.0);
+    let mut date = &text[..];
+    let mut seconds = 0.0;
     if let Some(colon) = text.find(':') {
         date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
         seconds = clock(&text[date.len()..])?;
@@ -201,7 +213,8 @@ pub fn parse(cell: &str) -> Option<[f64; 2]> {
 /// Whether the day comes first, if this date can only be read one way and others like it cannot.
 pub fn shown_order(cell: &str) -> Option<bool> {
     let mut parts = cell.split(['/', '-']);
-    let (first, second) = (digits(parts.next()?, 1..=2)?, digits(parts.next()?, 1..=2)?);
+    let first = digits(parts.next()?, 1..=2)?;
+    let second = digits(parts.next()?, 1..=2)?;
     (first.max(second) > 12).then_some(first > 12)
 }
 

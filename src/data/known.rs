@@ -18,14 +18,15 @@ pub struct CellKey {
 
 impl CellKey {
     /// `from` starts with the text. Whatever follows it there only saves copying a short one.
-    #[inline(always)]
+    #[inline]
     pub fn of(from: &[u8], length: usize) -> Self {
         let head = match from.first_chunk() {
             Some(&word) => u64::from_le_bytes(word),
             None => from.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
         };
         let head = head & u64::MAX.unbounded_shr(8 * HEAD.saturating_sub(length) as u32);
-        let (mut hash, mut end) = (head, length);
+        let mut hash = head;
+        let mut end = length;
         while let Some(&last) = from[..end].last_chunk().filter(|_| end > HEAD) {
             hash = hash.wrapping_mul(GOLDEN).rotate_left(29) ^ u64::from_le_bytes(last);
             end -= 8;
@@ -50,19 +51,19 @@ impl Known {
         Self { slots: vec![Default::default(); 2], count: 0, most }
     }
 
-    #[inline(always)]
+    #[inline]
     fn home(&self, key: CellKey) -> usize {
         (key.hash >> 8) as usize & (self.slots.len() - 1)
     }
 
     /// For `simd::prefetch`.
-    #[inline(always)]
+    #[inline]
     pub fn touch(&self, key: CellKey) -> u32 {
         self.slots[self.home(key)].1
     }
 
     /// The text's code in `texts`, or 0.
-    #[inline(always)]
+    #[inline]
     pub fn find(&self, text: &[u8], key: CellKey, texts: &Texts) -> u32 {
         let mut at = self.home(key);
         loop {

@@ -7,7 +7,7 @@ use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::cells::{Decimal, unit_of};
-use super::{IdLists, Terms, Texts};
+use super::{Terms, Texts};
 use crate::error::{Result, quoted};
 use crate::{ensure, memory};
 
@@ -189,7 +189,8 @@ impl Labels {
 
 /// The distinct numbers in order, and each one's place among them, unless there are over `most`.
 fn ranked(numbers: &[f64], most: usize) -> Result<Option<(Vec<f64>, Vec<u32>)>> {
-    let (mut distinct, mut ids) = (Vec::<f64>::new(), memory::zeroed(numbers.len())?);
+    let mut distinct = Vec::<f64>::new();
+    let mut ids = memory::zeroed(numbers.len())?;
     // Places are final from the last new number on, so the second time round is short.
     let mut unsettled = numbers.len();
     while unsettled > 0 {
@@ -233,7 +234,8 @@ impl LabelTexts {
 
     /// Several labels a row, which `separator` keeps apart. An empty text has none.
     pub fn into_sets(self, separator: &str) -> Result<Labels> {
-        let (mut all, mut ends) = (Self::default(), memory::with_capacity(self.0.len())?);
+        let mut all = Self::default();
+        let mut ends = memory::with_capacity(self.0.len())?;
         for text in self.0.iter() {
             let mut labels = text.split(separator).map(str::trim).filter(|label| !label.is_empty());
             labels.try_for_each(|label| all.push(label))?;
@@ -243,7 +245,8 @@ impl LabelTexts {
     }
 
     pub fn into_texts(self) -> Result<Labels> {
-        let (mut known, mut ids) = (Terms::default(), memory::with_capacity(self.0.len())?);
+        let mut known = Terms::default();
+        let mut ids = memory::with_capacity(self.0.len())?;
         for label in self.0.iter() {
             ids.push(known.add(label)? as u32);
         }
@@ -252,6 +255,69 @@ impl LabelTexts {
     }
 }
 
+/// A list of numbers for each row, which may be empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct IdLists {
+    /// Where each row's numbers end in `ids`.
+    pub ends: Vec<u32>,
+    pub ids: Vec<u32>,
+}
+
+impl IdLists {
+    pub fn row(&self, row: usize) -> &[u32] {
+        let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.ids[start as usize..self.ends[row] as usize]
+    }
+
+    pub fn push(&mut self, ids: &[u32]) -> Result<()> {
+        memory::extend(&mut self.ids, ids)?;
+        memory::push(&mut self.ends, self.ids.len() as u32)
+    }
+
+    pub fn select(&self, rows: &[u32]) -> Result<Self> {
+        let mut picked = Self::default();
+        rows.iter().try_for_each(|&row| picked.push(self.row(row as usize)))?;
+        Ok(picked)
+    }
+}
+
+impl Labels {
+    /// Several labels a row. `all` has them row after row, and `ends` says where each row's end.
+    /// A label that a row repeats counts once.
+    pub fn sets(all: Self, ends: &[u32]) -> Result<Self> {
+        ensure!(
+            ends.is_sorted() && ends.last().map_or(0, |&end| end as usize) == all.rows(),
+            ShapeMismatch,
+            "the rows' labels do not add up to the {} given",
+            all.rows()
+        );
+        let (names, ids) = all.classes(usize::MAX)?.unwrap_or_default();
+        let mut lists = IdLists::default();
+        let mut start = 0;
+        let mut own = Vec::new();
+        for &end in ends {
+            own.clear();
+            memory::extend(&mut own, &ids[start..end as usize])?;
+            own.sort_unstable();
+            own.dedup();
+            lists.push(&own)?;
+            start = end as usize;
+        }
+        Ok(Self::Sets { names, lists })
+    }
+
+    /// The labels in use in class order, and each row's places among them. One label is a set of one.
+    pub fn as_sets(&self, most: usize) -> Result<Option<(Vec<Label>, IdLists)>> {
+        let (found, ends) = match self {
+            Self::Sets { names, lists } => {
+                let all = Self::Named { names: names.clone(), ids: memory::copied(&lists.ids)? };
+                (all.classes(most)?, memory::copied(&lists.ends)?)
+            }
+            _ => (self.classes(most)?, memory::collected(1..self.rows() as u32 + 1)?),
+        };
+        Ok(found.map(|(classes, ids)| (classes, IdLists { ends, ids })))
+    }
+}
 #[cfg(test)]
 mod tests {
     use super::*;

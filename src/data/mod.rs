@@ -6,29 +6,25 @@ mod column;
 mod dataset;
 pub(crate) mod dates;
 mod known;
-mod label_sets;
 mod labels;
-mod ngrams;
-mod rows;
 mod split;
 mod table;
 pub(crate) mod terms;
-mod texts;
 pub(crate) mod unicode;
 
 pub use cells::{Decimal, is_missing};
-pub use column::{Column, ColumnBuilder, Kind, Values};
-pub use dataset::{Dataset, Features, IndexBase, MOST_FEATURES};
+pub use column::{CellValues, Column, ColumnBuilder, Kind};
+pub use dataset::matrix_from_csr;
+pub use dataset::{Dataset, Features, IndexBase, MAX_FEATURES};
 pub use known::CellKey;
-pub use label_sets::IdLists;
+pub use labels::IdLists;
 pub use labels::{Label, LabelTexts, Labels};
-pub use ngrams::Ngrams;
-pub use rows::matrix_from_csr;
 pub use split::{Split, SplitBy, Splitter};
+pub use table::Ngrams;
 pub use table::{
-    ColumnIndex, ColumnKey, MOST_HASH_BITS, Naming, Origin, Pair, Part, Table, TextOptions,
-    loose_name,
+    ColumnIndex, ColumnKey, ColumnPair, MAX_HASH_BITS, Naming, Origin, SourcePart, Table,
+    TextOptions, loose_name,
 };
 pub use terms::Terms;
-pub use texts::Texts;
+pub use terms::Texts;
 pub use unicode::{composed, folded};

@@ -208,7 +208,8 @@ impl Split {
 impl SplitBy {
     /// A row with no value is a group of its own.
     pub fn groups_in(table: &Table, column: usize) -> Result<Self> {
-        let (column, mut names) = (&table.columns[column], Terms::default());
+        let column = &table.columns[column];
+        let mut names = Terms::default();
         let mut keys = memory::with_capacity(table.rows())?;
         for row in 0..table.rows() {
             keys.push(match &*category(&column.cell(row)) {
@@ -228,7 +229,8 @@ impl SplitBy {
             let number = column.number(code).filter(|_| column.kind != Kind::Date);
             let time = number.or_else(|| Some(column.times(code)?[order]));
             keys.push(time.ok_or_else(|| {
-                let (title, cell) = (table.title(at), quoted(&*column.cell(row)));
+                let title = table.title(at);
+                let cell = quoted(&*column.cell(row));
                 table.locate(row, error!(InvalidData, "{cell} in {title} is no date or number"))
             })?);
         }

@@ -3,13 +3,13 @@
 use super::column::ColumnBuilder;
 use super::terms::Terms;
 use super::unicode::folded;
-use super::{Column, Kind, Label, Ngrams};
+use super::{Column, Kind, Label};
 use crate::error::{Error, Result, quoted};
 use crate::tensor::Matrix;
 use crate::warning::Warning;
 use crate::{ensure, error, memory};
 
-pub const MOST_HASH_BITS: u32 = 24;
+pub const MAX_HASH_BITS: u32 = 24;
 
 /// Where the columns' names came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,9 +39,9 @@ impl TextOptions {
     pub fn check(&self) -> Result<()> {
         let bits = self.hash_bits.unwrap_or(1);
         ensure!(
-            (1..=MOST_HASH_BITS).contains(&bits),
+            (1..=MAX_HASH_BITS).contains(&bits),
             InvalidOption,
-            "hashBits must be from 1 to {MOST_HASH_BITS}, not {bits}"
+            "hashBits must be from 1 to {MAX_HASH_BITS}, not {bits}"
         );
         ensure!(
             self.hash_bits.is_none() || self.min_rows.is_none(),
@@ -54,14 +54,14 @@ impl TextOptions {
 
 /// One of the files or arrays that a table was read from.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Part {
+pub struct SourcePart {
     /// Empty if it is the only one.
     pub name: String,
     /// Whether its rows are known by their line, and not by their number.
     pub has_lines: bool,
 }
 
-impl Part {
+impl SourcePart {
     pub fn locate(&self, place: u64, error: Error) -> Error {
         let error = match self.has_lines {
             true => error.at_line(place),
@@ -85,13 +85,13 @@ impl Origin {
 
 /// Two columns whose product is learned too.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pair {
+pub struct ColumnPair {
     pub columns: [usize; 2],
     /// Which of its bases each takes part by, counted from the finest.
     pub choices: [usize; 2],
 }
 
-impl Pair {
+impl ColumnPair {
     /// A date crossed with itself is its hour by its weekday.
     pub fn asked(a: usize, b: usize) -> Self {
         Self { columns: [a, b], choices: [0, usize::from(a == b)] }
@@ -107,12 +107,12 @@ impl Pair {
 pub struct Table {
     pub columns: Vec<Column>,
     pub origins: Vec<Origin>,
-    pub parts: Vec<Part>,
+    pub parts: Vec<SourcePart>,
     /// Whether it was read from files, and not from the user's array.
     pub is_file: bool,
     pub naming: Naming,
     pub text: TextOptions,
-    pub crosses: Vec<Pair>,
+    pub crosses: Vec<ColumnPair>,
     /// A chunk of a stream, whose later chunks will bring new terms and categories.
     pub is_partial: bool,
     /// Why the rows have no labels. That is no fault in rows that are only to be predicted.
@@ -126,7 +126,8 @@ impl Table {
     pub fn of_matrix(x: &Matrix, width: usize) -> Result<Self> {
         x.check_finite(0..x.rows())?;
         let builders = (0..width).map(|_| ColumnBuilder::new(width));
-        let (mut builders, mut cells) = (builders.collect::<Result<Vec<_>>>()?, vec![0.0; width]);
+        let mut builders = builders.collect::<Result<Vec<_>>>()?;
+        let mut cells = vec![0.0; width];
         for row in 0..x.rows() {
             cells.fill(0.0);
             x.row(row).for_each(|j, value| cells.get_mut(j).into_iter().for_each(|c| *c = value));
@@ -140,7 +141,7 @@ impl Table {
         Ok(Self {
             columns: builders.into_iter().map(column).collect::<Result<_>>()?,
             origins: memory::collected((0..x.rows()).map(|row| Origin::new(0, row as u64)))?,
-            parts: vec![Part::default()],
+            parts: vec![SourcePart::default()],
             ..Self::default()
         })
     }
@@ -211,7 +212,8 @@ impl Table {
         let at = self.columns.iter().position(|column| column.kind == Kind::Label)?;
         let column = &self.columns[at];
         let row = column.first_row(|code| column.number(code).is_none())?;
-        let (cell, title) = (quoted(&*column.cell(row)), self.title(at));
+        let cell = quoted(&*column.cell(row));
+        let title = self.title(at);
         let error = error!(
             InvalidData,
             "a regression needs numbers as labels, but {cell} in {title} is not one: mend it or \
@@ -222,10 +224,11 @@ impl Table {
 
     /// The error for a name that is not among the columns.
     pub fn lacks(&self, name: &str, wanted_by: &str) -> Error {
-        const MOST_SHOWN: usize = 20;
-        let shown: Vec<_> = self.columns.iter().take(MOST_SHOWN).map(|c| quoted(&c.name)).collect();
-        let more = if self.columns.len() > MOST_SHOWN { ", …" } else { "" };
-        let (name, shown) = (quoted(name), shown.join(", "));
+        const MAX_SHOWN: usize = 20;
+        let shown: Vec<_> = self.columns.iter().take(MAX_SHOWN).map(|c| quoted(&c.name)).collect();
+        let more = if self.columns.len() > MAX_SHOWN { ", …" } else { "" };
+        let name = quoted(name);
+        let shown = shown.join(", ");
         let is_guess = self.naming == Naming::LikelyHeader;
         let mend = if is_guess { ". If those are data, pass header: false" } else { "" };
         error!(
@@ -330,5 +333,40 @@ impl ColumnIndex {
             return Err(error);
         }
         Ok(columns)
+    }
+}
+
+pub const LONGEST_WORD_RUN: u32 = 5;
+pub const LONGEST_CHARACTER_RUN: u32 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ngrams {
+    /// The longest run of tokens; 0 for none.
+    pub words: u32,
+    /// The shortest and longest run of characters.
+    pub characters: Option<(u32, u32)>,
+}
+
+impl Default for Ngrams {
+    fn default() -> Self {
+        Self { words: 1, characters: None }
+    }
+}
+
+impl Ngrams {
+    pub fn check(self) -> Result<()> {
+        let words = self.words;
+        ensure!(
+            words <= LONGEST_WORD_RUN && (words > 0 || self.characters.is_some()),
+            InvalidOption,
+            "wordNgrams must be from 1 to {LONGEST_WORD_RUN}, or 0 with charNgrams, not {words}"
+        );
+        let (least, most) = self.characters.unwrap_or((1, 1));
+        ensure!(
+            1 <= least && least <= most && most <= LONGEST_CHARACTER_RUN,
+            InvalidOption,
+            "charNgrams must be [shortest, longest] from 1 to {LONGEST_CHARACTER_RUN}, not [{least}, {most}]"
+        );
+        Ok(())
     }
 }

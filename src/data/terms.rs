@@ -1,6 +1,5 @@
 //! Distinct strings, numbered in the order that they came.
 
-use super::Texts;
 use crate::error::Result;
 use crate::{memory, simd};
 
@@ -38,11 +37,12 @@ impl Key {
     }
 
     /// `start` begins with the term's first bytes; whatever follows a short one's is ignored.
-    #[inline(always)]
+    #[inline]
     pub fn starting(term: &[u8], start: [u8; 8]) -> Self {
         let kept = u64::from_le_bytes(start) & ((1 << (8 * term.len().min(HEAD))) - 1);
         let head = kept | (term.len().min(255) as u64) << (8 * HEAD);
-        let (mut hash, mut end) = (head, term.len());
+        let mut hash = head;
+        let mut end = term.len();
         while let Some(&last) = term[..end].last_chunk() {
             hash = hash.wrapping_mul(GOLDEN).rotate_left(29) ^ u64::from_le_bytes(last);
             end -= 8;
@@ -82,9 +82,10 @@ impl Terms {
         self.texts.iter()
     }
 
-    #[inline(always)]
+    #[inline]
     fn find_keyed(&self, term: &[u8], key: Key) -> Option<usize> {
-        let (mask, mut at) = (self.slots.len().checked_sub(1)?, key.hash as usize);
+        let mask = self.slots.len().checked_sub(1)?;
+        let mut at = key.hash as usize;
         loop {
             let (held, id) = self.slots[at & mask];
             if id == VACANT {
@@ -104,11 +105,12 @@ impl Terms {
     }
 
     /// Readies the cache for [`Self::find_from`], when called with each id in turn.
-    #[inline(always)]
+    #[inline]
     fn look_ahead(&self, other: &Self, id: usize) {
         const BATCH: usize = 64;
         if id.is_multiple_of(BATCH) && !self.slots.is_empty() {
-            let (keys, mask) = (other.keys[id..].iter().take(BATCH), self.slots.len() - 1);
+            let keys = other.keys[id..].iter().take(BATCH);
+            let mask = self.slots.len() - 1;
             simd::prefetch(keys.map(|key| self.slots[key.hash as usize & mask].1));
         }
     }
@@ -124,7 +126,7 @@ impl Terms {
         self.add_keyed(term, Key::of(term))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn add_keyed(&mut self, term: &str, key: Key) -> Result<usize> {
         match self.find_keyed(term.as_bytes(), key) {
             Some(id) => Ok(id),
@@ -133,7 +135,7 @@ impl Terms {
     }
 
     /// [`Self::add`] for the term that has the number `id` in `other`.
-    #[inline(always)]
+    #[inline]
     pub fn add_from(&mut self, other: &Self, id: usize) -> Result<usize> {
         match self.find_from(other, id) {
             Some(id) => Ok(id),
@@ -169,6 +171,85 @@ impl PartialEq for Terms {
     }
 }
 
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Texts {
+    text: String,
+    ends: Vec<u32>,
+}
+
+impl Texts {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len() + 4 * self.ends.len()
+    }
+
+    #[inline]
+    pub fn get(&self, at: usize) -> &str {
+        let start = at.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start as usize..self.ends[at] as usize]
+    }
+
+    /// [`Self::get`] without the check that it lies between characters, which would read it.
+    #[inline]
+    pub fn bytes_of(&self, at: usize) -> &[u8] {
+        let start = at.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text.as_bytes()[start as usize..self.ends[at] as usize]
+    }
+
+    /// `self.get(at) == text`, eight bytes at a time: wasm's `memcmp` is a call and takes one.
+    #[inline]
+    pub fn holds(&self, at: usize, text: &[u8]) -> bool {
+        let held = self.bytes_of(at);
+        let word = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes);
+        let (Some(ours), Some(theirs)) = (held.last_chunk(), text.last_chunk()) else {
+            return held == text;
+        };
+        let mut rest = held;
+        let mut other = text;
+        while let (Some(a), Some(b)) = (rest.split_first_chunk(), other.split_first_chunk()) {
+            if word(a.0) != word(b.0) {
+                return false;
+            }
+            rest = a.1;
+            other = b.1;
+        }
+        held.len() == text.len() && word(ours) == word(theirs)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        (0..self.len()).map(|at| self.get(at))
+    }
+
+    #[inline]
+    pub fn push(&mut self, text: &str) -> Result<()> {
+        memory::extend_text(&mut self.text, text)?;
+        memory::push(&mut self.ends, self.text.len() as u32)
+    }
+
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.ends.clear();
+    }
+
+    /// Moves all of `other` to the end of this.
+    pub fn append(&mut self, other: &mut Self) -> Result<()> {
+        let start = self.text.len() as u32;
+        memory::extend_text(&mut self.text, &other.text)?;
+        memory::reserve(&mut self.ends, other.len())?;
+        self.ends.extend(other.ends.iter().map(|end| start + end));
+        other.clear();
+        Ok(())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -186,5 +267,18 @@ mod tests {
         }
         assert!(all.iter().map(|term| terms.find(term)).eq((0..all.len()).map(Some)));
         assert_eq!(terms.find("c"), None);
+    }
+
+    #[test]
+    fn a_text_is_held_only_if_every_byte_is() {
+        for length in 0..30 {
+            let mut texts = Texts::default();
+            let text = vec![b'a'; length];
+            texts.push(&"a".repeat(length)).unwrap();
+            assert!(texts.holds(0, &text) && !texts.holds(0, &vec![b'a'; length + 1]));
+            for at in 0..length {
+                assert!(!texts.holds(0, &[&text[..at], b"b", &text[at + 1..]].concat()));
+            }
+        }
     }
 }

@@ -32,7 +32,8 @@ mod tables {
 /// lengths of the runs without and with them, and `symsgd/predict` reads it too: the compiler's
 /// Unicode and the host's may be of any version.
 static LETTER_EDGES: [u32; include!("letters.json").len()] = {
-    let (mut edges, mut at) = (include!("letters.json"), 1);
+    let mut edges = include!("letters.json");
+    let mut at = 1;
     while at < edges.len() {
         edges[at] += edges[at - 1];
         at += 1;

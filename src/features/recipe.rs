@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{ColumnRecipe, Draft};
+use super::{ColumnRecipe, RecipeDraft};
 use crate::data::{Features, IndexBase, Kind, Table};
 use crate::error::Result;
 use crate::tensor::Matrix;
@@ -35,7 +35,7 @@ impl Recipe {
                 Ok((Self::Numeric { width, base: *base }, x.clone()))
             }
             Features::Table(table) => {
-                let (recipe, x) = Draft::new(table, work).await?.finish(work).await?;
+                let (recipe, x) = RecipeDraft::new(table, work).await?.finish(work).await?;
                 Ok((Self::Columns(recipe.into()), x))
             }
         }

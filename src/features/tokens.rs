@@ -37,7 +37,8 @@ fn class_of(c: char) -> Class {
 
 /// The tokens of a text in lower case.
 fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Class)> {
-    let (bytes, mut at) = (text.as_bytes(), 0);
+    let bytes = text.as_bytes();
+    let mut at = 0;
     // The class and length of a character; ASCII needs no decoding.
     let character = move |at: usize| match *bytes.get(at)? {
         b'0'..=b'9' | b'a'..=b'z' => Some((Class::Word, 1)),
@@ -55,7 +56,8 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Class)> {
     };
     std::iter::from_fn(move || {
         loop {
-            let (start, (class, length)) = (at, character(at)?);
+            let start = at;
+            let (class, length) = character(at)?;
             at = if class == Class::Word { word_end(at + length) } else { at + length };
             if class != Class::Gap {
                 return Some((start..at, class));
@@ -66,13 +68,15 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Class)> {
 
 /// [`tokens`] of an ASCII text, with their keys. Finding edges among 64 bytes at once saves a
 /// mispredicted branch at each end of a word.
-#[inline(always)]
+#[inline]
 fn each_ascii_word(text: &str, mut visit: impl FnMut(&str, Key) -> Result<()>) -> Result<()> {
     let mut lower = memory::zeroed((text.len() + 8).next_multiple_of(64))?;
     lower[..text.len()].copy_from_slice(text.as_bytes());
     lower.make_ascii_lowercase();
     let lower = str::from_utf8(&lower).expect("ASCII stays ASCII");
-    let (bytes, mut open, mut before) = (lower.as_bytes(), 0, 0);
+    let bytes = lower.as_bytes();
+    let mut open = 0;
+    let mut before = 0;
     for (first, block) in (0..).step_by(64).zip(bytes.as_chunks::<64>().0) {
         let mut inside = 0;
         for (shift, &lanes) in (0..).step_by(16).zip(block.as_chunks().0) {
@@ -81,7 +85,8 @@ fn each_ascii_word(text: &str, mut visit: impl FnMut(&str, Key) -> Result<()>) -
             inside |= u64::from(is_word.to_bitmask()) << shift;
         }
         let follows = inside << 1 | before;
-        let (mut starts, mut ends) = (inside & !follows, follows & !inside);
+        let mut starts = inside & !follows;
+        let mut ends = follows & !inside;
         let next = |bits: &mut u64| {
             let at = first + bits.trailing_zeros() as usize;
             *bits &= bits.wrapping_sub(1);
@@ -156,7 +161,7 @@ impl Ngrams {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn visit_part(
     text: &str,
     span: Range<usize>,

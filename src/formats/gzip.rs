@@ -66,7 +66,8 @@ mod tests {
     }
 
     fn read(bytes: &[u8], chunk_bytes: usize) -> Result<Vec<u8>> {
-        let (mut gunzip, mut all) = (Gunzip::default(), Vec::new());
+        let mut gunzip = Gunzip::default();
+        let mut all = Vec::new();
         for chunk in bytes.chunks(chunk_bytes) {
             gunzip.feed(chunk)?;
             while let Some(piece) = Some(gunzip.piece()?).filter(|piece| !piece.is_empty()) {

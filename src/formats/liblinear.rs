@@ -1,12 +1,11 @@
 //! LIBLINEAR's model files: a few `keyword value` lines, `w`, and a line of weights per feature.
 
-use crate::data::{IndexBase, Label, MOST_FEATURES};
+use crate::data::{IndexBase, Label, MAX_FEATURES};
 use crate::error::{Error, Result, quoted};
 use crate::features::Recipe;
 use crate::formats::decode::Decoder;
 use crate::model::Model;
-use crate::objective::Link;
-use crate::objective::{Loss, MOST_CLASSES, Task};
+use crate::objective::{Link, Loss, MAX_CLASSES, Task};
 use crate::{ensure, error, memory};
 
 /// The one solver that writes two columns for two classes. It predicts from the first.
@@ -64,7 +63,7 @@ impl<'a> Words<'a> {
     }
 }
 
-struct Header {
+struct LiblinearHeader {
     loss: Loss,
     labels: Vec<f64>,
     /// Weights on a line.
@@ -74,8 +73,11 @@ struct Header {
     bias: f64,
 }
 
-fn read_header(words: &mut Words) -> Result<Header> {
-    let (mut solver, mut classes, mut features, mut bias) = (None, None, None, None);
+fn read_header(words: &mut Words) -> Result<LiblinearHeader> {
+    let mut solver = None;
+    let mut classes = None;
+    let mut features = None;
+    let mut bias = None;
     let mut labels = Vec::new();
     loop {
         match words.next("the line \"w\"")? {
@@ -86,8 +88,8 @@ fn read_header(words: &mut Words) -> Result<Header> {
                 solver =
                     Some(SOLVERS.iter().find(|(known, _)| *known == name).ok_or_else(unknown)?);
             }
-            "nr_class" => classes = Some(words.count("nr_class", MOST_CLASSES)?),
-            "nr_feature" => features = Some(words.count("nr_feature", MOST_FEATURES)?),
+            "nr_class" => classes = Some(words.count("nr_class", MAX_CLASSES)?),
+            "nr_feature" => features = Some(words.count("nr_feature", MAX_FEATURES)?),
             "bias" => bias = Some(words.number("a number")?),
             "label" => {
                 let count = classes.unwrap_or(0);
@@ -115,7 +117,7 @@ fn read_header(words: &mut Words) -> Result<Header> {
         ));
     };
     if loss == Loss::Squared {
-        return Ok(Header { loss, labels: Vec::new(), columns: 1, features, bias });
+        return Ok(LiblinearHeader { loss, labels: Vec::new(), columns: 1, features, bias });
     }
     let is_repeat = |(at, label): (usize, &f64)| labels[..at].contains(label);
     ensure!(
@@ -124,11 +126,11 @@ fn read_header(words: &mut Words) -> Result<Header> {
         "a classifier needs a label line with two labels or more, all different"
     );
     let columns = if classes == 2 && name != CRAMMER_SINGER { 1 } else { classes };
-    Ok(Header { loss, labels, columns, features, bias })
+    Ok(LiblinearHeader { loss, labels, columns, features, bias })
 }
 
 fn read_model(words: &mut Words) -> Result<Model> {
-    let Header { loss, labels, columns, features, bias } = read_header(words)?;
+    let LiblinearHeader { loss, labels, columns, features, bias } = read_header(words)?;
     let lines = features + usize::from(bias >= 0.0);
     // LIBLINEAR puts a space after every weight, so a last one without it has lost digits.
     let has_spaces = words.rest.contains(" \n");
@@ -152,7 +154,8 @@ fn read_model(words: &mut Words) -> Result<Model> {
     labels.iter().for_each(|label| classes[rank(label)] = Label::Number(*label));
     let outputs = if labels.len() > 2 { labels.len() } else { 1 };
     let is_flipped = labels.len() == 2 && labels[0] < labels[1];
-    let (mut weights, mut intercepts) = (memory::zeroed(outputs * features)?, vec![0.0; outputs]);
+    let mut weights = memory::zeroed(outputs * features)?;
+    let mut intercepts = vec![0.0; outputs];
     for column in 0..outputs {
         let output = labels.get(column).filter(|_| outputs > 1).map_or(0, rank);
         let weight = |line: usize| {

@@ -5,8 +5,7 @@ use prost::Message;
 
 use crate::error::Result;
 use crate::model::Model;
-use crate::objective::Link;
-use crate::objective::{Loss, Task};
+use crate::objective::{Link, Loss, Task};
 use crate::{ensure, memory};
 
 const IR_VERSION: i64 = 7;
@@ -46,7 +45,7 @@ struct Property {
 #[derive(Message)]
 struct Graph {
     #[prost(message, repeated, tag = "1")]
-    node: Vec<Node>,
+    node: Vec<OnnxNode>,
     #[prost(string, tag = "2")]
     name: String,
     #[prost(message, repeated, tag = "5")]
@@ -58,7 +57,7 @@ struct Graph {
 }
 
 #[derive(Message)]
-struct Node {
+struct OnnxNode {
     #[prost(string, repeated, tag = "1")]
     input: Vec<String>,
     #[prost(string, tag = "2")]
@@ -138,8 +137,8 @@ fn port(name: &str, columns: usize) -> Port {
 }
 
 /// `one` is an attribute to set to 1.
-fn node(op_type: &str, inputs: &[&str], output: &str, one: Option<&str>) -> Node {
-    Node {
+fn node(op_type: &str, inputs: &[&str], output: &str, one: Option<&str>) -> OnnxNode {
+    OnnxNode {
         input: inputs.iter().map(|&name| name.into()).collect(),
         output: output.into(),
         op_type: op_type.into(),

@@ -3,7 +3,8 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 const SPARE: Layout = Layout::new::<[u8; 1 << 19]>();
 
@@ -33,7 +34,7 @@ pub fn is_held() -> bool {
     !HELD.load(Relaxed).is_null() || take()
 }
 
-#[inline(always)]
+#[inline]
 fn retrying(size: usize, allocate: impl Fn() -> *mut u8) -> *mut u8 {
     let block = allocate();
     if !block.is_null() || size > SPARE.size() {

@@ -10,10 +10,10 @@ use crate::objective::{ClassWeight, Loss, Task, UNKNOWN, classes_of, label_lists
 use crate::work::Work;
 use crate::{ensure, memory};
 
-const MOST_STEPS: usize = 200;
+const MAX_STEPS: usize = 200;
 
 /// Rows of one class each, whose scores are `score(row, class)`.
-struct Rows<'a> {
+struct CalibrationRows<'a> {
     /// Each one's number, class and weight.
     known: Vec<(usize, usize, f64)>,
     classes: usize,
@@ -26,13 +26,17 @@ struct Found {
     step: Vec<f64>,
 }
 
-impl Rows<'_> {
+impl CalibrationRows<'_> {
     /// `doubts` is the share of each class's target that goes to the others.
     fn at(&self, parameters: &[f64], doubts: &[f64]) -> Found {
-        let (classes, slope) = (self.classes, parameters[self.classes]);
+        let classes = self.classes;
+        let slope = parameters[self.classes];
         // For each bias: its gradient, its curvature, and its curvature with the slope.
-        let (mut sums, mut odds) = (vec![[0.0, 1e-12, 0.0]; classes], vec![0.0; classes]);
-        let (mut loss, mut gradient, mut curvature) = (0.0, 0.0, 1e-12);
+        let mut sums = vec![[0.0, 1e-12, 0.0]; classes];
+        let mut odds = vec![0.0; classes];
+        let mut loss = 0.0;
+        let mut gradient = 0.0;
+        let mut curvature = 1e-12;
         for &(row, class, weight) in &self.known {
             let logit = |k: usize| slope * (self.score)(row, k) + parameters[k];
             let top = (0..classes).map(logit).fold(f64::MIN, f64::max);
@@ -46,7 +50,8 @@ impl Rows<'_> {
                 } else {
                     doubts[class] / (classes - 1) as f64
                 };
-                let (p, away) = (odds[k] / total, (self.score)(row, k) - mean);
+                let p = odds[k] / total;
+                let away = (self.score)(row, k) - mean;
                 loss -= weight * target * logit(k);
                 gradient += weight * (p - target) * away;
                 curvature += weight * p * away * away;
@@ -56,8 +61,8 @@ impl Rows<'_> {
             }
         }
         for [own, bend, mixed] in &sums {
-            (gradient, curvature) =
-                (gradient - mixed * own / bend, curvature - mixed * mixed / bend);
+            gradient -= mixed * own / bend;
+            curvature -= mixed * mixed / bend;
         }
         let along = gradient / curvature.max(1e-12);
         let step =
@@ -70,9 +75,10 @@ impl Rows<'_> {
         self.known.iter().for_each(|&(_, class, _)| counts[class] += 1.0);
         // Platt's targets, which keep rows that are all right from asking for certainty.
         let doubts: Vec<f64> = counts.iter().map(|count| 1.0 / (count + 2.0)).collect();
-        let (mut parameters, mut share) = (vec![0.0; self.classes + 1], 1.0);
+        let mut parameters = vec![0.0; self.classes + 1];
+        let mut share = 1.0;
         let mut best = self.at(&parameters, &doubts);
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             let trial: Vec<f64> =
                 parameters.iter().zip(&best.step).map(|(at, step)| at - share * step).collect();
             let found = self.at(&trial, &doubts);
@@ -80,7 +86,9 @@ impl Rows<'_> {
                 break;
             }
             if found.loss < best.loss {
-                (parameters, best, share) = (trial, found, (2.0 * share).min(1.0));
+                parameters = trial;
+                best = found;
+                share = (2.0 * share).min(1.0);
             } else {
                 share *= 0.25;
             }
@@ -98,7 +106,8 @@ impl Model {
             "only a classifier has probabilities to calibrate"
         );
         let (lists, _) = label_lists(data.labels()?, &self.classes)?;
-        let (scores, outputs) = (self.scores(data, work).await?, self.outputs());
+        let scores = self.scores(data, work).await?;
+        let outputs = self.outputs();
         let rows_by = |class_of: &dyn Fn(&[u32]) -> u32| -> Result<Vec<_>> {
             let mut known = memory::collected(
                 (0..data.rows())
@@ -111,7 +120,8 @@ impl Model {
         let mut lines = Vec::new();
         if self.task == Task::Classes {
             classes_of(data.labels()?)?;
-            let (known, classes) = (rows_by(&|own| own[0])?, self.classes.len());
+            let known = rows_by(&|own| own[0])?;
+            let classes = self.classes.len();
             ensure!(
                 known.iter().any(|row| row.1 != known[0].1),
                 InvalidData,
@@ -121,7 +131,7 @@ impl Model {
                 1 => f64::from(scores[row]) * class as f64,
                 _ => scores[row * outputs + class].into(),
             };
-            let fitted = Rows { known, classes, score: &score }.fit(work).await?;
+            let fitted = CalibrationRows { known, classes, score: &score }.fit(work).await?;
             let origin = if outputs == 1 { fitted[0] } else { 0.0 };
             lines.extend(
                 fitted[classes - outputs..classes]
@@ -138,7 +148,7 @@ impl Model {
             }
             let score =
                 |row: usize, class: usize| f64::from(scores[row * outputs + output]) * class as f64;
-            let fitted = Rows { known, classes: 2, score: &score }.fit(work).await?;
+            let fitted = CalibrationRows { known, classes: 2, score: &score }.fit(work).await?;
             lines.push((fitted[2], fitted[1] - fitted[0]));
         }
         self.rescaled(&lines)
@@ -149,10 +159,12 @@ impl Model {
         let mut model = Self { loss: Loss::Logistic, threshold: None, ..self.clone() };
         if let Some(training) = model.training.as_mut().map(Arc::make_mut) {
             let settings = &mut training.settings;
-            (settings.loss, settings.positive_weight, settings.class_weight) =
-                (Loss::Logistic, 1.0, ClassWeight::Equal);
+            settings.loss = Loss::Logistic;
+            settings.positive_weight = 1.0;
+            settings.class_weight = ClassWeight::Equal;
             training.class_weights.fill(1.0);
-            (training.checkpoint, training.stop) = (None, training.stop.or(Some(Stop::Passes)));
+            training.checkpoint = None;
+            training.stop = training.stop.or(Some(Stop::Passes));
         }
         let scaled = self
             .weights

@@ -6,15 +6,15 @@ use serde::Serialize;
 
 use super::profile::decode;
 use super::{Model, Moments};
-use crate::data::Label;
 use crate::data::dates::{DAY, MONTHS, WEEKDAYS};
-use crate::ensure;
-use crate::error::Result;
-use crate::features::Encode;
+use crate::data::{ColumnKey, Label, loose_name};
+use crate::error::{Result, quoted};
 use crate::features::{
-    Basis, Category, ColumnRecipe, Cross, Date, Encoding, Factor, Flag, Input, Number, Spline,
-    Text, YEAR,
+    Basis, Category, ColumnRecipe, Cross, Date, Encode, Encoding, Factor, Flag, Input, Number,
+    Spline, Text, YEAR,
 };
+use crate::objective::{Task, place_of};
+use crate::{ensure, error};
 
 /// Points along a straight line, for the sake of its band; along a year; and the most words of a text.
 const LINE_POINTS: usize = 8;
@@ -22,7 +22,7 @@ const SEASON_POINTS: usize = 25;
 const MAX_WORDS: usize = 20;
 
 /// A place on an axis. `None` is a missing value.
-type Point = Option<Label>;
+type AxisValue = Option<Label>;
 
 /// A list for one column, and a list of lists for a cross.
 #[derive(Serialize)]
@@ -54,7 +54,7 @@ pub struct Effect {
     label: Option<Label>,
     /// The standard deviation of what it adds to the training rows' scores.
     importance: f64,
-    x: Lists<Point>,
+    x: Lists<AxisValue>,
     y: Lists<f64>,
     low: Lists<f64>,
     high: Lists<f64>,
@@ -62,8 +62,8 @@ pub struct Effect {
 
 /// A term's value at one point.
 #[derive(Clone)]
-struct Entry {
-    x: Point,
+struct EffectPoint {
+    x: AxisValue,
     y: f64,
     error: f64,
 }
@@ -71,12 +71,12 @@ struct Entry {
 /// One term, before its band is drawn.
 struct Outline {
     kind: EffectKind,
-    entries: Vec<Entry>,
+    entries: Vec<EffectPoint>,
     variance: f64,
 }
 
 /// One output of a model, read term by term.
-struct Reader<'a> {
+struct OutputView<'a> {
     model: &'a Model,
     output: usize,
     /// −1 where the class is the one that a low score speaks for.
@@ -96,15 +96,15 @@ fn normal_bound(chance: f64) -> f64 {
     (0..50).fold([0.0, 10.0], halved)[0]
 }
 
-fn number(x: f64) -> Point {
+fn number(x: f64) -> AxisValue {
     Some(Label::Number(x))
 }
 
-fn text(name: &str) -> Point {
+fn text(name: &str) -> AxisValue {
     Some(Label::Text(name.into()))
 }
 
-fn level_point(category: &Category, level: usize) -> Point {
+fn level_point(category: &Category, level: usize) -> AxisValue {
     if level == category.vocabulary.features() {
         return text("(other)");
     }
@@ -126,7 +126,7 @@ impl Model {
         let mut effects = Vec::new();
         for label in labels {
             let (output, sign) = self.output_for(label)?;
-            let own = Reader { model: self, output, sign }.effects(normal_bound(interval));
+            let own = OutputView { model: self, output, sign }.effects(normal_bound(interval));
             effects
                 .extend(own.into_iter().map(|effect| Effect { label: label.cloned(), ..effect }));
         }
@@ -141,7 +141,7 @@ impl Outline {
         self,
         name: String,
         columns: Vec<String>,
-        axes: Option<[Vec<Point>; 2]>,
+        axes: Option<[Vec<AxisValue>; 2]>,
         z: f64,
     ) -> Effect {
         let values = |errors: f64| {
@@ -173,7 +173,7 @@ impl Outline {
     }
 }
 
-impl Reader<'_> {
+impl OutputView<'_> {
     fn effects(&self, z: f64) -> Vec<Effect> {
         let Some(recipe) = self.model.recipe.columns() else {
             let line = |own: &Moments| {
@@ -286,9 +286,9 @@ impl Reader<'_> {
     }
 
     /// The entry of a feature that is 1 in its rows, less the term's `mean`.
-    fn entry(&self, x: Point, feature: usize, mean: f64) -> Entry {
+    fn entry(&self, x: AxisValue, feature: usize, mean: f64) -> EffectPoint {
         let share = self.moments(feature).0;
-        Entry {
+        EffectPoint {
             x,
             y: self.weight(feature) - mean,
             error: self.error(feature, share / (1.0 - share).max(1e-9)),
@@ -324,7 +324,7 @@ impl Reader<'_> {
         &self,
         kind: EffectKind,
         features: Range<usize>,
-        point: impl Fn(usize) -> Point,
+        point: impl Fn(usize) -> AxisValue,
     ) -> Outline {
         let mean = self.mean(features.clone());
         let is_shown = |&feature: &usize| match self.model.summary.moments.is_empty() {
@@ -367,7 +367,7 @@ impl Reader<'_> {
             // The outer knots only bound the line.
             for (at, &knot) in knots.iter().enumerate().take(knots.len() - 1).skip(1) {
                 let entry = self.entry(number(f64::from(knot) + own.offset), first + at, mean);
-                entries.push(Entry { y: value(knot), ..entry });
+                entries.push(EffectPoint { y: value(knot), ..entry });
             }
             let hats = first..first + knots.len();
             let neighbours = |at: usize| {
@@ -382,7 +382,11 @@ impl Reader<'_> {
             let slope_error = self.error(first, spread);
             for &x in if own.knots.is_empty() { &line[..] } else { &own.knots } {
                 let error = slope_error * (f64::from(x) - centre).abs();
-                entries.push(Entry { x: number(f64::from(x) + own.offset), y: value(x), error });
+                entries.push(EffectPoint {
+                    x: number(f64::from(x) + own.offset),
+                    y: value(x),
+                    error,
+                });
             }
             let bent =
                 entries.iter().map(|entry| entry.y * entry.y).sum::<f64>() / entries.len() as f64;
@@ -392,7 +396,7 @@ impl Reader<'_> {
             if own.knots.is_empty() { straight } else { bent }
         };
         if let Some(flag) = flag.filter(|_| missing > 0.0) {
-            entries.push(Entry {
+            entries.push(EffectPoint {
                 x: None,
                 y: value(f32::NAN),
                 error: self.error(flag, missing / (1.0 - missing).max(1e-9)),
@@ -437,7 +441,7 @@ impl Reader<'_> {
             let share = point as f64 / (SEASON_POINTS - 1) as f64;
             let values = waves.clone().zip(Date::waves(std::f64::consts::TAU * share));
             let y = values.map(|(feature, wave)| self.weight(feature) * wave).sum::<f64>() - mean;
-            Entry { x: number((share * YEAR / DAY).round()), y, error }
+            EffectPoint { x: number((share * YEAR / DAY).round()), y, error }
         };
         let variance = waves
             .clone()
@@ -462,7 +466,7 @@ impl Reader<'_> {
             let (mean, variance) = self.moments(first + term);
             let size = if mean > 0.0 { variance / mean + mean } else { 1.0 };
             let error = size * self.error(first + term, variance);
-            Entry {
+            EffectPoint {
                 x: text(&own.vocabulary.name(term)),
                 y: size * self.weight(first + term),
                 error,
@@ -492,7 +496,7 @@ impl Reader<'_> {
     }
 }
 
-fn axis_of(recipe: &ColumnRecipe, factor: &Factor) -> Vec<Point> {
+fn axis_of(recipe: &ColumnRecipe, factor: &Factor) -> Vec<AxisValue> {
     let point = |at: usize| match (&factor.basis, &recipe.inputs[factor.input].encoding) {
         (Basis::Hats(knots), Encoding::Number(own)) => number(f64::from(knots[at]) + own.offset),
         (Basis::Levels(levels), Encoding::Category(category)) => {
@@ -503,4 +507,69 @@ fn axis_of(recipe: &ColumnRecipe, factor: &Factor) -> Vec<Point> {
         _ => number(at as f64),
     };
     (0..factor.basis.size()).map(point).collect()
+}
+
+/// Points with straight lines between them.
+#[derive(Serialize)]
+pub struct Curve {
+    x: Vec<f64>,
+    y: Vec<f64>,
+}
+
+impl Model {
+    /// At its knots or, if it is straight, on either side of its mean.
+    pub fn curve(&self, column: &ColumnKey, label: Option<&Label>) -> Result<Curve> {
+        let inputs = self.recipe.columns().map_or(&[][..], |recipe| &recipe.inputs);
+        let is_wanted = |input: &Input| match column {
+            ColumnKey::Name(name) => loose_name(&input.title()) == loose_name(name),
+            ColumnKey::Position(at) => input.place.position as usize == *at,
+        };
+        let at = inputs.iter().position(is_wanted).unwrap_or(inputs.len());
+        let Some(Encoding::Number(number)) = inputs.get(at).map(|input| &input.encoding) else {
+            let column = match column {
+                ColumnKey::Name(name) => quoted(name),
+                ColumnKey::Position(at) => at.to_string(),
+            };
+            return Err(error!(
+                InvalidOption,
+                "the model's recipe has no column of numbers {column}"
+            ));
+        };
+        let first: usize = inputs[..at].iter().map(|input| input.encoding.features()).sum();
+        let (output, sign) = self.output_for(label)?;
+        let spread =
+            self.training.as_ref().map_or(1.0, |training| training.profile.spread(first)) as f32;
+        let ends = [number.fill - spread, number.fill + spread];
+        let points = match &number.spline.knots[..] {
+            [_, inner @ .., _] if !inner.is_empty() => inner,
+            _ if number.knots.is_empty() => &ends,
+            _ => &number.knots,
+        };
+        let effect = |&x: &f32| {
+            let weights = self.weights_of(output);
+            let mut sum = 0.0;
+            number.encode_number(number.spline.place(x), |j, value| {
+                sum += f64::from(weights[first + j]) * f64::from(value)
+            });
+            sign * sum
+        };
+        let x = points.iter().map(|&x| f64::from(x) + number.offset).collect();
+        Ok(Curve { x, y: points.iter().map(effect).collect() })
+    }
+
+    /// The output that speaks for a class, and -1 if it does so by being low.
+    pub(super) fn output_for(&self, label: Option<&Label>) -> Result<(usize, f64)> {
+        let Some(label) = label else {
+            ensure!(
+                self.outputs() == 1,
+                InvalidOption,
+                "each class has a curve of its own: pass label"
+            );
+            return Ok((0, 1.0));
+        };
+        let class = place_of(&self.classes, label)
+            .ok_or_else(|| error!(InvalidOption, "{label} is not one of the model's classes"))?;
+        let is_binary = self.task == Task::Classes && self.outputs() == 1;
+        Ok(if is_binary { (0, 2.0 * class as f64 - 1.0) } else { (class, 1.0) })
+    }
 }

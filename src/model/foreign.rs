@@ -24,8 +24,9 @@ impl Foreign {
     pub fn model(self, weights: &Matrix) -> Result<Model> {
         let Self { classes, loss, .. } = self;
         let task = if self.multilabel { Task::Labels } else { loss.usual_task() };
-        let (outputs, features, count) =
-            (task.outputs(classes.len()), weights.columns(), classes.len());
+        let outputs = task.outputs(classes.len());
+        let features = weights.columns();
+        let count = classes.len();
         ensure!(
             if loss.is_regression() {
                 count == 0 && !self.multilabel

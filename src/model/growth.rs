@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::{Model, Stop};
 use crate::constants::NEW_LABEL_SCORE;
-use crate::data::{Dataset, Label, MOST_FEATURES};
+use crate::data::{Dataset, Label, MAX_FEATURES};
 use crate::error::Result;
 use crate::features::{Insertion, Recipe};
-use crate::objective::{Census, Loss, Task, place_of};
+use crate::objective::{LabelCounts, Loss, Task, place_of};
 use crate::work::Work;
 use crate::{ensure, error, memory};
 
@@ -37,23 +37,24 @@ impl Model {
         }
         if let Some(training) = grown.as_mut().and_then(|model| model.training.as_mut()) {
             let training = Arc::make_mut(training);
-            (training.checkpoint, training.stop) = (None, training.stop.or(Some(Stop::Passes)));
+            training.checkpoint = None;
+            training.stop = training.stop.or(Some(Stop::Passes));
         }
         Ok(grown)
     }
 
-    #[inline(never)]
     fn insert_features(&mut self, insertions: &[Insertion], features: usize) -> Result<()> {
         ensure!(
-            features <= MOST_FEATURES,
+            features <= MAX_FEATURES,
             LimitExceeded,
-            "there are over {MOST_FEATURES} features, the limit"
+            "there are over {MAX_FEATURES} features, the limit"
         );
         let mut weights = memory::with_capacity(features.saturating_mul(self.outputs()))?;
         for output in 0..self.outputs() {
             widen(&mut weights, self.weights_of(output), insertions)?;
         }
-        (self.weights, self.features) = (weights.into(), features);
+        self.weights = weights.into();
+        self.features = features;
         let moved = |feature: usize| {
             let before = insertions.iter().take_while(|insertion| insertion.at <= feature);
             feature + before.map(|insertion| insertion.count).sum::<usize>()
@@ -86,11 +87,11 @@ impl Model {
         }
     }
 
-    #[inline(never)]
     fn with_classes_of(&self, batch: &Dataset) -> Result<Option<Self>> {
         let class_totals = vec![0.0; self.classes.len()];
-        let mut all = Census { classes: self.classes.clone(), class_totals, ..Census::default() };
-        let mut theirs = Census::of(batch, self.loss)?;
+        let mut all =
+            LabelCounts { classes: self.classes.clone(), class_totals, ..LabelCounts::default() };
+        let mut theirs = LabelCounts::of(batch, self.loss)?;
         for label in &mut theirs.classes {
             if place_of(&self.classes, label).is_none() {
                 *label = self.as_class(label.clone())?;
@@ -102,9 +103,11 @@ impl Model {
             return Ok(None);
         }
 
-        let (outputs, features) = (self.outputs(), self.features);
+        let outputs = self.outputs();
+        let features = self.features;
         let mut weights = memory::zeroed::<f32>(classes.len().saturating_mul(features))?;
-        let (mut bias, mut class_weights) = (vec![0.0; classes.len()], vec![1.0; classes.len()]);
+        let mut bias = vec![0.0; classes.len()];
+        let mut class_weights = vec![1.0; classes.len()];
         // The one score of two classes is the gap between two logits, or a margin on either side.
         let is_pair = outputs < self.classes.len();
         let half = if self.loss == Loss::Logistic { 0.5 } else { 1.0 };
@@ -135,7 +138,8 @@ impl Model {
         let mut model =
             Self { summary, classes, weights: weights.into(), bias, threshold, ..self.clone() };
         if let Some(training) = model.training.as_mut().map(Arc::make_mut) {
-            (training.class_weights, training.settings.classes) = (class_weights, None);
+            training.class_weights = class_weights;
+            training.settings.classes = None;
         }
         Ok(Some(model))
     }

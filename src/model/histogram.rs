@@ -34,7 +34,6 @@ impl Histogram {
     }
 
     /// Counts a feature in with a `change` of 1, or out with −1.
-    #[inline(never)]
     pub fn add(&mut self, feature: u32, scale: Scale, change: i32) -> Result<()> {
         if scale == [0, 0] {
             return Ok(());

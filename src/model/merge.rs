@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use super::alignment::Alignment;
 use super::{Model, Training};
 use crate::data::{IndexBase, Label};
 use crate::error::Result;
@@ -11,17 +10,17 @@ use crate::features::Recipe;
 use crate::features::statistics::Statistics;
 use crate::model::Stop;
 use crate::model::profile::Profile;
-use crate::objective::{Census, Loss, Task, place_of};
+use crate::objective::{LabelCounts, Loss, Task, place_of};
 use crate::registry::Merger;
 use crate::{ensure, error, memory};
 
-struct Part<'a> {
+struct MergeInput<'a> {
     model: &'a Model,
     /// Columns that the whole has before the part's first.
     shift: usize,
 }
 
-impl Part<'_> {
+impl MergeInput<'_> {
     /// The weight for one of the whole's features, or with `None` the bias. A part that never saw
     /// the feature gives it no weight.
     fn weight(&self, output: usize, feature: Option<usize>) -> f64 {
@@ -33,11 +32,12 @@ impl Part<'_> {
 
 /// `merger` has a weight for each model. One whose weight is 0 is left out.
 pub fn merge_models(models: &[Model], merger: &Merger) -> Result<Model> {
-    let (mut parts, mut weights) = (Vec::new(), Vec::new());
+    let mut parts = Vec::new();
+    let mut weights = Vec::new();
     for (at, (model, &weight)) in models.iter().zip(&merger.weights).enumerate() {
         check_alike(&models[0], model, at)?;
         if weight > 0.0 {
-            parts.push(Part { model, shift: 0 });
+            parts.push(MergeInput { model, shift: 0 });
             weights.push(weight);
         }
     }
@@ -46,7 +46,9 @@ pub fn merge_models(models: &[Model], merger: &Merger) -> Result<Model> {
     let classes = all_classes(&parts)?;
     let (weights, bias) = combine(&parts, &classes, features, &merger)?;
     let training = merged_training(&parts, &classes, features)?;
-    let (task, loss, weights) = (models[0].task, models[0].loss, weights.into());
+    let task = models[0].task;
+    let loss = models[0].loss;
+    let weights = weights.into();
     let threshold =
         models[0].threshold.filter(|&own| models.iter().all(|model| model.threshold == Some(own)));
     let threshold = threshold.filter(|_| task == Task::Labels || classes.len() == 2);
@@ -103,12 +105,14 @@ fn check_alike(first: &Model, model: &Model, at: usize) -> Result<()> {
 
 /// The whole's recipe and number of features. As in [`Recipe::admit`], a libsvm index means the same
 /// in every part unless the user gave both bases.
-fn common_features(parts: &mut [Part]) -> Result<(Arc<Recipe>, usize)> {
-    let numeric = |part: &Part| match *part.model.recipe {
+fn common_features(parts: &mut [MergeInput]) -> Result<(Arc<Recipe>, usize)> {
+    let numeric = |part: &MergeInput| match *part.model.recipe {
         Recipe::Numeric { width, base } => (width, base),
         _ => (None, None),
     };
-    let (mut width, mut base, mut features) = (None, None::<IndexBase>, 0);
+    let mut width = None;
+    let mut base = None::<IndexBase>;
+    let mut features = 0;
     for (own_width, own_base) in parts.iter().map(numeric) {
         if let Some((a, b)) = width.zip(own_width).filter(|(a, b)| a != b) {
             return Err(error!(
@@ -140,12 +144,13 @@ fn common_features(parts: &mut [Part]) -> Result<(Arc<Recipe>, usize)> {
 }
 
 /// If any part's classes are texts then all are, as they would be in one file of all the rows.
-fn all_classes(parts: &[Part]) -> Result<Vec<Label>> {
-    let has_texts = |part: &Part| matches!(part.model.classes.first(), Some(Label::Text(_)));
-    let (mut all, as_texts) = (Census::default(), parts.iter().any(has_texts));
+fn all_classes(parts: &[MergeInput]) -> Result<Vec<Label>> {
+    let has_texts = |part: &MergeInput| matches!(part.model.classes.first(), Some(Label::Text(_)));
+    let mut all = LabelCounts::default();
+    let as_texts = parts.iter().any(has_texts);
     for texts_now in [true, false] {
         for part in parts.iter().filter(|part| has_texts(part) == texts_now) {
-            let mut own = Census::default();
+            let mut own = LabelCounts::default();
             for class in &part.model.classes {
                 let is_new = as_texts && place_of(&all.classes, class).is_none();
                 own.classes.push(if is_new { Label::Text(class.text()) } else { class.clone() });
@@ -158,7 +163,7 @@ fn all_classes(parts: &[Part]) -> Result<Vec<Label>> {
 }
 
 fn combine(
-    parts: &[Part],
+    parts: &[MergeInput],
     classes: &[Label],
     features: usize,
     merger: &Merger,
@@ -166,8 +171,9 @@ fn combine(
     let task = parts[0].model.task;
     let outputs = task.outputs(classes.len());
     // For each output, the parts that have a say; and which output of theirs, times what.
-    let (mut votes, mut origins) = (vec![Vec::new(); outputs], vec![Vec::new(); outputs]);
-    for (at, Part { model, .. }) in parts.iter().enumerate() {
+    let mut votes = vec![Vec::new(); outputs];
+    let mut origins = vec![Vec::new(); outputs];
+    for (at, MergeInput { model, .. }) in parts.iter().enumerate() {
         // The one score of two classes is the gap between two logits, or a margin on either side.
         let half = if model.loss == Loss::Logistic { 0.5 } else { 1.0 };
         for own in 0..if outputs == 1 { 1 } else { model.classes.len() } {
@@ -209,7 +215,7 @@ fn combine(
 
 /// The first part's settings, as if it had seen the rows of all and made no pass of its own.
 fn merged_training(
-    parts: &[Part],
+    parts: &[MergeInput],
     classes: &[Label],
     features: usize,
 ) -> Result<Option<Arc<Training>>> {
@@ -230,10 +236,11 @@ fn merged_training(
         checkpoint: None,
         ..first.clone()
     };
-    (whole.settings.classes, whole.tuning.rows) = (None, 0.0);
+    whole.settings.classes = None;
+    whole.tuning.rows = 0.0;
     let mut statistics = Statistics::default();
     // Backwards, so that a class's weight is that of the first part to have it.
-    for Part { model, shift } in parts.iter().rev() {
+    for MergeInput { model, shift } in parts.iter().rev() {
         let Some(own) = &model.training else { continue };
         let mut seen = own.profile.with(Statistics::default())?;
         seen.widen(*shift, features)?;
@@ -255,4 +262,70 @@ fn merged_training(
     }
     whole.profile = Profile::of(&statistics)?;
     Ok(Some(whole.into()))
+}
+
+// Putting the scores of parts that saw different classes on one footing.
+//
+// A classifier fixes only the differences between its classes' scores, so part p may add any
+// offset gₚ to all of its own. The merge takes the offsets that make the parts agree best on the
+// classes they share: with aₚ the parts' weights, those that minimise
+//
+//   Σₚ aₚ Σ_{c ∈ p} (w_pc + gₚ − W_c)², where W_c is the weighted mean of w_pc + gₚ.
+//
+// With W⁰ the means before any offset, and A_c the weight of the parts that have class c, that is
+//
+//   Σ_{c ∈ p} (gₚ − Σ_{q ∋ c} a_q g_q / A_c) = Σ_{c ∈ p} (W⁰_c − w_pc) for each p.
+
+/// Of the many solutions, this much more on the diagonal picks the one with the least offsets.
+const RIDGE: f64 = 1e-8;
+
+/// For each class, the parts that have it and their weights for one feature.
+pub type Votes = [Vec<(usize, f64)>];
+
+pub struct Alignment {
+    /// Of the left side above, row by row.
+    inverse: Vec<f64>,
+    gaps: Vec<f64>,
+    offsets: Vec<f64>,
+}
+
+impl Alignment {
+    pub fn new(votes: &Votes, merger: &Merger) -> Result<Self> {
+        let weights = &merger.weights;
+        let parts = merger.weights.len();
+        let mut matrix = memory::zeroed(parts.saturating_mul(parts))?;
+        for class in votes {
+            let total: f64 = class.iter().map(|&(part, _)| weights[part]).sum();
+            for &(p, _) in class {
+                matrix[p * parts + p] += 1.0 + RIDGE;
+                class.iter().for_each(|&(q, _)| matrix[p * parts + q] -= weights[q] / total);
+            }
+        }
+        // Gauss-Jordan in place. The diagonal dominates, so it needs no pivoting.
+        for k in 0..parts {
+            let pivot = std::mem::replace(&mut matrix[k * parts + k], 1.0);
+            (0..parts).for_each(|j| matrix[k * parts + j] /= pivot);
+            for i in (0..parts).filter(|&i| i != k) {
+                let factor = std::mem::take(&mut matrix[i * parts + k]);
+                (0..parts).for_each(|j| matrix[i * parts + j] -= factor * matrix[k * parts + j]);
+            }
+        }
+        Ok(Self { inverse: matrix, gaps: vec![0.0; parts], offsets: vec![0.0; parts] })
+    }
+
+    /// Adds each part's offset to its votes.
+    pub fn apply(&mut self, votes: &mut Votes, merger: &Merger) {
+        self.gaps.fill(0.0);
+        for class in votes.iter() {
+            let mean = merger.combine(class);
+            class.iter().for_each(|&(part, weight)| self.gaps[part] += mean - weight);
+        }
+        if self.gaps.iter().all(|&gap| gap == 0.0) {
+            return;
+        }
+        for (offset, row) in self.offsets.iter_mut().zip(self.inverse.chunks(self.gaps.len())) {
+            *offset = row.iter().zip(&self.gaps).map(|(factor, gap)| factor * gap).sum();
+        }
+        votes.iter_mut().flatten().for_each(|(part, weight)| *weight += self.offsets[*part]);
+    }
 }

@@ -1,8 +1,6 @@
 //! A trained linear model.
 
-mod alignment;
 mod calibration;
-mod curve;
 mod effects;
 mod explain;
 mod foreign;
@@ -32,16 +30,16 @@ pub use metrics::{EvaluationOptions, Evaluator, Metrics};
 pub use option::UserOption;
 pub use parameters::{Parameters, Patch};
 pub use predict::Prediction;
-pub use settings::{Combiner, MOST_THREADS, Settings};
+pub use settings::{Combiner, MAX_THREADS, Settings};
 pub use strength::{Keep, StrongFeature};
 pub use summary::{Moments, Summary};
-pub use training::{Checkpoint, Counts, Method, Pass, Stop, Training, Tuning};
+pub use training::{Checkpoint, Method, Pass, RowCounts, Stop, Training, Tuning};
 
-use crate::data::{Label, MOST_FEATURES};
+use crate::data::{Label, MAX_FEATURES};
 use crate::ensure;
 use crate::error::Result;
 use crate::features::Recipe;
-use crate::objective::{Criterion, Loss, MOST_CLASSES, Task};
+use crate::objective::{Criterion, Loss, MAX_CLASSES, Task};
 
 /// Frozen, and cheap to clone. [`Model::check`] states its invariants.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,7 +78,7 @@ impl Model {
     }
 
     /// Whether any output uses the feature.
-    #[inline(always)]
+    #[inline]
     pub fn has_weight(&self, feature: usize) -> bool {
         (0..self.outputs()).any(|output| self.weights[output * self.features + feature] != 0.0)
     }
@@ -91,13 +89,13 @@ impl Model {
         let classes = self.classes.len();
         let mut sound = match self.task {
             Task::Regression => classes == 0,
-            Task::Classes => (2..=MOST_CLASSES).contains(&classes),
-            Task::Labels => (1..=MOST_CLASSES).contains(&classes),
+            Task::Classes => (2..=MAX_CLASSES).contains(&classes),
+            Task::Labels => (1..=MAX_CLASSES).contains(&classes),
         };
         sound &= self.loss.is_regression() == (self.task == Task::Regression);
         sound &= self.threshold.is_none_or(|threshold| self.check_threshold(threshold).is_ok());
         sound &= self.classes.windows(2).all(|pair| pair[0].compare(&pair[1]).is_lt());
-        sound &= self.features <= MOST_FEATURES && self.outputs() == self.task.outputs(classes);
+        sound &= self.features <= MAX_FEATURES && self.outputs() == self.task.outputs(classes);
         sound &= self.features.checked_mul(self.outputs()) == Some(self.weights.len());
         sound &= self.summary.fits(self.features, self.outputs());
         if let Some(training) = &self.training {

@@ -39,7 +39,6 @@ fn storage(values: Arc<Vec<f32>>, shape: &[usize]) -> Result<Dense> {
 }
 
 /// The registry at `key`, made if there is none.
-#[inline(never)]
 fn branch(parent: &Registry, key: &str, tag: &str) -> Result<Registry> {
     if let Some(Value::Registry(child)) = parent.place(key)?.value()? {
         return Ok(child);
@@ -128,7 +127,8 @@ impl Parameters {
         } else {
             self.bias.copy_from(&bias.values())?;
         }
-        (self.outline, self.histogram) = (outline, None);
+        self.outline = outline;
+        self.histogram = None;
         self.registry.as_ref().map(|registry| self.fill(registry)).transpose()?;
         Ok(is_resized)
     }
@@ -147,7 +147,8 @@ impl Parameters {
         let weights: &mut [f32] = bytemuck::cast_slice_mut(values.bytes_mut()?);
         self.bias.values_mut().bytes_mut()?.copy_from_slice(bytemuck::cast_slice(&outline.bias));
         self.outline.training = None;
-        let (scales, outputs) = (memory::unshared(scales)?, outline.bias.len());
+        let scales = memory::unshared(scales)?;
+        let outputs = outline.bias.len();
         for (at, &(feature, scale)) in patch.scales.iter().enumerate() {
             scales[feature as usize] = scale;
             for output in 0..outputs {
@@ -156,7 +157,8 @@ impl Parameters {
             }
         }
         drop(values);
-        (self.outline, self.histogram) = (outline, Some(patch.histogram));
+        self.outline = outline;
+        self.histogram = Some(patch.histogram);
         self.registry.as_ref().map_or(Ok(()), |registry| self.fill(registry))
     }
 

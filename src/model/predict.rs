@@ -52,8 +52,8 @@ impl Model {
                 for (row, scores) in rows.zip(scores.chunks_exact_mut(outputs)) {
                     for (output, score) in scores.iter_mut().enumerate() {
                         // In float64, since a feature's large offset must cancel against the bias.
-                        let (weights, mut sum) =
-                            (self.weights_of(output), f64::from(self.bias[output]));
+                        let weights = self.weights_of(output);
+                        let mut sum = f64::from(self.bias[output]);
                         x.row(row).for_each(|j, value| {
                             sum += f64::from(*weights.get(j).unwrap_or(&0.0)) * f64::from(value)
                         });
@@ -106,7 +106,7 @@ impl Model {
     }
 
     /// The least score that counts as positive.
-    pub(super) fn least_positive(&self) -> f32 {
+    pub(super) fn min_positive(&self) -> f32 {
         match self.threshold {
             None => 0f32.next_up(),
             Some(p) if self.loss.has_probabilities() => libm::log(p / (1.0 - p)) as f32,
@@ -115,9 +115,9 @@ impl Model {
     }
 
     /// The class that scores point to, or the likeliest label.
-    pub(super) fn class_of(&self, scores: &[f32], least_positive: f32) -> usize {
+    pub(super) fn class_of(&self, scores: &[f32], min_positive: f32) -> usize {
         match scores {
-            [score] if self.task == Task::Classes => usize::from(*score >= least_positive),
+            [score] if self.task == Task::Classes => usize::from(*score >= min_positive),
             _ => highest(scores),
         }
     }
@@ -144,8 +144,10 @@ impl Model {
     }
 
     pub async fn predict(&self, data: &Dataset, work: &Work) -> Result<Labels> {
-        let (scores, least) = (self.scores(data, work).await?, self.least_positive());
-        let (rows, names) = (scores.chunks_exact(self.outputs()), self.classes.clone());
+        let scores = self.scores(data, work).await?;
+        let least = self.min_positive();
+        let rows = scores.chunks_exact(self.outputs());
+        let names = self.classes.clone();
         match self.task {
             Task::Regression => {
                 let mut numbers = memory::with_capacity(scores.len())?;
@@ -177,8 +179,9 @@ impl Model {
             Unsupported,
             "only logistic loss has probabilities: use scores"
         );
-        let (scores, outputs, classes) =
-            (self.scores(data, work).await?, self.outputs(), self.classes.len());
+        let scores = self.scores(data, work).await?;
+        let outputs = self.outputs();
+        let classes = self.classes.len();
         let mut all = memory::zeroed(data.rows().saturating_mul(classes))?;
         work.fill_rows(&mut all, classes, (1 << 15) / classes, |rows, all| {
             let mut exact = vec![0.0; classes];
@@ -206,7 +209,7 @@ impl Model {
     }
 
     pub(super) fn prediction_of(&self, scores: &[f32]) -> Result<Prediction> {
-        let least = self.least_positive();
+        let least = self.min_positive();
         let class = self.class_of(scores, least);
         let score = scores[class.min(scores.len() - 1)];
         let label = match self.classes.get(class) {
@@ -262,11 +265,14 @@ impl Model {
         data: &Dataset,
         work: &Work,
     ) -> Result<f64> {
-        let (scores, labels) = (self.scores_of(x, work).await?, data.labels()?);
-        let (mut sum, mut total) = (0.0, 0.0);
+        let scores = self.scores_of(x, work).await?;
+        let labels = data.labels()?;
+        let mut sum = 0.0;
+        let mut total = 0.0;
         let mut add = |row: usize, loss: f64| {
             let weight = data.weight(row);
-            (sum, total) = (sum + weight * loss, total + weight);
+            sum += weight * loss;
+            total += weight;
         };
         let rows = scores.chunks_exact(self.outputs()).enumerate();
         match self.task {

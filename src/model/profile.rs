@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::features::statistics::{Column, Shape, Statistics};
+use crate::features::statistics::{FeatureSpread, FeatureSums, Statistics};
 use crate::memory;
 use crate::random::Random;
 
@@ -29,31 +29,33 @@ pub struct Profile {
 
 const ONE: u32 = 1f32.to_bits();
 
-pub fn decode([count, square]: Scale) -> Column {
+pub fn decode([count, square]: Scale) -> FeatureSums {
     if square == 0 {
-        return Column::default();
+        return FeatureSums::default();
     }
     let count = f64::from(f32::from_bits(ONE + (u32::from(count) << 20)));
-    Column {
+    FeatureSums {
         count,
         squares: count * f64::from(f32::from_bits(u32::from(square.min(254)) << 23)),
-        ..Column::default()
+        ..FeatureSums::default()
     }
 }
 
 impl Profile {
     /// Rounds up or down at random, so that batches of one row still move the figures on average.
-    #[inline(never)]
     pub fn of(statistics: &Statistics) -> Result<Self> {
-        let (mut centred, mut random) = (Vec::new(), Random::new(statistics.rows as u64));
+        let mut centred = Vec::new();
+        let mut random = Random::new(statistics.rows as u64);
         let mut scales = memory::zeroed(statistics.columns.len())?;
         for (j, (scale, &column)) in scales.iter_mut().zip(&statistics.columns).enumerate() {
             if column.count == 0.0 {
                 continue;
             }
-            let Shape { square, mean, .. } = Shape::of(column, statistics.rows, false);
+            let FeatureSpread { square, mean, .. } =
+                FeatureSpread::of(column, statistics.rows, false);
             if mean != 0.0 {
-                let (mean, deviation) = (mean as f32, square.sqrt() as f32);
+                let mean = mean as f32;
+                let deviation = square.sqrt() as f32;
                 centred.push(Centred { feature: j as u32, mean, deviation });
             }
             let dice = random.bits() as u32;
@@ -70,13 +72,14 @@ impl Profile {
     pub fn with(&self, mut batch: Statistics) -> Result<Statistics> {
         let mut columns = memory::collected(self.scales.iter().map(|&scale| decode(scale)))?;
         for &Centred { feature, mean, deviation } in &self.centred {
-            let (column, mean) = (&mut columns[feature as usize], f64::from(mean));
+            let column = &mut columns[feature as usize];
+            let mean = f64::from(mean);
             column.count = column.count.max(0.5 * self.rows).min(self.rows);
             column.sum = self.rows * mean;
             column.squares = self.rows * (mean * mean + f64::from(deviation).powi(2));
         }
         let mut known = Statistics { rows: self.rows, columns, ..Statistics::default() };
-        batch.tame_by(&known)?;
+        batch.winsorise_by(&known)?;
         known.merge(batch);
         Ok(known)
     }
@@ -91,8 +94,8 @@ impl Profile {
             return centred.deviation.into();
         }
         match decode(self.scales[feature]) {
-            Column { count: 0.0, .. } => 1.0,
-            Column { count, squares, .. } => (squares / self.rows.max(count)).sqrt(),
+            FeatureSums { count: 0.0, .. } => 1.0,
+            FeatureSums { count, squares, .. } => (squares / self.rows.max(count)).sqrt(),
         }
     }
 
@@ -109,7 +112,8 @@ mod tests {
     #[test]
     fn a_forged_nan_gets_the_largest_scale() {
         let nan = f64::from_bits(u64::MAX);
-        let columns = vec![Column { count: nan, sum: nan, squares: nan, ..Column::default() }];
+        let columns =
+            vec![FeatureSums { count: nan, sum: nan, squares: nan, ..FeatureSums::default() }];
         let profile = Profile::of(&Statistics { rows: 2.0, columns, ..Statistics::default() });
         assert_eq!(profile.unwrap().scales[0][0], 255);
     }

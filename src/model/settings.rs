@@ -9,7 +9,7 @@ use crate::error::{Result, quoted};
 use crate::objective::{ClassOptions, ClassWeight, Criterion, Loss, Task};
 use crate::{ensure, error};
 
-pub const MOST_THREADS: usize = 256;
+pub const MAX_THREADS: usize = 256;
 /// Each block has a copy of the weights. By default they take no more than this between them.
 const MAX_COPIED_BYTES: f64 = 1e9;
 
@@ -75,7 +75,7 @@ settings! {
     l2 as "l2": Option<f64> = None, |it| it.unless_auto(Given::not_negative);
     l1 as "l1": f64 = 0.0, |it| it.not_negative();
     threads as "threads": Option<usize> = None,
-        |it| it.unless_auto(|it| Ok(it.whole(1, MOST_THREADS as u64)? as usize));
+        |it| it.unless_auto(|it| Ok(it.whole(1, MAX_THREADS as u64)? as usize));
     update_frequency as "updateFrequency": Option<usize> = None,
         |it| it.unless_auto(|it| Ok(it.whole(1, 1 << 30)? as usize));
     combiner as "combiner": Combiner = Combiner::Subspace, |it| it.one_of(COMBINERS.into_iter());
@@ -156,7 +156,7 @@ impl Settings {
             }
         }
         ensure!(
-            self.threads.is_none_or(|threads| (1..=MOST_THREADS).contains(&threads))
+            self.threads.is_none_or(|threads| (1..=MAX_THREADS).contains(&threads))
                 && self.update_frequency != Some(0),
             InvalidOption,
             "threads and updateFrequency are out of range"
@@ -194,6 +194,6 @@ impl Settings {
             None => 1.0 + (passes - 1.0).max(0.5) * work_per_pass / BASIS_WORK,
         };
         let useful = by_work.min(MAX_COPIED_BYTES / (4.0 * weights)) as usize;
-        self.threads.unwrap_or(cores.min(useful).clamp(1, MOST_THREADS))
+        self.threads.unwrap_or(cores.min(useful).clamp(1, MAX_THREADS))
     }
 }

@@ -73,7 +73,8 @@ impl Model {
             _ => 0.0,
         })?;
         memory::collected(ranked.iter().take(count).map(|&place| {
-            let (feature, weight) = (place as usize % self.features, self.weights[place as usize]);
+            let feature = place as usize % self.features;
+            let weight = self.weights[place as usize];
             let label = class_at(place as usize, weight.into())
                 .and_then(|class| self.classes.get(class).cloned());
             let name = self.recipe.feature_name(feature).unwrap_or_else(|| feature.to_string());

@@ -59,8 +59,8 @@ impl Model {
                 "precision and recall must be above 0 and up to 1, not {share}"
             );
         }
-        let ((lists, _), scores) =
-            (label_lists(data.labels()?, &self.classes)?, self.scores(data, work).await?);
+        let (lists, _) = label_lists(data.labels()?, &self.classes)?;
+        let scores = self.scores(data, work).await?;
         let mut ranking = Ranking::new(usize::MAX);
         for (row, scores) in scores.chunks_exact(self.outputs()).enumerate() {
             if self.task == Task::Labels || lists.row(row) != [UNKNOWN] {
@@ -76,8 +76,8 @@ impl Model {
         })?;
         let at = aim.choose(&cuts, positives)?;
         // Halfway to the next score, so that rounding cannot move a row across.
-        let (kept, next) =
-            (cuts[at].score, cuts.get(at + 1).map_or(cuts[at].score - 1.0, |cut| cut.score));
+        let kept = cuts[at].score;
+        let next = cuts.get(at + 1).map_or(cuts[at].score - 1.0, |cut| cut.score);
         self.with_threshold(self.threshold_at(kept.midpoint(next).max(next.next_up()).into()))
     }
 }

@@ -47,7 +47,7 @@ pub struct Pass {
 
 /// How the rows have been learned, by counts that are the same on any pool.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Counts {
+pub struct RowCounts {
     pub rows: u64,
     pub parallel_rows: u64,
     pub blocks: u64,
@@ -95,7 +95,7 @@ pub struct Training {
     /// The factor that was folded into the weights.
     pub temperature: Option<f64>,
     pub converged: bool,
-    pub counts: Counts,
+    pub counts: RowCounts,
     pub profile: Profile,
     pub warnings: Vec<Warning>,
     pub checkpoint: Option<Arc<Checkpoint>>,
@@ -150,7 +150,7 @@ impl Training {
             gap: None,
             temperature: None,
             converged: false,
-            counts: Counts::default(),
+            counts: RowCounts::default(),
             profile: Profile::default(),
             warnings: Vec::new(),
             checkpoint: None,

@@ -1,6 +1,6 @@
 //! The best model without weights, where training starts.
 
-use super::{Census, Criterion, Examples, Loss, Targets, Task};
+use super::{Criterion, Examples, LabelCounts, Loss, Targets, Task};
 
 /// Values that stand for all in a quantile.
 const SAMPLE: usize = 2001;
@@ -15,7 +15,7 @@ pub(super) fn quantile_of(count: usize, value: &dyn Fn(usize) -> f64, quantile: 
     if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(place, f64::total_cmp).1 }
 }
 
-/// A standard deviation that wild values do not move. Where most values are equal it comes from the
+/// A standard deviation that outlying values do not move. Where most values are equal it comes from the
 /// others, and where all are it is 0.
 pub fn spread_of(count: usize, value: &dyn Fn(usize) -> f64) -> f64 {
     let median = quantile_of(count, value, 0.5);
@@ -36,15 +36,20 @@ pub struct Baseline {
 
 impl Baseline {
     /// For a regression, `first` stand for all the rows.
-    pub fn of(criterion: &Criterion, targets: &Targets, census: &Census, first: &Examples) -> Self {
+    pub fn of(
+        criterion: &Criterion,
+        targets: &Targets,
+        label_counts: &LabelCounts,
+        first: &Examples,
+    ) -> Self {
         if criterion.task == Task::Regression {
-            return Self::of_numbers(criterion, census.mean() - targets.offset, first);
+            return Self::of_numbers(criterion, label_counts.mean() - targets.offset, first);
         }
         // Half a row more of each class keeps a missing one's bias finite.
         let kinds = if criterion.task == Task::Labels { 2 } else { targets.classes.len() };
-        let total = targets.total_weight(census) + targets.mean_weight * 0.5 * kinds as f64;
+        let total = targets.total_weight(label_counts) + targets.mean_weight * 0.5 * kinds as f64;
         let share = |part: f64| (part + 0.5 * targets.mean_weight) / total;
-        let shares: Vec<f64> = targets.weighted_totals(census).map(share).collect();
+        let shares: Vec<f64> = targets.weighted_totals(label_counts).map(share).collect();
         let information = |share: f64| -share * libm::log(share);
         let mut loss: f64 = shares.iter().map(|&share| information(share)).sum();
         if criterion.task == Task::Labels {
@@ -62,12 +67,13 @@ impl Baseline {
     fn of_numbers(criterion: &Criterion, mean: f64, first: &Examples) -> Self {
         let quantile = |q| quantile_of(first.rows(), &|row| first.facts[row].target.into(), q);
         let bias = criterion.loss.function().constant(criterion, mean, &quantile);
-        let (mut loss, mut counted) = (0.0, 0.0);
+        let mut loss = 0.0;
+        let mut counted = 0.0;
         for facts in &first.facts {
             let own = criterion.at(bias as f32, facts.target).loss;
             let share = f64::from(facts.weight) / first.rows() as f64;
             loss += share * f64::from(own);
-            counted += share * f64::from(own.min(criterion.most_counted()));
+            counted += share * f64::from(own.min(criterion.max_counted()));
         }
         Self { bias: vec![bias], loss, counted }
     }

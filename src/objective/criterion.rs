@@ -3,7 +3,7 @@
 use wide::f32x4;
 
 use super::{Loss, Task};
-use crate::simd::{MOST_EXPONENT, exp_negative, larger, splat, total, update, vector};
+use crate::simd::{MAX_EXPONENT, exp_negative, larger, splat, total, update, vector};
 
 /// A loss with all that it needs to judge a score.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +50,7 @@ impl Criterion {
         self.loss.function().typical_curvature(self)
     }
 
-    pub fn most_counted(&self) -> f32 {
+    pub fn max_counted(&self) -> f32 {
         self.loss.function().max_counted(self)
     }
 
@@ -83,14 +83,17 @@ impl Criterion {
         // The targets, until each is replaced. Padding is so far on the right side that it adds 0.
         curvatures.fill(0.0);
         truth.iter().for_each(|&output| curvatures[output as usize] = 1.0);
-        scores[outputs..].fill(-2.0 * MOST_EXPONENT);
-        let (mut loss, mut bound) = (f32x4::ZERO, f32x4::ZERO);
+        scores[outputs..].fill(-2.0 * MAX_EXPONENT);
+        let mut loss = f32x4::ZERO;
+        let mut bound = f32x4::ZERO;
         for (score, curvature) in
             scores.as_chunks_mut().0.iter_mut().zip(curvatures.as_chunks_mut().0)
         {
             let point = self.at_four(f32x4::new(*score), f32x4::new(*curvature));
-            (*score, *curvature) = (point.slope.to_array(), point.floored_curvature().to_array());
-            (loss, bound) = (loss + point.loss, bound.fast_max(point.bound));
+            *score = point.slope.to_array();
+            *curvature = point.floored_curvature().to_array();
+            loss += point.loss;
+            bound = bound.fast_max(point.bound);
         }
         (total(loss), bound.to_array().into_iter().fold(0.0, larger))
     }
@@ -98,7 +101,8 @@ impl Criterion {
 
 #[inline(always)]
 fn softmax(scores: &mut [f32], curvatures: &mut [f32], classes: usize, class: usize) -> (f32, f32) {
-    let (first, vectors) = (scores[0], scores.len() / 4);
+    let first = scores[0];
+    let vectors = scores.len() / 4;
     scores[classes..].fill(first);
     let tops = (0..vectors).fold(splat(first), |top, at| top.fast_max(vector(scores, at)));
     let top = tops.to_array().into_iter().fold(first, larger);
@@ -111,9 +115,11 @@ fn softmax(scores: &mut [f32], curvatures: &mut [f32], classes: usize, class: us
     let share = 1.0 / (own + others);
     update(scores, |_, odds| odds * splat(share));
     update(curvatures, |at, _| vector(scores, at) * (f32x4::ONE - vector(scores, at)));
-    let (right, wrong) = (own * share, others * share);
+    let right = own * share;
+    let wrong = others * share;
     let loss = behind + libm::log1pf(others + (own - 1.0));
-    (scores[class], curvatures[class]) = (-wrong, wrong * larger(right, 0.05 / (1.0 + loss)));
+    scores[class] = -wrong;
+    curvatures[class] = wrong * larger(right, 0.05 / (1.0 + loss));
     (loss, wrong * larger(right, 0.5))
 }
 
@@ -133,8 +139,10 @@ mod tests {
     #[test]
     fn logistic_loss_matches_its_formula() {
         for score in (-3000..3000).map(|step| step as f32 / 100.0) {
-            let (point, z) = (criterion(Loss::Logistic).at(score, 1.0), f64::from(score));
-            let (loss, wrong) = ((-z).exp().ln_1p(), 1.0 / (1.0 + z.exp()));
+            let point = criterion(Loss::Logistic).at(score, 1.0);
+            let z = f64::from(score);
+            let loss = (-z).exp().ln_1p();
+            let wrong = 1.0 / (1.0 + z.exp());
             close(point.loss, loss, 3e-6 * loss);
             close(-point.slope, wrong, 3e-6 * wrong);
             close(point.curvature, wrong * (1.0 - wrong), 1e-6);

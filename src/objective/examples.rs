@@ -35,7 +35,7 @@ impl Examples {
     }
 
     /// The outputs that are right for a row. `class` is room for its only one.
-    #[inline(always)]
+    #[inline]
     pub fn truth<'a>(&'a self, row: usize, class: &'a mut [u32; 1]) -> &'a [u32] {
         class[0] = self.facts[row].target as u32;
         if self.sets.ends.is_empty() { class } else { self.sets.row(row) }

@@ -44,8 +44,8 @@ pub unsafe fn dot_sparse<const STRIDE: usize>(
 ) -> f32 {
     // SAFETY: by the caller.
     let weight = |j: u32| unsafe { cells.load::<1>(j as usize, j as usize * STRIDE)[0] };
-    let ((quads, last_indices), (lanes, last_values)) =
-        (indices.as_chunks::<4>(), values.as_chunks::<4>());
+    let (quads, last_indices) = indices.as_chunks::<4>();
+    let (lanes, last_values) = values.as_chunks::<4>();
     let mut sums = f32x4::ZERO;
     for (&[a, b, c, d], &x) in quads.iter().zip(lanes) {
         sums += f32x4::from([weight(a), weight(b), weight(c), weight(d)]) * f32x4::from(x);
@@ -57,8 +57,8 @@ pub unsafe fn dot_sparse<const STRIDE: usize>(
 /// Visits entries four at a time, which the compiler does not do for wasm and V8 gains from.
 #[inline(always)]
 pub fn for_each_entry(indices: &[u32], values: &[f32], mut visit: impl FnMut(usize, f32)) {
-    let ((quads, last_indices), (lanes, last_values)) =
-        (indices.as_chunks::<4>(), values.as_chunks::<4>());
+    let (quads, last_indices) = indices.as_chunks::<4>();
+    let (lanes, last_values) = values.as_chunks::<4>();
     for (&j, &x) in quads.iter().zip(lanes) {
         for n in 0..4 {
             visit(j[n] as usize, x[n]);
@@ -104,8 +104,8 @@ pub fn multiply_dense(values: &mut [f32], factors: &[f32], times: f32) {
 }
 
 pub fn dot_dense(weights: &[f32], values: &[f32]) -> f32 {
-    let ((w, last_weights), (x, last_values)) =
-        (weights.as_chunks::<16>(), values.as_chunks::<16>());
+    let (w, last_weights) = weights.as_chunks::<16>();
+    let (x, last_values) = values.as_chunks::<16>();
     let mut sums = [f32x4::ZERO; 4];
     for (w, x) in w.iter().zip(x) {
         for (at, sum) in sums.iter_mut().enumerate() {
@@ -181,7 +181,8 @@ unsafe fn dot_run<const N: usize>(
 ) {
     let mut sums = [f32x4::ZERO; N];
     for (&j, &x) in indices.iter().zip(values) {
-        let (j, at) = (j as usize, j as usize * stride + first);
+        let at = j as usize * stride + first;
+        let j = j as usize;
         for (n, sum) in sums.iter_mut().enumerate() {
             // SAFETY: by the caller.
             *sum += f32x4::new(unsafe { cells.load(j, at + 4 * n) }) * splat(x);
@@ -224,7 +225,8 @@ pub struct Strided<'a> {
 /// sums += left·right, where the lines of `sums` and `right` have `lanes` numbers, a multiple of 4.
 #[inline(never)]
 pub fn multiply_add(sums: &mut [f32], left: Strided, right: &[f32], lanes: usize) {
-    let (lines, steps) = (sums.len() / lanes, right.len() / lanes);
+    let lines = sums.len() / lanes;
+    let steps = right.len() / lanes;
     if lines == 0 || steps == 0 {
         return;
     }
@@ -259,7 +261,8 @@ unsafe fn tile<const LINES: usize, const VECTORS: usize>(
     (line, lane): (usize, usize),
 ) {
     let mut tile = [[f32x4::ZERO; VECTORS]; LINES];
-    let (mut from_left, mut from_right) = (line * left.line_stride, lane);
+    let mut from_left = line * left.line_stride;
+    let mut from_right = lane;
     while from_right < right.len() {
         // SAFETY: by the caller.
         unsafe {
@@ -271,7 +274,8 @@ unsafe fn tile<const LINES: usize, const VECTORS: usize>(
                 }
             }
         }
-        (from_left, from_right) = (from_left + left.step_stride, from_right + lanes);
+        from_left += left.step_stride;
+        from_right += lanes;
     }
     for (i, own) in tile.iter().enumerate() {
         let sums = &mut sums[(line + i) * lanes + lane..][..4 * VECTORS];

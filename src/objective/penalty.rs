@@ -16,7 +16,7 @@ pub struct Penalty {
 
 impl Penalty {
     /// L2's second derivative in one of that feature's weights.
-    #[inline(always)]
+    #[inline]
     pub fn curvature(&self, feature: usize) -> f64 {
         self.l2 * self.roots.get(feature).map_or(1.0, |&root| f64::from(root).powi(2))
     }
@@ -34,7 +34,8 @@ impl Penalty {
         if self.l2 == 0.0 {
             return 0.0;
         }
-        let (lanes, l2) = (dimensions.lanes(), times * self.l2);
+        let lanes = dimensions.lanes();
+        let l2 = times * self.l2;
         let weights = &weights[places.start..places.end.min(dimensions.biases())];
         let mut own = weights.to_vec();
         let first = places.start / lanes;

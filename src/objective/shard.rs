@@ -6,7 +6,7 @@ use std::ops::Range;
 use wide::{f32x4, f64x2};
 
 use super::kernel::{self, Strided};
-use super::{Criterion, Dimensions, Examples, Gather, Moments, Weights};
+use super::{Criterion, CurvatureMoments, Dimensions, Examples, Gather, Weights};
 use crate::error::Result;
 use crate::memory;
 use crate::simd::{Private, splat, total, update, vector};
@@ -15,7 +15,7 @@ use crate::tensor::Matrix;
 const BATCH: usize = 32;
 
 /// Invariant: the examples have no more columns than the weights have features.
-pub struct Job<'a> {
+pub struct ShardJob<'a> {
     pub criterion: Criterion,
     pub weights: &'a Weights,
     pub examples: &'a Examples,
@@ -34,7 +34,7 @@ pub struct Shard {
     recent: Private,
     recent_rows: usize,
     earlier: Vec<f64>,
-    pub moments: Option<Moments>,
+    pub moments: Option<CurvatureMoments>,
     /// For each row of a batch and each lane: the score and then the slope, and the curvature.
     slopes: Private,
     curvatures: Private,
@@ -47,7 +47,10 @@ impl Shard {
         let mut moments = None;
         if gather == Gather::Curvature {
             let squares = if dimensions.outputs > 1 { dimensions.zeros()? } else { Vec::new() };
-            moments = Some(Moments { shared: memory::zeroed(dimensions.features + 1)?, squares });
+            moments = Some(CurvatureMoments {
+                shared: memory::zeroed(dimensions.features + 1)?,
+                squares,
+            });
         }
         Ok(Self {
             dimensions,
@@ -97,7 +100,9 @@ impl Shard {
             *recent = (f64::from(*recent) + earlier) as f32;
         }
         let (shared, squares) = match &mut self.moments {
-            Some(Moments { shared, squares }) => (shared.as_flattened_mut(), &mut squares[..]),
+            Some(CurvatureMoments { shared, squares }) => {
+                (shared.as_flattened_mut(), &mut squares[..])
+            }
             None => Default::default(),
         };
         let one = std::slice::from_mut;
@@ -105,7 +110,7 @@ impl Shard {
     }
 
     /// `row_curvatures` has room for the rows if curvature is gathered.
-    pub fn add(&mut self, job: &Job, rows: &[u32], row_curvatures: &mut [f32]) {
+    pub fn add(&mut self, job: &ShardJob, rows: &[u32], row_curvatures: &mut [f32]) {
         let mut outputs = row_curvatures.chunks_mut(BATCH);
         for batch in rows.chunks(BATCH) {
             if self.dimensions.outputs == 1 {
@@ -128,12 +133,14 @@ impl Shard {
 
     /// For one output.
     #[inline(never)]
-    fn add_narrow(&mut self, job: &Job, batch: &[u32]) {
-        let (x, weights) = (&job.examples.x, &job.weights.values[..]);
-        let (bias, [mut scores, mut targets, mut shares]) =
-            (weights[weights.len() - 1], [[0.0; BATCH]; 3]);
+    fn add_narrow(&mut self, job: &ShardJob, batch: &[u32]) {
+        let x = &job.examples.x;
+        let weights = &job.weights.values[..];
+        let bias = weights[weights.len() - 1];
+        let [mut scores, mut targets, mut shares] = [[0.0; BATCH]; 3];
         for (at, &row) in batch.iter().enumerate() {
-            let (facts, row) = (job.examples.facts[row as usize], x.row(row as usize));
+            let facts = job.examples.facts[row as usize];
+            let row = x.row(row as usize);
             let dot = match row.indices() {
                 // SAFETY: by the job's invariant. Nothing is stored.
                 Some(indices) => unsafe {
@@ -141,10 +148,12 @@ impl Shard {
                 },
                 None => kernel::dot_dense(&weights[..x.columns()], row.values()),
             };
-            (scores[at], targets[at], shares[at]) = (dot + bias, facts.target, facts.weight);
+            scores[at] = dot + bias;
+            targets[at] = facts.target;
+            shares[at] = facts.weight;
         }
-        let (most, [mut loss, mut counted, mut slope]) =
-            (job.criterion.most_counted(), [f32x4::ZERO; 3]);
+        let most = job.criterion.max_counted();
+        let [mut loss, mut counted, mut slope] = [f32x4::ZERO; 3];
         for at in 0..batch.len().div_ceil(4) {
             let point = job.criterion.at_four(vector(&scores, at), vector(&targets, at));
             // A row of no weight adds nothing, whatever its score.
@@ -177,10 +186,12 @@ impl Shard {
 
     /// For several outputs.
     #[inline(never)]
-    fn add_wide(&mut self, job: &Job, batch: &[u32]) {
-        let (examples, weights, dimensions) =
-            (job.examples, &job.weights.values[..], self.dimensions);
-        let (x, lanes) = (&examples.x, dimensions.lanes());
+    fn add_wide(&mut self, job: &ShardJob, batch: &[u32]) {
+        let examples = job.examples;
+        let weights = &job.weights.values[..];
+        let dimensions = self.dimensions;
+        let x = &examples.x;
+        let lanes = dimensions.lanes();
         let slopes = &mut self.slopes[..batch.len() * lanes];
         for (at, (&row, scores)) in batch.iter().zip(slopes.chunks_exact_mut(lanes)).enumerate() {
             let row = x.row(row as usize);
@@ -201,7 +212,8 @@ impl Shard {
         }
         let lines = slopes.chunks_exact_mut(lanes).zip(self.curvatures.chunks_exact_mut(lanes));
         for (&row, (scores, curvatures)) in batch.iter().zip(lines) {
-            let (mut class, weight) = ([0], examples.facts[row as usize].weight);
+            let mut class = [0];
+            let weight = examples.facts[row as usize].weight;
             update(scores, |at, dot| dot + vector(&weights[dimensions.biases()..], at));
             let truth = examples.truth(row as usize, &mut class);
             let (loss, _) = job.criterion.at_outputs(scores, curvatures, dimensions.outputs, truth);
@@ -213,7 +225,7 @@ impl Shard {
         if job.gather > Gather::Loss {
             scatter::<false>(x, batch, &self.packed, slopes, &mut self.recent);
         }
-        if let Some(Moments { squares, .. }) = &mut self.moments {
+        if let Some(CurvatureMoments { squares, .. }) = &mut self.moments {
             self.packed.iter_mut().for_each(|x| *x *= *x);
             scatter::<true>(x, batch, &self.packed, &self.curvatures[..slopes.len()], squares);
         }
@@ -221,16 +233,17 @@ impl Shard {
 
     #[inline(never)]
     fn add_moments(&mut self, x: &Matrix, batch: &[u32], row_curvatures: &mut [f32]) {
-        let Some(Moments { shared, .. }) = &mut self.moments else { return };
-        let (shared, lines) =
-            (&mut shared[..], self.curvatures.chunks_exact(self.dimensions.lanes()));
+        let Some(CurvatureMoments { shared, .. }) = &mut self.moments else { return };
+        let shared = &mut shared[..];
+        let lines = self.curvatures.chunks_exact(self.dimensions.lanes());
         assert!(x.columns() < shared.len());
         for ((&row, own), line) in batch.iter().zip(row_curvatures).zip(lines) {
             *own = line.iter().sum();
             if *own == 0.0 {
                 continue;
             }
-            let (row, h) = (x.row(row as usize), f64::from(*own));
+            let row = x.row(row as usize);
+            let h = f64::from(*own);
             let add = |sums: &mut [f64; 2], x: f32| {
                 let x = f64::from(x);
                 *sums =

@@ -3,7 +3,7 @@
 //! Rows are dealt to a fixed number of shards, whose sums are added in order, so the bits are the
 //! same on any pool.
 
-use super::shard::{Job, Shard};
+use super::shard::{Shard, ShardJob};
 use super::{Criterion, Examples, Penalty, Vector, Weights};
 use crate::constants::STRETCH_WORK;
 use crate::error::Result;
@@ -27,7 +27,7 @@ pub enum Gather {
 }
 
 /// Means over the rows, with h a row's curvature summed over the outputs.
-pub struct Moments {
+pub struct CurvatureMoments {
     /// Of h·x and h·x², for each feature and then for the bias, whose x is 1.
     pub shared: Vec<[f64; 2]>,
     /// Of each output's own curvature times x², laid out as weights are; empty for one output.
@@ -41,7 +41,7 @@ pub struct Evaluation {
     pub penalty: f64,
     /// Of the loss and L2.
     pub gradient: Vector,
-    pub moments: Option<Moments>,
+    pub moments: Option<CurvatureMoments>,
 }
 
 pub struct Sweep {
@@ -71,7 +71,9 @@ impl Sweep {
         rows_by_worker: &mut Vec<u64>,
         work: &Work,
     ) -> Result<Vec<f32>> {
-        let (x, dimensions, count) = (&examples.x, self.weights.dimensions, self.shards.len());
+        let x = &examples.x;
+        let dimensions = self.weights.dimensions;
+        let count = self.shards.len();
         assert!(x.columns() <= dimensions.features);
         let each = row_work(examples.entries_per_row(), dimensions.outputs, x.is_dense());
         let waves = (rows.len() as f64 * each / (STRETCH_WORK * count as f64)).ceil().max(1.0);
@@ -81,7 +83,7 @@ impl Sweep {
         for shard in &mut self.shards {
             shard.make_room(x, rows.len().div_ceil(count) + step > flush_rows, flush_rows)?;
         }
-        let job = Job {
+        let job = ShardJob {
             criterion: self.criterion,
             weights: &self.weights,
             examples,
@@ -108,7 +110,7 @@ impl Sweep {
         Ok(curvatures)
     }
 
-    /// The sum of the rows' weighted losses, with those of wild targets capped.
+    /// The sum of the rows' weighted losses, with those of outlying targets capped.
     pub fn counted(&self) -> f64 {
         self.shards.iter().map(|shard| shard.counted).sum()
     }
@@ -116,7 +118,8 @@ impl Sweep {
     /// Adds all shards to the first, and gives its sums.
     pub fn sums(&mut self) -> ([&mut [f64]; 3], [&mut [f32]; 2]) {
         while let Some(mut last) = (self.shards.len() > 1).then(|| self.shards.pop()).flatten() {
-            let (mut to, from) = (self.shards[0].sums(), last.sums());
+            let mut to = self.shards[0].sums();
+            let from = last.sums();
             for (sums, more) in to.0.iter_mut().zip(&from.0) {
                 sums.iter_mut().zip(&**more).for_each(|(sum, more)| *sum += more);
             }
@@ -129,8 +132,9 @@ impl Sweep {
 
     /// `rows` is the total weight of those that were added.
     pub fn finish(mut self, rows: f64, penalty: &Penalty, work: &Work) -> Result<Evaluation> {
-        let (dimensions, weights, share) =
-            (self.weights.dimensions, &self.weights.values, 1.0 / rows);
+        let dimensions = self.weights.dimensions;
+        let weights = &self.weights.values;
+        let share = 1.0 / rows;
         let mut gradient = dimensions.zeros()?;
         let penalty = dimensions.fill_and_sum(&mut gradient, work, &|places, gradient| {
             self.shards
@@ -139,10 +143,13 @@ impl Sweep {
             penalty.add_l2(dimensions, weights, places.clone(), 1.0, gradient)
                 + penalty.l1_value(dimensions, weights, places)
         });
-        let (loss, counted) =
-            (self.shards.iter().map(|shard| shard.loss).sum::<f64>(), self.counted());
-        let moments =
-            self.shards.iter_mut().filter_map(|shard| shard.moments.take()).reduce(Moments::plus);
+        let loss = self.shards.iter().map(|shard| shard.loss).sum::<f64>();
+        let counted = self.counted();
+        let moments = self
+            .shards
+            .iter_mut()
+            .filter_map(|shard| shard.moments.take())
+            .reduce(CurvatureMoments::plus);
         let moments = moments.map(|sums| sums.times(share));
         Ok(Evaluation {
             loss: loss * share,
@@ -154,7 +161,7 @@ impl Sweep {
     }
 }
 
-impl Moments {
+impl CurvatureMoments {
     fn plus(mut self, other: Self) -> Self {
         let shared = self.shared.as_flattened_mut().iter_mut().zip(other.shared.as_flattened());
         shared.for_each(|(sum, more)| *sum += more);

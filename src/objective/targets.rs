@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Census, Examples, Loss, RowFacts, Task, UNKNOWN, class_ids, classes_of, label_lists, place_of,
-    regression_targets,
+    Examples, LabelCounts, Loss, RowFacts, Task, UNKNOWN, class_ids, classes_of, label_lists,
+    place_of, regression_targets,
 };
 use crate::data::{Dataset, IdLists, Label, Labels};
 use crate::error::{Error, Result};
@@ -67,15 +67,15 @@ pub struct Targets {
 impl Targets {
     /// `fixed` are the task and the classes of a model that training starts from.
     pub fn new(
-        census: &Census,
+        label_counts: &LabelCounts,
         loss: Loss,
         settings: ClassOptions,
         fixed: Option<(Task, &[Label])>,
     ) -> Result<Self> {
-        ensure!(census.rows > 0.0, InvalidData, "there are no rows to train on");
+        ensure!(label_counts.rows > 0.0, InvalidData, "there are no rows to train on");
         let task = match fixed {
             Some((task, _)) => task,
-            None if census.has_sets => Task::Labels,
+            None if label_counts.has_sets => Task::Labels,
             None => loss.usual_task(),
         };
         let is_even =
@@ -90,20 +90,20 @@ impl Targets {
             (_, Some((_, fixed)), _) => fixed.to_vec(),
             (_, _, Some(given)) => sorted_classes(given)?,
             (Task::Labels, ..) => {
-                ensure!(!census.classes.is_empty(), InvalidData, "no row has a label");
-                census.classes.clone()
+                ensure!(!label_counts.classes.is_empty(), InvalidData, "no row has a label");
+                label_counts.classes.clone()
             }
-            _ => plausible_classes(census)?,
+            _ => plausible_classes(label_counts)?,
         };
         let mut class_weights = vec![1.0; classes.len()];
         match settings.class_weight {
             ClassWeight::Equal => {}
             ClassWeight::Balanced => {
                 for (weight, total) in
-                    class_weights.iter_mut().zip(classes.iter().map(|c| census.total_of(c)))
+                    class_weights.iter_mut().zip(classes.iter().map(|c| label_counts.total_of(c)))
                 {
                     *weight = if total > 0.0 {
-                        census.total / (classes.len() as f64 * total)
+                        label_counts.total / (classes.len() as f64 * total)
                     } else {
                         1.0
                     };
@@ -128,7 +128,7 @@ impl Targets {
             class_weights[1] *= settings.positive_weight;
         }
         let mut targets = Self { task, classes, class_weights, mean_weight: 1.0, offset: 0.0 };
-        targets.mean_weight = targets.total_weight(census) / census.rows;
+        targets.mean_weight = targets.total_weight(label_counts) / label_counts.rows;
         Ok(targets)
     }
 
@@ -136,25 +136,30 @@ impl Targets {
         self.task.outputs(self.classes.len())
     }
 
-    pub(super) fn weighted_totals(&self, census: &Census) -> impl Iterator<Item = f64> {
+    pub(super) fn weighted_totals(&self, label_counts: &LabelCounts) -> impl Iterator<Item = f64> {
         self.classes
             .iter()
             .zip(&self.class_weights)
-            .map(|(class, weight)| weight * census.total_of(class))
+            .map(|(class, weight)| weight * label_counts.total_of(class))
     }
 
-    pub fn total_weight(&self, census: &Census) -> f64 {
-        if self.task == Task::Classes { self.weighted_totals(census).sum() } else { census.total }
+    pub fn total_weight(&self, label_counts: &LabelCounts) -> f64 {
+        if self.task == Task::Classes {
+            self.weighted_totals(label_counts).sum()
+        } else {
+            label_counts.total
+        }
     }
 
     /// The rows of `data`, whose features are `x`. `first_row` is the number of the first, for errors.
     pub fn examples(&self, x: Matrix, data: &Dataset, first_row: u64) -> Result<Examples> {
         let labels = data.labels()?;
-        let (mut facts, mut sets) =
-            (memory::filled(RowFacts::default(), data.rows())?, IdLists::default());
+        let mut facts = memory::filled(RowFacts::default(), data.rows())?;
+        let mut sets = IdLists::default();
         let mut set = |row: usize, target: f64, weight: f64| {
             let weight = data.weight(row) * weight / self.mean_weight;
-            (facts[row].target, facts[row].weight) = (target as f32, weight as f32);
+            facts[row].target = target as f32;
+            facts[row].weight = weight as f32;
         };
         let unknown = |row: usize| unknown_label(first_row + row as u64, &labels.get(row));
         match self.task {
@@ -211,21 +216,23 @@ fn sorted_classes(given: &[Label]) -> Result<Vec<Label>> {
     Ok(classes)
 }
 
-fn plausible_classes(census: &Census) -> Result<Vec<Label>> {
-    let count = census.classes.len();
+fn plausible_classes(label_counts: &LabelCounts) -> Result<Vec<Label>> {
+    let count = label_counts.classes.len();
     ensure!(
         count >= 2,
         InvalidData,
         "every row has the label {}, and a classifier needs two classes: add rows of another, or list all in the classes option",
-        census.classes[0]
+        label_counts.classes[0]
     );
-    let fractional =
-        census.classes.iter().any(|class| matches!(class, Label::Number(x) if x.fract() != 0.0));
+    let fractional = label_counts
+        .classes
+        .iter()
+        .any(|class| matches!(class, Label::Number(x) if x.fract() != 0.0));
     ensure!(
-        count <= 20 || !(fractional || count as f64 > 0.5 * census.rows),
+        count <= 20 || !(fractional || count as f64 > 0.5 * label_counts.rows),
         InvalidData,
         "{count} different labels in {} rows do not look like classes: to predict a number pass loss: 'squared', or else list them in the classes option",
-        census.rows
+        label_counts.rows
     );
-    Ok(census.classes.clone())
+    Ok(label_counts.classes.clone())
 }

@@ -15,7 +15,7 @@ const SLICE: usize = 1 << 13;
 pub type Vector = Arc<Vec<f32>>;
 
 /// Work on some places of a vector, which it is given.
-type Task<'a, R> = &'a (dyn Fn(Range<usize>, &mut [f32]) -> R + Sync);
+type VectorTask<'a, R> = &'a (dyn Fn(Range<usize>, &mut [f32]) -> R + Sync);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dimensions {
@@ -25,13 +25,13 @@ pub struct Dimensions {
 
 impl Dimensions {
     /// The outputs with their padding.
-    #[inline(always)]
+    #[inline]
     pub fn lanes(self) -> usize {
         if self.outputs == 1 { 1 } else { self.outputs.next_multiple_of(4) }
     }
 
     /// Where the biases begin.
-    #[inline(always)]
+    #[inline]
     pub fn biases(self) -> usize {
         self.features.saturating_mul(self.lanes())
     }
@@ -49,7 +49,12 @@ impl Dimensions {
     }
 
     /// Runs the task on slices of whole features, and gives its results in order.
-    pub fn fill<R: Default + Send>(self, vector: &mut [f32], work: &Work, task: Task<R>) -> Vec<R> {
+    pub fn fill<R: Default + Send>(
+        self,
+        vector: &mut [f32],
+        work: &Work,
+        task: VectorTask<R>,
+    ) -> Vec<R> {
         let mut parts: Vec<_> =
             vector.chunks_mut(self.slice()).map(|part| (part, R::default())).collect();
         work.each(&mut parts, |at, (part, result)| {
@@ -59,12 +64,12 @@ impl Dimensions {
     }
 
     /// The same, with the results added up.
-    pub fn fill_and_sum(self, vector: &mut [f32], work: &Work, task: Task<f64>) -> f64 {
+    pub fn fill_and_sum(self, vector: &mut [f32], work: &Work, task: VectorTask<f64>) -> f64 {
         self.fill(vector, work, task).iter().sum()
     }
 
     /// Adds up `task` over slices of the first `length` places. Each has scratch of its own length.
-    pub fn sum(self, length: usize, work: &Work, task: Task<f64>) -> f64 {
+    pub fn sum(self, length: usize, work: &Work, task: VectorTask<f64>) -> f64 {
         let mut sums = vec![0.0; length.div_ceil(self.slice())];
         work.each(&mut sums, |at, sum| {
             let places = at * self.slice()..length.min((at + 1) * self.slice());
@@ -94,7 +99,9 @@ impl Dimensions {
         work: &Work,
     ) -> f64 {
         self.fill_and_sum(to, work, &|places, to| {
-            let (from, kept, times) = (&from[places.clone()], kept as f32, times as f32);
+            let from = &from[places.clone()];
+            let kept = kept as f32;
+            let times = times as f32;
             match only {
                 None => mix_dense((kept, to), (times, from)),
                 Some(only) => to
@@ -115,7 +122,8 @@ impl Dimensions {
         other: &[f32],
         work: &Work,
     ) -> Result<(Vec<f32>, f64)> {
-        let (mut sum, times) = (self.zeros()?, times as f32);
+        let mut sum = self.zeros()?;
+        let times = times as f32;
         let product = self.fill_and_sum(&mut sum, work, &|places, sum| {
             sum.copy_from_slice(&a[places.clone()]);
             add_dense(sum, &b[places.clone()], times);
@@ -149,7 +157,7 @@ impl Weights {
     }
 
     /// A feature's weight in each output.
-    #[inline(always)]
+    #[inline]
     pub fn of(&self, feature: usize) -> &[f32] {
         &self.values[feature * self.dimensions.lanes()..][..self.dimensions.outputs]
     }

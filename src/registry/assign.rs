@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
-use super::table::Entry;
-use super::tree::MOST_LEVELS;
+use super::tree::{MAX_LEVELS, NamedValue};
 use super::{Place, Registry, Value};
 use crate::data::Label;
 use crate::error::{Result, quoted};
 use crate::tensor::{Dense, Dtype, Tensor, Values};
 use crate::{ensure, error, memory};
 
-enum Change {
+enum Assignment {
     Nothing,
-    Put(Entry),
+    Put(NamedValue),
     /// Into float32 storage that others share.
     Write(Dense, Values),
 }
@@ -31,20 +30,21 @@ pub fn assign(places: &[Place], values: Vec<Value>, tie: bool) -> Result<()> {
     }
     for (place, change) in places.iter().zip(changes) {
         match change {
-            Change::Nothing => {}
-            Change::Put(entry) => place.replace(Some(entry)),
-            Change::Write(storage, values) => storage.copy_from(&values)?,
+            Assignment::Nothing => {}
+            Assignment::Put(entry) => place.replace(Some(entry)),
+            Assignment::Write(storage, values) => storage.copy_from(&values)?,
         }
     }
     Ok(())
 }
 
-fn prepare(place: &Place, value: Value, tie: bool) -> Result<Change> {
+fn prepare(place: &Place, value: Value, tie: bool) -> Result<Assignment> {
     let name = || quoted(&place.path);
     let node = place.owner.0.borrow();
     let old = node.table.get(place.key());
     if let Some(old) = old.filter(|old| old.is_tied) {
-        let (tied, given) = (old.value.type_name(), value.type_name());
+        let tied = old.value.type_name();
+        let given = value.type_name();
         ensure!(
             tied == given,
             TypeMismatch,
@@ -56,15 +56,21 @@ fn prepare(place: &Place, value: Value, tie: bool) -> Result<Change> {
     match (old.map(|old| &old.value), &value) {
         (Some(Value::Registry(old)), Value::Registry(new)) if old.id() == new.id() => {
             drop(node);
-            place.owner.0.borrow_mut().table.replace(place.key(), Some(Entry { value, is_tied }));
-            return Ok(Change::Nothing);
+            place
+                .owner
+                .0
+                .borrow_mut()
+                .table
+                .replace(place.key(), Some(NamedValue { value, is_tied }));
+            return Ok(Assignment::Nothing);
         }
         _ if !node.is_sealed => {}
         (Some(Value::Element(storage)), Value::Scalar(Label::Number(number))) => {
             return write(place, storage, Values::Float32(Arc::new(vec![*number as f32]).into()));
         }
         (Some(Value::Tensor(old @ Tensor::Dense(storage))), Value::Tensor(new)) => {
-            let (shape, given) = (old.shape(), new.shape());
+            let shape = old.shape();
+            let given = new.shape();
             ensure!(shape == given, ShapeMismatch, "{} has shape {shape}, not {given}", name());
             return write(place, storage, new.elements(Dtype::Float32, false)?);
         }
@@ -78,10 +84,10 @@ fn prepare(place: &Place, value: Value, tie: bool) -> Result<Change> {
         check_adoption(place, child)?;
     }
     place.owner.0.borrow_mut().table.make_room(place.key())?;
-    Ok(Change::Put(Entry { value, is_tied }))
+    Ok(Assignment::Put(NamedValue { value, is_tied }))
 }
 
-fn write(place: &Place, storage: &Dense, values: Values) -> Result<Change> {
+fn write(place: &Place, storage: &Dense, values: Values) -> Result<Assignment> {
     ensure!(
         (0..values.count()).all(|at| values.get(at).is_finite()),
         InvalidData,
@@ -90,7 +96,7 @@ fn write(place: &Place, storage: &Dense, values: Values) -> Result<Change> {
     );
     // Storage that a snapshot shares is copied on the first write, which can fail.
     storage.values_mut().bytes_mut()?;
-    Ok(Change::Write(storage.clone(), values))
+    Ok(Assignment::Write(storage.clone(), values))
 }
 
 fn check_adoption(place: &Place, child: &Registry) -> Result<()> {
@@ -107,9 +113,9 @@ fn check_adoption(place: &Place, child: &Registry) -> Result<()> {
         name()
     );
     ensure!(
-        levels <= MOST_LEVELS,
+        levels <= MAX_LEVELS,
         LimitExceeded,
-        "setting {} would nest registries over the limit of {MOST_LEVELS} levels",
+        "setting {} would nest registries over the limit of {MAX_LEVELS} levels",
         name()
     );
     Ok(())

@@ -1,6 +1,6 @@
 //! Merging the values that several registries have at the same paths.
 
-use super::{Merger, Place, Registry, Value, assign};
+use super::{Place, Registry, Value, assign};
 use crate::data::{Label, Terms};
 use crate::error::{Result, quoted};
 use crate::tensor::{Builder, Dtype, Form, Layout, Tensor};
@@ -26,7 +26,9 @@ pub fn merge(target: &Registry, sources: &[Registry], steps: &[Step]) -> Result<
         InvalidOption,
         "a merge needs patterns, to say which values to merge"
     );
-    let (mut paths, mut merged, mut values) = (Terms::default(), Vec::new(), Vec::<Value>::new());
+    let mut paths = Terms::default();
+    let mut merged = Vec::new();
+    let mut values = Vec::<Value>::new();
     for Step { patterns, merger } in steps {
         // For each path, the sources that have it in this step and their values.
         let mut found: Vec<Vec<(usize, Value)>> = Vec::new();
@@ -53,7 +55,8 @@ pub fn merge(target: &Registry, sources: &[Registry], steps: &[Step]) -> Result<
             let value = combine(path, parts, merger)?;
             let sources = parts.iter().map(|&(source, _)| source).collect();
             if id < values.len() {
-                (values[id], merged[id]) = (value, Merged { path: path.into(), sources });
+                values[id] = value;
+                merged[id] = Merged { path: path.into(), sources };
             } else {
                 memory::push(&mut values, value)?;
                 memory::push(&mut merged, Merged { path: path.into(), sources })?;
@@ -79,7 +82,8 @@ fn places_in(
 ) -> Result<Vec<Place>> {
     let mut places = memory::with_capacity(merged.len())?;
     for Merged { path, sources: having } in merged {
-        let (mut owner, mut source) = (target.clone(), sources[having[0]].clone());
+        let mut owner = target.clone();
+        let mut source = sources[having[0]].clone();
         let mut rest = &path[..];
         while let Some((key, deeper)) = rest.split_once('.') {
             if let Some(Value::Registry(child)) = source.place(key)?.value()? {
@@ -89,7 +93,8 @@ fn places_in(
             owner = match place.value()? {
                 Some(Value::Registry(child)) => child,
                 Some(_) => {
-                    let (path, key) = (quoted(path), quoted(key));
+                    let path = quoted(path);
+                    let key = quoted(key);
                     return Err(error!(TypeMismatch, "{path}: the target's {key} is no registry"));
                 }
                 None => {
@@ -121,7 +126,8 @@ fn combine(path: &str, parts: &[(usize, Value)], merger: &Merger) -> Result<Valu
         "every source that has {} has the weight 0",
         quoted(path)
     );
-    let (mut numbers, mut tensors) = (Vec::new(), Vec::new());
+    let mut numbers = Vec::new();
+    let mut tensors = Vec::new();
     for (source, value) in parts {
         match value {
             Value::Scalar(Label::Number(number)) if tensors.is_empty() => {
@@ -146,7 +152,8 @@ fn combine(path: &str, parts: &[(usize, Value)], merger: &Merger) -> Result<Valu
 
 /// The result is sparse if all are, and float64 unless their one type can hold it.
 fn combine_tensors(path: &str, parts: &[(usize, &Tensor)], merger: &Merger) -> Result<Tensor> {
-    let (shape, mut form) = (parts[0].1.shape(), parts[0].1.form());
+    let shape = parts[0].1.shape();
+    let mut form = parts[0].1.form();
     for (source, tensor) in parts {
         ensure!(
             tensor.shape() == shape,
@@ -167,7 +174,8 @@ fn combine_tensors(path: &str, parts: &[(usize, &Tensor)], merger: &Merger) -> R
     for (_, tensor) in parts.iter().filter(|_| form.layout != Layout::Dense) {
         tensor.for_each(&mut |at, _| entries.push(at, 1.0))?;
     }
-    let (mut result, mut numbers) = (entries.finish()?, Vec::new());
+    let mut result = entries.finish()?;
+    let mut numbers = Vec::new();
     result.update(&mut |at, _| {
         numbers.clear();
         for (source, tensor) in parts {
@@ -176,4 +184,59 @@ fn combine_tensors(path: &str, parts: &[(usize, &Tensor)], merger: &Merger) -> R
         Ok(merger.combine(&numbers))
     })?;
     result.convert(form)
+}
+
+pub struct Merger {
+    pub takes_max: bool,
+    /// One for each source, from 0 to 1e30.
+    pub weights: Vec<f64>,
+}
+
+impl Merger {
+    /// With no method, the mean: weighted if there are weights.
+    pub fn new(method: Option<&str>, weights: Option<Vec<f64>>, sources: usize) -> Result<Self> {
+        ensure!(sources > 0, InvalidData, "there is nothing to merge: the list is empty");
+        let takes_max = match (method, &weights) {
+            (None | Some("average"), _) | (Some("weighted"), Some(_)) => false,
+            (Some("max"), None) => true,
+            (Some("max"), _) => return Err(error!(InvalidOption, "method 'max' takes no weights")),
+            (Some("weighted"), _) => {
+                return Err(error!(InvalidOption, "method 'weighted' needs weights"));
+            }
+            (Some(other), _) => {
+                let other = quoted(other);
+                let known = "'average', 'weighted' or 'max'";
+                return Err(error!(InvalidOption, "method must be {known}, not {other}"));
+            }
+        };
+        let weights = weights.map_or_else(|| memory::filled(1.0, sources), Ok)?;
+        ensure!(
+            weights.len() == sources,
+            InvalidOption,
+            "weights must have a number for each of the {sources} to merge, and has {}",
+            weights.len()
+        );
+        ensure!(
+            weights.iter().all(|weight| (0.0..=1e30).contains(weight))
+                && weights.iter().any(|&weight| weight > 0.0),
+            InvalidOption,
+            "weights must be numbers from 0 to 1e30, and not all 0"
+        );
+        Ok(Self { takes_max, weights })
+    }
+
+    /// Σwx / Σw or the largest, over pairs of a source and its number. A NaN gives NaN.
+    pub fn combine(&self, numbers: &[(usize, f64)]) -> f64 {
+        let mut sum = 0.0;
+        let mut total = 0.0;
+        let mut most = f64::NEG_INFINITY;
+        for &(source, number) in numbers.iter().filter(|&&(source, _)| self.weights[source] > 0.0) {
+            sum += self.weights[source] * number;
+            total += self.weights[source];
+            if number > most || number.is_nan() {
+                most = number;
+            }
+        }
+        if self.takes_max { most } else { sum / total }
+    }
 }

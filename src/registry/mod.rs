@@ -2,14 +2,12 @@
 
 mod assign;
 mod merge;
-mod merger;
 mod pattern;
-mod table;
 mod tree;
 mod value;
 
 pub use assign::assign;
+pub use merge::Merger;
 pub use merge::{Merged, Step, merge};
-pub use merger::Merger;
 pub use tree::{Place, Registry};
 pub use value::Value;

@@ -37,7 +37,7 @@ pub struct Segment<'a> {
     /// The text around the stars. Only the first and the last can be empty.
     pieces: Vec<&'a str>,
     /// Their total length.
-    least_bytes: usize,
+    min_bytes: usize,
     pub tags: Vec<&'a str>,
 }
 
@@ -53,7 +53,7 @@ pub fn parse(pattern: &str) -> Result<Vec<Segment<'_>>> {
                 quoted(text)
             )
         };
-        let mut segment = Segment { pieces: Vec::new(), least_bytes: 0, tags: Vec::new() };
+        let mut segment = Segment { pieces: Vec::new(), min_bytes: 0, tags: Vec::new() };
         let mut name = text;
         if let Some((before, tags)) = text.split_once('<') {
             name = before;
@@ -69,7 +69,7 @@ pub fn parse(pattern: &str) -> Result<Vec<Segment<'_>>> {
                 segment.pieces.pop();
             }
             memory::push(&mut segment.pieces, piece)?;
-            segment.least_bytes += piece.len();
+            segment.min_bytes += piece.len();
         }
         memory::push(&mut segments, segment)?;
     }
@@ -89,7 +89,7 @@ impl Segment<'_> {
         };
         let inner = key.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
         let after = |rest: &'_ str, piece: &str| rest.find(piece).map(|at| at + piece.len());
-        inner.filter(|_| key.len() >= self.least_bytes).is_some_and(|inner| {
+        inner.filter(|_| key.len() >= self.min_bytes).is_some_and(|inner| {
             middle.iter().try_fold(0, |at, piece| Some(at + after(&inner[at..], piece)?)).is_some()
         })
     }

@@ -4,18 +4,18 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use super::pattern::{self, Segment, check_key, check_tag};
-use super::table::{Entry, Table};
 use super::{Value, assign};
+use crate::data::Terms;
 use crate::error::{Result, quoted};
 use crate::{ensure, memory};
 
 /// The most registries from a root down to a leaf. It bounds every recursion over a tree.
-pub const MOST_LEVELS: usize = 256;
+pub const MAX_LEVELS: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Node {
     tags: Vec<String>,
-    pub table: Table,
+    pub table: NameTable,
     pub parent: Weak<RefCell<Node>>,
     /// Its keys are fixed. Tensors and elements are written in place, and the rest is read-only.
     pub is_sealed: bool,
@@ -42,12 +42,12 @@ impl Place {
         self.owner.0.borrow().table.get(self.key()).map(|entry| entry.value.share()).transpose()
     }
 
-    pub(super) fn replace(&self, entry: Option<Entry>) {
-        if let Some(Entry { value: Value::Registry(child), .. }) = &entry {
+    pub(super) fn replace(&self, entry: Option<NamedValue>) {
+        if let Some(NamedValue { value: Value::Registry(child), .. }) = &entry {
             child.0.borrow_mut().parent = Rc::downgrade(&self.owner.0);
         }
         let old = self.owner.0.borrow_mut().table.replace(self.key(), entry);
-        if let Some(Entry { value: Value::Registry(child), .. }) = old {
+        if let Some(NamedValue { value: Value::Registry(child), .. }) = old {
             child.0.borrow_mut().parent = Weak::new();
         }
     }
@@ -128,7 +128,7 @@ impl Registry {
     pub fn bind(&self, key: &str, value: Value) -> Result<()> {
         self.0.borrow_mut().is_sealed = true;
         self.0.borrow_mut().table.make_room(key)?;
-        self.place(key)?.replace(Some(Entry { value, is_tied: true }));
+        self.place(key)?.replace(Some(NamedValue { value, is_tied: true }));
         Ok(())
     }
 
@@ -147,10 +147,12 @@ impl Registry {
         path: &mut String,
         found: &mut Vec<Place>,
     ) -> Result<()> {
-        let (node, segment, deeper) = (self.0.borrow(), &segments[0], &segments[1..]);
-        let visit: &mut dyn FnMut(&str, Option<&Entry>) -> Result<()> = &mut |key, entry| {
+        let node = self.0.borrow();
+        let segment = &segments[0];
+        let deeper = &segments[1..];
+        let visit: &mut dyn FnMut(&str, Option<&NamedValue>) -> Result<()> = &mut |key, entry| {
             let child = match entry {
-                Some(Entry { value: Value::Registry(child), .. }) => Some(child),
+                Some(NamedValue { value: Value::Registry(child), .. }) => Some(child),
                 _ => None,
             };
             if !segment.tags.iter().all(|tag| child.is_some_and(|child| child.has_tag(tag))) {
@@ -181,7 +183,7 @@ impl Registry {
     /// A tree of its own with no parent, and not sealed.
     pub fn deep_copy(&self) -> Result<Self> {
         let copy = self.emptied();
-        for (key, Entry { value, is_tied }) in self.0.borrow().table.iter() {
+        for (key, NamedValue { value, is_tied }) in self.0.borrow().table.iter() {
             assign(&[copy.place(key)?], vec![value.deep_copy()?], *is_tied)?;
         }
         Ok(copy)
@@ -189,7 +191,8 @@ impl Registry {
 
     /// The same tags, keys and values, in any order.
     pub fn equals(&self, other: &Self) -> Result<bool> {
-        let (ours, theirs) = (self.0.borrow(), other.0.borrow());
+        let ours = self.0.borrow();
+        let theirs = other.0.borrow();
         let mut same = ours.table.count() == theirs.table.count()
             && ours.tags.len() == theirs.tags.len()
             && ours.tags.iter().all(|tag| other.has_tag(tag));
@@ -200,5 +203,79 @@ impl Registry {
             };
         }
         Ok(same)
+    }
+}
+
+pub struct NamedValue {
+    pub value: Value,
+    /// Whether later values must have this one's type.
+    pub is_tied: bool,
+}
+
+#[derive(Default)]
+pub struct NameTable {
+    keys: Terms,
+    /// For each key, its latest slot.
+    latest: Vec<u32>,
+    /// A key's number and its entry; no entry if that was removed, or is yet to be filled.
+    slots: Vec<(u32, Option<NamedValue>)>,
+    count: usize,
+}
+
+impl NameTable {
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    fn slot_of(&self, key: &str) -> Option<usize> {
+        Some(self.latest[self.keys.find(key)?] as usize)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&NamedValue> {
+        self.slots[self.slot_of(key)?].1.as_ref()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &NamedValue)> {
+        let slots = self.slots.iter();
+        slots.filter_map(|(key, entry)| Some((self.keys.get(*key as usize), entry.as_ref()?)))
+    }
+
+    /// Does all that can fail of adding a key, with no change that shows.
+    pub fn make_room(&mut self, key: &str) -> Result<()> {
+        if self.get(key).is_some() {
+            return Ok(());
+        }
+        memory::reserve(&mut self.latest, 1)?;
+        memory::reserve(&mut self.slots, 1)?;
+        let id = self.keys.add(key)?;
+        let slot = self.slots.len() as u32;
+        match self.latest.get_mut(id) {
+            Some(latest) => *latest = slot,
+            None => self.latest.push(slot),
+        }
+        self.slots.push((id as u32, None));
+        Ok(())
+    }
+
+    /// Replaces a key's entry and gives the old one. A new key needs [`Self::make_room`] first.
+    pub fn replace(&mut self, key: &str, entry: Option<NamedValue>) -> Option<NamedValue> {
+        let slot = self.slot_of(key)?;
+        self.count += usize::from(entry.is_some());
+        let old = std::mem::replace(&mut self.slots[slot].1, entry);
+        self.count -= usize::from(old.is_some());
+        old
+    }
+
+    /// Forgets removed keys once they are the majority. Without the memory for it, they stay.
+    pub fn tidy(&mut self) {
+        let mut tidy = Self { count: self.count, ..Self::default() };
+        if self.slots.len() <= 2 * self.count
+            || self.iter().any(|(key, _)| tidy.make_room(key).is_err())
+        {
+            return;
+        }
+        let entries = self.slots.iter_mut().filter_map(|(_, entry)| entry.take());
+        tidy.slots.iter_mut().zip(entries).for_each(|(slot, entry)| slot.1 = Some(entry));
+        *self = tidy;
     }
 }

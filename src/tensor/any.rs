@@ -193,7 +193,8 @@ impl Tensor {
 
     /// A copy in the given form. It shares arrays with `self` until either is written.
     pub fn convert(&self, form: Form) -> Result<Self> {
-        let (is_matrix, is_same_type) = (self.shape().len() == 2, form.dtype == self.dtype());
+        let is_matrix = self.shape().len() == 2;
+        let is_same_type = form.dtype == self.dtype();
         match (self, form.layout) {
             (Self::Dense(dense), Layout::Dense) => {
                 Ok(Self::Dense(dense.packed(form.dtype, form.reversed)?))
@@ -258,7 +259,8 @@ impl Tensor {
         let count = self.stored()?;
         let mut coordinates = memory::zeroed(count.saturating_mul(self.shape().len()))?;
         let mut values = Values::zeros(self.dtype(), count)?;
-        let (mut writer, mut entry) = (values.writer()?, 0);
+        let mut writer = values.writer()?;
+        let mut entry = 0;
         self.for_each(&mut |at, value| {
             for (axis, &coordinate) in at.iter().enumerate() {
                 coordinates[axis * count + entry] = coordinate as u32;

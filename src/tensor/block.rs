@@ -16,12 +16,12 @@ use crate::memory;
 #[derive(Clone, Default)]
 pub struct Lease(Arc<OnceLock<Arc<dyn Send + Sync>>>);
 
-pub struct Block<T: Pod + Send + Sync> {
+pub struct Storage<T: Pod + Send + Sync> {
     items: Arc<Vec<T>>,
     lease: Option<Lease>,
 }
 
-impl<T: Pod + Send + Sync> Block<T> {
+impl<T: Pod + Send + Sync> Storage<T> {
     pub fn zeros(count: usize) -> Result<Self> {
         Ok(Arc::new(memory::zeroed(count)?).into())
     }
@@ -67,22 +67,22 @@ impl<T: Pod + Send + Sync> Block<T> {
     }
 }
 
-impl<T: Pod + Send + Sync> From<Arc<Vec<T>>> for Block<T> {
+impl<T: Pod + Send + Sync> From<Arc<Vec<T>>> for Storage<T> {
     fn from(items: Arc<Vec<T>>) -> Self {
         Self { items, lease: None }
     }
 }
 
-impl<T: Pod + Send + Sync> Deref for Block<T> {
+impl<T: Pod + Send + Sync> Deref for Storage<T> {
     type Target = [T];
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &[T] {
         &self.items
     }
 }
 
-impl<T: Pod + Send + Sync> Drop for Block<T> {
+impl<T: Pod + Send + Sync> Drop for Storage<T> {
     fn drop(&mut self) {
         if let Some(lease) = &self.lease {
             lease.inherit(self.items.clone());
@@ -103,7 +103,7 @@ mod tests {
 
     #[test]
     fn a_snapshot_shares_until_a_write() {
-        let mut block = Block::<u32>::zeros(3).unwrap();
+        let mut block = Storage::<u32>::zeros(3).unwrap();
         let snapshot = block.snapshot(3).unwrap();
         assert_eq!(snapshot.as_ptr(), block.as_ptr());
         block.writable().unwrap()[0] = 7;
@@ -112,7 +112,7 @@ mod tests {
 
     #[test]
     fn views_and_snapshots_never_share() {
-        let mut block = Block::<u32>::zeros(3).unwrap();
+        let mut block = Storage::<u32>::zeros(3).unwrap();
         let before = block.snapshot(3).unwrap();
         let lease = block.lend().unwrap();
         let address = block.as_ptr();
@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn a_lease_outlives_its_block() {
-        let mut block = Block::<u32>::zeros(3).unwrap();
+        let mut block = Storage::<u32>::zeros(3).unwrap();
         let lease = block.lend().unwrap();
         let array = Arc::downgrade(&block.shared());
         drop(block);

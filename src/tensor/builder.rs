@@ -3,7 +3,7 @@
 use super::compressed::slicing;
 use super::real::as_real;
 use super::{
-    Compressed, Dense, Dtype, Form, Keyed, Layout, MOST_AXES, STEPS_A_PAUSE, Shape, Tensor, Values,
+    Compressed, Dense, Dtype, Form, Keyed, Layout, MAX_AXES, STEPS_A_PAUSE, Shape, Tensor, Values,
     whole,
 };
 use crate::error::Result;
@@ -115,8 +115,10 @@ async fn compress(
     }
     drop(entries);
 
-    let (indices, mut values) = (tensor.indices.writable()?, tensor.values.writer()?);
-    let (mut start, mut kept) = (0, 0);
+    let indices = tensor.indices.writable()?;
+    let mut values = tensor.values.writer()?;
+    let mut start = 0;
+    let mut kept = 0;
     for end in counts {
         if start / STEPS_A_PAUSE != *end as usize / STEPS_A_PAUSE {
             work.pause().await?;
@@ -146,7 +148,8 @@ impl Tensor {
         values: &Values,
         work: &Work,
     ) -> Result<Self> {
-        let (rank, count) = (shape.len(), values.count());
+        let rank = shape.len();
+        let count = values.count();
         ensure!(
             count.checked_mul(rank) == Some(coordinates.count()),
             ShapeMismatch,
@@ -162,7 +165,7 @@ impl Tensor {
             }
         }
         let mut builder = Builder::new(shape, form, count)?;
-        let at = &mut [0; MOST_AXES][..rank];
+        let at = &mut [0; MAX_AXES][..rank];
         for entry in 0..count {
             for (axis, coordinate) in at.iter_mut().enumerate() {
                 *coordinate = whole(coordinates.get(axis * count + entry), "a coordinate")?;
@@ -183,7 +186,8 @@ impl Tensor {
         [values, counts, indices]: [&Values; 3],
         work: &Work,
     ) -> Result<Self> {
-        let ((axis, size), count) = (slicing(&shape, form.reversed)?, values.count());
+        let (axis, size) = slicing(&shape, form.reversed)?;
+        let count = values.count();
         ensure!(
             counts.count() as u64 == shape[axis] as u64 + 1,
             ShapeMismatch,

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::any::{Change, Visit};
-use super::block::Block;
+use super::block::Storage;
 use super::values::on_block;
-use super::{Dtype, Lease, MOST_AXES, Shape, Values};
+use super::{Dtype, Lease, MAX_AXES, Shape, Values};
 use crate::error::Result;
 use crate::{ensure, error, simd};
 
-const MOST_SLICE_ELEMENTS: u64 = 1 << 32;
+const MAX_SLICE_ELEMENTS: u64 = 1 << 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
@@ -27,8 +27,8 @@ pub enum Part {
 pub struct Compressed {
     pub(super) shape: Shape,
     pub(super) reversed: bool,
-    pub(super) counts: Block<u32>,
-    pub(super) indices: Block<u32>,
+    pub(super) counts: Storage<u32>,
+    pub(super) indices: Storage<u32>,
     pub(super) values: Values,
     /// JavaScript may have written the structure, so each slice is checked whenever it is read.
     pub(super) exposed: bool,
@@ -41,9 +41,9 @@ pub(super) fn slicing(shape: &Shape, reversed: bool) -> Result<(usize, u64)> {
     let others = shape.iter().enumerate().filter(|&(other, _)| other != axis);
     let size = others.map(|(_, &length)| length as u64).product();
     ensure!(
-        size <= MOST_SLICE_ELEMENTS,
+        size <= MAX_SLICE_ELEMENTS,
         LimitExceeded,
-        "indices are 32-bit, so a slice may have {MOST_SLICE_ELEMENTS} elements at most; \
+        "indices are 32-bit, so a slice may have {MAX_SLICE_ELEMENTS} elements at most; \
          those of shape {shape} have {size}"
     );
     Ok((axis, size))
@@ -64,8 +64,8 @@ impl Compressed {
     pub fn empty(shape: Shape, dtype: Dtype, reversed: bool, capacity: usize) -> Result<Self> {
         let (axis, _) = slicing(&shape, reversed)?;
         Ok(Self {
-            counts: Block::zeros(shape[axis].saturating_add(1))?,
-            indices: Block::zeros(capacity)?,
+            counts: Storage::zeros(shape[axis].saturating_add(1))?,
+            indices: Storage::zeros(capacity)?,
             values: Values::zeros(dtype, capacity)?,
             shape,
             reversed,
@@ -87,7 +87,8 @@ impl Compressed {
 
     /// The number of stored entries.
     pub fn count(&self) -> Result<usize> {
-        let (first, count) = (self.counts[0], self.counts[self.slices()] as usize);
+        let first = self.counts[0];
+        let count = self.counts[self.slices()] as usize;
         ensure!(first == 0, InvalidData, "compressedCounts must start at 0, not {first}");
         ensure!(
             count <= self.capacity(),
@@ -182,8 +183,8 @@ impl Compressed {
 
     pub(super) fn reserve(&mut self, capacity: usize) -> Result<()> {
         if capacity > self.capacity() {
-            (self.indices, self.values) =
-                (self.indices.resized(capacity)?, self.values.resized(capacity)?);
+            self.indices = self.indices.resized(capacity)?;
+            self.values = self.values.resized(capacity)?;
         }
         Ok(())
     }
@@ -191,8 +192,9 @@ impl Compressed {
     /// Moves the last entries one place either way, for a change within `slice`.
     fn shift(&mut self, slice: usize, tail: Range<usize>, to: usize) -> Result<()> {
         let size = self.values.dtype().size();
-        let (counts, indices, bytes) =
-            (self.counts.writable()?, self.indices.writable()?, self.values.bytes_mut()?);
+        let counts = self.counts.writable()?;
+        let indices = self.indices.writable()?;
+        let bytes = self.values.bytes_mut()?;
         let step = to.wrapping_sub(tail.start) as u32;
         counts[slice + 1..].iter_mut().for_each(|count| *count = count.wrapping_add(step));
         bytes.copy_within(tail.start * size..tail.end * size, to * size);
@@ -207,7 +209,7 @@ impl Compressed {
         visit: &mut dyn FnMut(&[usize], usize) -> Result<()>,
     ) -> Result<()> {
         let rank = self.shape.len();
-        let mut at = [0; MOST_AXES];
+        let mut at = [0; MAX_AXES];
         for slice in slices {
             at[self.axis()] = slice;
             for position in self.span(slice)? {
@@ -248,7 +250,8 @@ impl Compressed {
         let count = self.count()?;
         on_block!(&mut self.values, |values| {
             if has_zero(&values[..count]) {
-                let (counts, indices) = (self.counts.writable()?, self.indices.writable()?);
+                let counts = self.counts.writable()?;
+                let indices = self.indices.writable()?;
                 Self::retain(counts, indices, values.writable()?, |_, value| !is_zero(value));
             }
         });
@@ -262,7 +265,8 @@ impl Compressed {
         values: &mut [T],
         keep: impl Fn(u32, T) -> bool,
     ) {
-        let (mut start, mut kept) = (0, 0);
+        let mut start = 0;
+        let mut kept = 0;
         for end in &mut counts[1..] {
             for position in start..*end as usize {
                 // An entry that is left out is overwritten by the next, which takes no branch.
@@ -297,7 +301,8 @@ impl Compressed {
         [counts, indices]: [Arc<Vec<u32>>; 2],
         values: Values,
     ) -> Self {
-        let (counts, indices) = (counts.into(), indices.into());
+        let counts = counts.into();
+        let indices = indices.into();
         Self { shape, reversed, counts, indices, values, exposed: false }
     }
 

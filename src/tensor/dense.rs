@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::any::{Change, Visit};
-use super::{Dtype, Lease, MOST_AXES, Shape, Values};
+use super::{Dtype, Lease, MAX_AXES, Shape, Values};
 use crate::ensure;
 use crate::error::Result;
 
-const MOST_ELEMENTS: u64 = i32::MAX as u64;
+const MAX_ELEMENTS: u64 = i32::MAX as u64;
 
 /// Invariant: every element lies within the storage. A clone is another view of the same storage.
 #[derive(Clone)]
@@ -26,9 +26,9 @@ impl Dense {
     /// The number of elements, unless a dense tensor cannot have so many.
     pub fn checked_size(shape: &Shape) -> Result<usize> {
         ensure!(
-            shape.size() <= MOST_ELEMENTS,
+            shape.size() <= MAX_ELEMENTS,
             LimitExceeded,
-            "shape {shape} is over the limit of {MOST_ELEMENTS} elements in a dense tensor"
+            "shape {shape} is over the limit of {MAX_ELEMENTS} elements in a dense tensor"
         );
         Ok(shape.size() as usize)
     }
@@ -52,7 +52,7 @@ impl Dense {
 
     pub(super) fn packed_strides(shape: &Shape, reversed: bool) -> Vec<usize> {
         // Only an empty tensor can have a stride that does not fit, and it never uses it.
-        shape.strides(reversed).into_iter().map(|stride| stride.min(MOST_ELEMENTS) as _).collect()
+        shape.strides(reversed).into_iter().map(|stride| stride.min(MAX_ELEMENTS) as _).collect()
     }
 
     /// A row-major copy of the elements that any strides pick from the storage, negative ones too.
@@ -62,7 +62,8 @@ impl Dense {
             ShapeMismatch,
             "stride must hold a whole number for each axis of shape {shape}"
         );
-        let (values, size) = (self.values(), Self::checked_size(&shape)?);
+        let values = self.values();
+        let size = Self::checked_size(&shape)?;
         let reaches = shape.iter().zip(strides).map(|(&length, s)| (length as f64 - 1.0) * s);
         let (first, last) = reaches.fold((offset as f64, offset as f64), |(first, last), reach| {
             (first + reach.min(0.0), last + reach.max(0.0))
@@ -144,7 +145,7 @@ impl Dense {
         axes: &[usize],
         visit: &mut dyn FnMut(&[usize], usize) -> Result<()>,
     ) -> Result<()> {
-        let mut at = [0; MOST_AXES];
+        let mut at = [0; MAX_AXES];
         let at = &mut at[..self.shape.len()];
         let mut position = self.offset;
         for _ in 0..self.size() {
@@ -172,7 +173,8 @@ impl Dense {
         if !self.is_packed(false) {
             return self.for_each(visit);
         }
-        let (values, at) = (self.values(), &mut [0; MOST_AXES][..self.shape.len()]);
+        let values = self.values();
+        let at = &mut [0; MAX_AXES][..self.shape.len()];
         for (offset, value) in self.span().map(|position| values.get(position)).enumerate() {
             if value != 0.0 {
                 self.shape.locate(offset as u64, false, at);
@@ -198,7 +200,8 @@ impl Dense {
             return Self::new(source.extract(self.span(), dtype)?, self.shape.clone(), reversed);
         }
         let mut values = Values::zeros(dtype, self.size())?;
-        let (mut writer, mut next) = (values.writer()?, 0);
+        let mut writer = values.writer()?;
+        let mut next = 0;
         let axes: Vec<_> = self.shape.inner_first(reversed).collect();
         self.walk(&axes, &mut |_, position| {
             writer.set(next, dtype.fit(source.get(position))?);
@@ -210,7 +213,8 @@ impl Dense {
 
     /// Overwrites the elements with those of `source`, a whole array, and never converts.
     pub fn copy_from(&self, source: &Values) -> Result<()> {
-        let (dtype, size) = (self.dtype(), self.size());
+        let dtype = self.dtype();
+        let size = self.size();
         ensure!(
             self.is_packed(false),
             Unsupported,
@@ -235,7 +239,7 @@ impl Dense {
         Ok(())
     }
 
-    /// The whole float32 storage, even if JavaScript has a view of it: see `Block::alias`.
+    /// The whole float32 storage, even if JavaScript has a view of it: see `Storage::alias`.
     pub fn alias_f32(&self) -> Arc<Vec<f32>> {
         self.values().shared_f32()
     }

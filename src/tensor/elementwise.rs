@@ -118,8 +118,11 @@ impl Tensor {
             (Self::Compressed(ours), Self::Dense(theirs))
                 if dtype.is_real() && ours.shape.len() == 2 =>
             {
-                let (strides, factors) = (theirs.broadcast_strides(&ours.shape)?, theirs.values());
-                let (start, down, across) = (theirs.offset, strides[0], strides[1]);
+                let strides = theirs.broadcast_strides(&ours.shape)?;
+                let factors = theirs.values();
+                let start = theirs.offset;
+                let down = strides[0];
+                let across = strides[1];
                 let change = |[i, j]: [usize; 2], x| x * factors.get(start + i * down + j * across);
                 as_real!(dtype, T => ours.map_matrix::<T>(change))
             }
@@ -135,7 +138,8 @@ impl Tensor {
 
     fn lookup_for(&self, target: &Self) -> Result<Lookup<'_>> {
         if let Self::Dense(dense) = self {
-            let (strides, values) = (dense.broadcast_strides(target.shape())?, dense.values());
+            let strides = dense.broadcast_strides(target.shape())?;
+            let values = dense.values();
             return Ok(Box::new(move |at| {
                 let steps = at.iter().zip(&strides).map(|(i, stride)| i * stride);
                 Ok(values.get(dense.offset + steps.sum::<usize>()))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
 use super::any::{Change, Visit};
-use super::{Dtype, MOST_AXES, Shape};
+use super::{Dtype, MAX_AXES, Shape};
 use crate::error::Result;
 use crate::random::Random;
 use crate::{error, memory};
@@ -75,7 +75,7 @@ impl Keyed {
     pub(super) fn for_each(&self, visit: Visit) -> Result<()> {
         let mut offsets = memory::collected(self.entries.keys().copied())?;
         offsets.sort_unstable();
-        let at = &mut [0; MOST_AXES][..self.shape.len()];
+        let at = &mut [0; MAX_AXES][..self.shape.len()];
         for offset in offsets {
             self.shape.locate(offset, self.reversed, at);
             visit(at, self.entries[&offset])?;
@@ -84,7 +84,7 @@ impl Keyed {
     }
 
     pub(super) fn update(&mut self, change: Change) -> Result<()> {
-        let at = &mut [0; MOST_AXES][..self.shape.len()];
+        let at = &mut [0; MAX_AXES][..self.shape.len()];
         let mut result = Ok(());
         self.entries.retain(|&offset, value| {
             self.shape.locate(offset, self.reversed, at);

@@ -146,13 +146,15 @@ impl Matrix {
     pub fn restricted(&self, columns: usize, places: &[u32]) -> Result<Self> {
         let mut offsets = memory::zeroed(self.rows + 1)?;
         let mut indices = memory::zeroed(self.values.len())?;
-        let (mut values, mut end) = (memory::zeroed(self.values.len())?, 0);
+        let mut values = memory::zeroed(self.values.len())?;
+        let mut end = 0;
         for (row, offset) in offsets[1..].iter_mut().enumerate() {
             self.row(row).for_each(
                 #[inline(always)]
                 |j, x| {
                     // An entry that is left out is overwritten by the next, which takes no branch.
-                    (indices[end], values[end]) = (places[j], x);
+                    indices[end] = places[j];
+                    values[end] = x;
                     end += usize::from(((places[j] as usize) < columns) & (x != 0.0));
                 },
             );
@@ -258,7 +260,8 @@ impl MatrixBuilder {
     /// Sorts the open row, refuses a repeated index, and drops zeros.
     pub fn end_row(&mut self) -> Result<()> {
         let start = self.entries();
-        let (indices, values) = (&self.indices[start..], &self.values[start..]);
+        let indices = &self.indices[start..];
+        let values = &self.values[start..];
         let mut largest = indices.last().copied();
         if !simd::rise_strictly(indices) || simd::has_zero(values) {
             let mut entries =

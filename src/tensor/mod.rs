@@ -32,8 +32,8 @@ pub use linalg::{Product, SparseProduct, Svd};
 pub use matrix::{Matrix, MatrixBuilder, Row, Structure};
 pub use reduce::Reduction;
 pub use selection::{from_sortable, matrix_kilobytes, safe_divide, sortable};
-pub use shape::{MOST_AXES, Shape, whole};
-pub use text::{MOST_STRING_BYTES, Text};
+pub use shape::{MAX_AXES, Shape, whole};
+pub use text::{MAX_STRING_BYTES, TextBuffer};
 pub use values::Values;
 
 /// How many entries paced work handles between pauses: a few milliseconds' worth.

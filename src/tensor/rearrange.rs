@@ -1,6 +1,6 @@
 //! Copies that pick or join parts of tensors.
 
-use super::{Builder, Compressed, Dense, MOST_AXES, Shape, Tensor};
+use super::{Builder, Compressed, Dense, MAX_AXES, Shape, Tensor};
 use crate::error::Result;
 use crate::{ensure, error, memory};
 
@@ -29,7 +29,7 @@ impl Tensor {
             _ => {}
         }
         let mut builder = Builder::new(shape.with_length(axis, positions.len())?, self.form(), 0)?;
-        let moved = &mut [0; MOST_AXES][..shape.len()];
+        let moved = &mut [0; MAX_AXES][..shape.len()];
         let mut put = |at: &[usize], target: usize, value: f64| {
             moved.copy_from_slice(at);
             moved[axis] = target;
@@ -91,7 +91,8 @@ impl Tensor {
             return joined;
         }
         let mut builder = Builder::new(shape, first.form(), 0)?;
-        let (moved, mut start) = (&mut [0; MOST_AXES][..rank], 0);
+        let moved = &mut [0; MAX_AXES][..rank];
+        let mut start = 0;
         for part in parts {
             part.for_each(&mut |at, value| {
                 moved[..axis].copy_from_slice(&at[..axis]);
@@ -144,7 +145,8 @@ impl Tensor {
             "shape {} has no diagonal at offset {offset}",
             self.shape()
         );
-        let (shape, band) = (self.shape().without(0)?, self.band(offset, offset).transpose()?);
+        let shape = self.shape().without(0)?;
+        let band = self.band(offset, offset).transpose()?;
         band.as_ref().unwrap_or(self).remap(shape.with_length(0, length as usize)?, &|at, moved| {
             moved.copy_from_slice(&at[1..]);
             moved[0] = at[0].min(at[1]);

@@ -4,7 +4,7 @@ use std::convert::identity;
 
 use wide::f64x2;
 
-use super::direct::Fold;
+use super::direct::Reducer;
 use super::{Dense, Dtype, Shape, Tensor};
 use crate::error::Result;
 use crate::simd::pair;
@@ -35,12 +35,12 @@ impl Reduction {
 }
 
 /// Unlike `f64::max`, this keeps a NaN.
-#[inline(always)]
+#[inline]
 fn most(so_far: f64x2, value: f64x2) -> f64x2 {
     (value.simd_gt(so_far) | value.is_nan()).select(value, so_far)
 }
 
-#[inline(always)]
+#[inline]
 fn sum(so_far: f64x2, value: f64x2) -> f64x2 {
     so_far + value
 }
@@ -62,15 +62,18 @@ impl Tensor {
         axis: Option<usize>,
     ) -> Result<Vec<f64>> {
         match reduction {
-            Reduction::Sum => self.fold(axis, Fold { start: 0.0, term: identity, join: sum }),
+            Reduction::Sum => self.fold(axis, Reducer { start: 0.0, term: identity, join: sum }),
             Reduction::Min => self.extreme(axis, -1.0),
             Reduction::Max => self.extreme(axis, 1.0),
-            Reduction::Norm1 => self.fold(axis, Fold { start: 0.0, term: f64x2::abs, join: sum }),
+            Reduction::Norm1 => {
+                self.fold(axis, Reducer { start: 0.0, term: f64x2::abs, join: sum })
+            }
             Reduction::NormInfinity => {
-                self.fold(axis, Fold { start: 0.0, term: f64x2::abs, join: most })
+                self.fold(axis, Reducer { start: 0.0, term: f64x2::abs, join: most })
             }
             Reduction::Norm2 if self.is_safe_to_square()? => {
-                let mut norms = self.fold(axis, Fold { start: 0.0, term: |x| x * x, join: sum })?;
+                let mut norms =
+                    self.fold(axis, Reducer { start: 0.0, term: |x| x * x, join: sum })?;
                 norms.iter_mut().for_each(|norm| *norm = norm.sqrt());
                 Ok(norms)
             }
@@ -83,21 +86,24 @@ impl Tensor {
 
     fn is_safe_to_square(&self) -> Result<bool> {
         let term = |x: f64x2| {
-            let (start, end) = (pair(SAFE_TO_SQUARE.start), pair(SAFE_TO_SQUARE.end));
+            let start = pair(SAFE_TO_SQUARE.start);
+            let end = pair(SAFE_TO_SQUARE.end);
             x.abs() & !(x.abs().simd_ge(start) & x.abs().simd_lt(end))
         };
         Ok(self.dtype() != Dtype::Float64
-            || self.fold(None, Fold { start: 0.0, term, join: sum })?[0] == 0.0)
+            || self.fold(None, Reducer { start: 0.0, term, join: sum })?[0] == 0.0)
     }
 
     /// The greatest elements, or with a `sign` of −1 the least.
     fn extreme(&self, axis: Option<usize>, sign: f64) -> Result<Vec<f64>> {
         let term = move |x| x * pair(sign);
-        let mut results = self.fold(axis, Fold { start: f64::NEG_INFINITY, term, join: most })?;
+        let mut results =
+            self.fold(axis, Reducer { start: f64::NEG_INFINITY, term, join: most })?;
         let each = axis.map_or(self.shape().size(), |axis| self.shape()[axis] as u64);
         ensure!(each > 0, ShapeMismatch, "there is no least or greatest of no elements");
         if !self.is_dense() && results.iter().any(|&result| result < 0.0) {
-            let stored = self.fold(axis, Fold { start: 0.0, term: |_| f64x2::ONE, join: sum })?;
+            let stored =
+                self.fold(axis, Reducer { start: 0.0, term: |_| f64x2::ONE, join: sum })?;
             for (result, count) in results.iter_mut().zip(stored) {
                 if count < each as f64 && *result < 0.0 {
                     *result = 0.0 * sign;
@@ -112,7 +118,7 @@ impl Tensor {
     fn fold(
         &self,
         axis: Option<usize>,
-        fold: Fold<impl Fn(f64x2) -> f64x2, impl Fn(f64x2, f64x2) -> f64x2>,
+        fold: Reducer<impl Fn(f64x2) -> f64x2, impl Fn(f64x2, f64x2) -> f64x2>,
     ) -> Result<Vec<f64>> {
         let shape = self.shape_without(axis)?;
         let mut results = memory::filled(fold.start, Dense::checked_size(&shape)?)?;

@@ -38,7 +38,8 @@ impl Tensor {
         );
         let mut keys = self.keys(&|_, value| (value != 0.0).then(|| sortable(value)))?;
         let negatives = keys.iter().filter(|&&key| key < SIGN).count() as u64;
-        let (position, zeros) = (k as u64 - 1, size - keys.len() as u64);
+        let position = k as u64 - 1;
+        let zeros = size - keys.len() as u64;
         if (negatives..negatives + zeros).contains(&position) {
             return Ok(0.0);
         }
@@ -79,7 +80,8 @@ impl Tensor {
     pub fn random_pick(&self, axis: usize, count: usize, seed: u64) -> Result<Self> {
         let length = self.shape().length(axis)?;
         ensure!(count <= length, OutOfRange, "cannot pick {count} of only {length}");
-        let (mut positions, mut random) = (memory::collected(0..length)?, Random::new(seed));
+        let mut positions = memory::collected(0..length)?;
+        let mut random = Random::new(seed);
         (0..count).for_each(|next| positions.swap(next, next + random.below(length - next)));
         self.take(axis, &positions[..count])
     }

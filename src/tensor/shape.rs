@@ -6,9 +6,9 @@ use std::ops::Deref;
 use crate::ensure;
 use crate::error::Result;
 
-pub const MOST_AXES: usize = 32;
+pub const MAX_AXES: usize = 32;
 
-/// Invariant: at most [`MOST_AXES`] lengths, each of 32 bits, whose product fits 64 bits even with
+/// Invariant: at most [`MAX_AXES`] lengths, each of 32 bits, whose product fits 64 bits even with
 /// the zeros left out. So no offset or stride wraps.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shape(Vec<usize>);
@@ -31,7 +31,7 @@ fn not_whole(value: f64, what: &str) -> Result<usize> {
 impl Shape {
     pub fn new(lengths: &[usize]) -> Result<Self> {
         let rank = lengths.len();
-        ensure!(rank <= MOST_AXES, LimitExceeded, "rank {rank} is over the limit of {MOST_AXES}");
+        ensure!(rank <= MAX_AXES, LimitExceeded, "rank {rank} is over the limit of {MAX_AXES}");
         let size = lengths.iter().try_fold(1u64, |size, &length| {
             size.checked_mul(u32::try_from(length.max(1)).ok()?.into())
         });
@@ -61,7 +61,8 @@ impl Shape {
 
     /// Row-major, or column-major if `reversed`.
     pub fn strides(&self, reversed: bool) -> Vec<u64> {
-        let (mut strides, mut stride) = (vec![0; self.len()], 1);
+        let mut strides = vec![0; self.len()];
+        let mut stride = 1;
         for axis in self.inner_first(reversed) {
             strides[axis] = stride;
             stride *= self[axis].max(1) as u64;

@@ -2,24 +2,24 @@
 
 use std::fmt::{self, Write};
 
-use super::{Dtype, Layout, MOST_AXES, Tensor};
+use super::{Dtype, Layout, MAX_AXES, Tensor};
 use crate::error::{Error, Result};
 use crate::{ensure, memory};
 
 /// JavaScript's strings end at about twice this.
-pub const MOST_STRING_BYTES: usize = 1 << 28;
-const MOST_UNELIDED: u64 = 1000;
+pub const MAX_STRING_BYTES: usize = 1 << 28;
+const MAX_UNELIDED: u64 = 1000;
 /// Elements shown at each end of an elided axis.
 const EDGE: usize = 3;
 
 /// Growing text, for which running out of memory is an error and not a trap.
-pub struct Text {
+pub struct TextBuffer {
     bytes: Vec<u8>,
     limit: usize,
     failure: Option<Error>,
 }
 
-impl Write for Text {
+impl Write for TextBuffer {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.push(text).map_err(|error| {
             self.failure = Some(error);
@@ -28,7 +28,7 @@ impl Write for Text {
     }
 }
 
-impl Text {
+impl TextBuffer {
     pub fn new(limit: usize) -> Self {
         Self { bytes: Vec::new(), limit, failure: None }
     }
@@ -78,7 +78,7 @@ impl Text {
 impl Tensor {
     /// A line for each stored entry, in storage order.
     pub fn dump(&self) -> Result<Vec<u8>> {
-        let mut text = Text::new(MOST_STRING_BYTES);
+        let mut text = TextBuffer::new(MAX_STRING_BYTES);
         text.expect(self.stored()? as u64 * "[] = 0.000000".len() as u64)?;
         self.for_each(&mut |at, value| {
             let separator = if text.bytes.is_empty() { "" } else { "\n" };
@@ -91,20 +91,21 @@ impl Tensor {
     pub fn display(&self, compact: bool, full: bool) -> Result<Vec<u8>> {
         let shape = self.shape();
         let shown = |most: usize| shape.iter().map(|&n| n.clamp(1, most) as u64).product::<u64>();
-        let text = Text::new(MOST_STRING_BYTES);
-        let (mut edge, mut budget) = (usize::MAX / 2, u64::MAX);
+        let text = TextBuffer::new(MAX_STRING_BYTES);
+        let mut edge = usize::MAX / 2;
+        let mut budget = u64::MAX;
         let mut checked = None;
         if full {
             text.expect(shown(usize::MAX).saturating_mul(2))?;
             checked =
                 (self.form().layout == Layout::Compressed).then(|| self.snapshot()).transpose()?;
-        } else if shown(usize::MAX) > MOST_UNELIDED {
-            edge = (1..=EDGE).rev().find(|edge| shown(2 * edge) <= MOST_UNELIDED).unwrap_or(1);
+        } else if shown(usize::MAX) > MAX_UNELIDED {
+            edge = (1..=EDGE).rev().find(|edge| shown(2 * edge) <= MAX_UNELIDED).unwrap_or(1);
             // Even the edges are too many at a high rank.
-            budget = 2 * MOST_UNELIDED;
+            budget = 2 * MAX_UNELIDED;
         }
         let tensor = checked.as_ref().unwrap_or(self);
-        let mut printer = Printer { tensor, text, compact, edge, budget, at: [0; MOST_AXES] };
+        let mut printer = Printer { tensor, text, compact, edge, budget, at: [0; MAX_AXES] };
         printer.print(0)?;
         Ok(printer.text.bytes)
     }
@@ -112,12 +113,12 @@ impl Tensor {
 
 struct Printer<'a> {
     tensor: &'a Tensor,
-    text: Text,
+    text: TextBuffer,
     compact: bool,
     edge: usize,
     /// How many more elements or lists may be shown.
     budget: u64,
-    at: [usize; MOST_AXES],
+    at: [usize; MAX_AXES],
 }
 
 impl Printer<'_> {

@@ -57,7 +57,8 @@ impl Tensor {
     /// The positions and the values of the `k` largest along an axis, as dense tensors: largest
     /// first, and of equals the first. Zeros that are not stored count.
     pub fn top(&self, k: usize, axis: usize) -> Result<[Self; 2]> {
-        let (length, last) = (self.shape().length(axis)?, self.shape().len() - 1);
+        let length = self.shape().length(axis)?;
+        let last = self.shape().len() - 1;
         ensure!(k <= length, OutOfRange, "k is {k}, but axis {axis} has only {length} elements");
         let turned = if axis == last { None } else { Some(self.with_last(axis)?) };
         let source = turned.as_ref().unwrap_or(self);
@@ -96,7 +97,8 @@ impl Tensor {
     }
 
     fn find_top(&self, k: usize, [indices, values]: &mut [Values; 2]) -> Result<()> {
-        let (mut indices, mut values) = (indices.writer()?, values.writer()?);
+        let mut indices = indices.writer()?;
+        let mut values = values.writer()?;
         let (lines, length) = self.shape().as_matrix("topK")?;
         let candidates = memory::with_capacity(2 * k)?;
         let mut best = Best { k, candidates, floor: f64::NEG_INFINITY };
@@ -104,7 +106,8 @@ impl Tensor {
             match self {
                 Self::Compressed(tensor) => best.offer_slice(tensor, line)?,
                 Self::Dense(tensor) => {
-                    let (all, start) = (tensor.values(), tensor.position(&[line, 0]));
+                    let all = tensor.values();
+                    let start = tensor.position(&[line, 0]);
                     (0..length).try_for_each(|index| best.offer(index, all.get(start + index)))?;
                 }
                 Self::Keyed(_) => unreachable!("lines are dense or compressed"),

@@ -6,18 +6,18 @@ use std::sync::Arc;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use half::f16;
 
-use super::block::{Block, Lease};
+use super::block::{Lease, Storage};
 use super::dtype::{Dtype, from_half, to_half};
 use super::real::Real;
 use crate::error::Result;
 use crate::memory;
 
 pub enum Values {
-    Float16(Block<f16>),
-    Float32(Block<f32>),
-    Float64(Block<f64>),
-    Int32(Block<i32>),
-    Uint8(Block<u8>),
+    Float16(Storage<f16>),
+    Float32(Storage<f32>),
+    Float64(Storage<f64>),
+    Int32(Storage<i32>),
+    Uint8(Storage<u8>),
 }
 
 /// Evaluates `$body` on the block of any variant. With `=> Self`, wraps the block it gives.
@@ -46,11 +46,11 @@ pub(super) use on_block;
 impl Values {
     pub fn zeros(dtype: Dtype, count: usize) -> Result<Self> {
         Ok(match dtype {
-            Dtype::Float16 => Self::Float16(Block::zeros(count)?),
-            Dtype::Float32 => Self::Float32(Block::zeros(count)?),
-            Dtype::Float64 => Self::Float64(Block::zeros(count)?),
-            Dtype::Int32 => Self::Int32(Block::zeros(count)?),
-            Dtype::Uint8 => Self::Uint8(Block::zeros(count)?),
+            Dtype::Float16 => Self::Float16(Storage::zeros(count)?),
+            Dtype::Float32 => Self::Float32(Storage::zeros(count)?),
+            Dtype::Float64 => Self::Float64(Storage::zeros(count)?),
+            Dtype::Int32 => Self::Int32(Storage::zeros(count)?),
+            Dtype::Uint8 => Self::Uint8(Storage::zeros(count)?),
         })
     }
 
@@ -132,7 +132,7 @@ impl Values {
         on_block!(self, |block| block.lend())
     }
 
-    /// See [`Block::alias`].
+    /// See [`Storage::alias`].
     pub(super) fn alias(&self) -> Self {
         on_block!(self, |block| block.alias() => Self)
     }

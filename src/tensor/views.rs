@@ -3,18 +3,21 @@
 use std::ops::Range;
 
 use super::any::Visit;
-use super::{Builder, Dense, Form, MOST_AXES, Shape, Tensor};
+use super::{Builder, Dense, Form, MAX_AXES, Shape, Tensor};
 use crate::ensure;
 use crate::error::Result;
 
 /// Writes an entry's new coordinates, and says whether to keep it.
-type Place<'a> = &'a dyn Fn(&[usize], &mut [usize]) -> bool;
+type Relocate<'a> = &'a dyn Fn(&[usize], &mut [usize]) -> bool;
 
 impl Dense {
     fn view(&self, shape: Shape, strides: Vec<usize>, offset: usize) -> Result<Tensor> {
         Self::checked_size(&shape)?;
         let mut view = self.clone();
-        (view.shape, view.strides, view.offset, view.reversed) = (shape, strides, offset, false);
+        view.shape = shape;
+        view.strides = strides;
+        view.offset = offset;
+        view.reversed = false;
         Ok(Tensor::Dense(view))
     }
 
@@ -50,7 +53,8 @@ impl Dense {
             OutOfRange,
             "size must be from 1 to {length} and step at least 1, not {size} and {step}"
         );
-        let (mut lengths, mut strides) = (self.shape.to_vec(), self.strides.clone());
+        let mut lengths = self.shape.to_vec();
+        let mut strides = self.strides.clone();
         lengths[axis] = (length - size) / step + 1;
         lengths.push(size);
         strides.push(strides[axis]);
@@ -91,7 +95,7 @@ impl Tensor {
                 compressed.for_each(range, visit)
             }
             Self::Dense(_) => {
-                let moved = &mut [0; MOST_AXES][..self.shape().len()];
+                let moved = &mut [0; MAX_AXES][..self.shape().len()];
                 self.narrow(axis, range.start, range.len())?.for_each(&mut |at, value| {
                     moved.copy_from_slice(at);
                     moved[axis] += range.start;
@@ -105,7 +109,7 @@ impl Tensor {
     }
 
     /// A copy in the same form, with each entry where `place` puts it.
-    pub(super) fn remap(&self, shape: Shape, place: Place) -> Result<Self> {
+    pub(super) fn remap(&self, shape: Shape, place: Relocate) -> Result<Self> {
         self.remap_within(None, shape, place)
     }
 
@@ -113,9 +117,9 @@ impl Tensor {
         &self,
         within: Option<(usize, Range<usize>)>,
         shape: Shape,
-        place: Place,
+        place: Relocate,
     ) -> Result<Self> {
-        let moved = &mut [0; MOST_AXES][..shape.len()];
+        let moved = &mut [0; MAX_AXES][..shape.len()];
         let mut builder = Builder::new(shape, self.form(), 0)?;
         let visit: Visit =
             &mut |at, value| if place(at, moved) { builder.push(moved, value) } else { Ok(()) };
@@ -146,8 +150,10 @@ impl Tensor {
             return dense.view(shape, dense.strides.clone(), offset);
         }
         if let (Self::Compressed(t), 2) = (self, whole.len()) {
-            let (along, across) = (t.axis(), 1 - t.axis());
-            let (slices, first) = (starts[along]..starts[along] + lengths[along], starts[across]);
+            let along = t.axis();
+            let across = 1 - t.axis();
+            let slices = starts[along]..starts[along] + lengths[along];
+            let first = starts[across];
             let kept = |_| first as i64..(first + lengths[across]) as i64;
             return t.cropped(shape, slices, first, &kept).map(Self::Compressed);
         }
@@ -163,8 +169,10 @@ impl Tensor {
 
     pub fn narrow(&self, axis: usize, start: usize, length: usize) -> Result<Self> {
         self.shape().length(axis)?;
-        let (mut starts, mut lengths) = (vec![0; self.shape().len()], self.shape().to_vec());
-        (starts[axis], lengths[axis]) = (start, length);
+        let mut starts = vec![0; self.shape().len()];
+        let mut lengths = self.shape().to_vec();
+        starts[axis] = start;
+        lengths[axis] = length;
         self.region(&starts, &lengths)
     }
 

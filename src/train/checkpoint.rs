@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::setup::Setup;
-use super::snapshot::{Best, Snapshot, State};
+use super::snapshot::{BestPass, Snapshot, State};
 use super::temperature::Temperature;
 use super::trainer::Trainer;
 use crate::error::Result;
@@ -23,7 +23,8 @@ pub struct Saved {
     /// Of the rows, so that a run is not resumed on others.
     pub fingerprint: u32,
     /// Whether outliers were kept out of the fingerprint, as format 1 did not.
-    pub is_tamed: bool,
+    #[serde(rename = "isTamed")]
+    pub is_winsorised: bool,
     pub schedule: Schedule,
     /// Whether the last pass has been called early; true if it was for validation.
     pub winding_down: Option<bool>,
@@ -85,7 +86,8 @@ impl Saved {
         learner: &Learner,
         passes: usize,
     ) -> Result<()> {
-        let (outputs, features) = (problem.dimensions.outputs, problem.dimensions.features);
+        let outputs = problem.dimensions.outputs;
+        let features = problem.dimensions.features;
         let fits = self.bias.len() == outputs
             && (self.is_sweeping || self.l1_paid.len() == learner.penalties.account.paid.len())
             && self.best.as_ref().is_none_or(|best| {
@@ -93,7 +95,7 @@ impl Saved {
                     && best.pass as usize <= passes
             })
             && self.schedule.is_within(passes);
-        let is_comparable = self.is_tamed || problem.features.wild.is_empty();
+        let is_comparable = self.is_winsorised || problem.features.outliers.is_empty();
         let expected = if is_comparable {
             self.fingerprint
         } else {
@@ -120,14 +122,16 @@ pub(super) fn check_rows(expected: u32, found: u32, fits: bool) -> Result<()> {
 
 impl Snapshot {
     pub(super) fn checkpoint(&self) -> Result<Checkpoint> {
-        let (setup, state, mut best_weights) = (&*self.setup, &*self.state, Vec::new());
-        if let Some(Best { weights, .. }) = &state.best {
+        let setup = &*self.setup;
+        let state = &*self.state;
+        let mut best_weights = Vec::new();
+        if let Some(BestPass { weights, .. }) = &state.best {
             (0..weights.dimensions.features)
                 .try_for_each(|j| memory::extend(&mut best_weights, weights.of(j)))?;
         }
         let saved = Saved {
             fingerprint: setup.fingerprint,
-            is_tamed: true,
+            is_winsorised: true,
             schedule: state.schedule,
             winding_down: state.winding_down.map(|stop| stop == Stop::Validation),
             is_warm: setup.worst_sane_loss == f64::MAX,
@@ -182,8 +186,9 @@ pub(super) fn restore(training: &Training, trainer: &mut Trainer) -> Result<Stat
     let moved = |bias: &[f64]| -> Vec<f64> {
         bias.iter().map(|bias| bias + (saved.offset - setup.targets.offset)).collect()
     };
-    (learner.table.bias, learner.curvature, learner.counts) =
-        (moved(&saved.bias), saved.curvature, training.counts);
+    learner.table.bias = moved(&saved.bias);
+    learner.curvature = saved.curvature;
+    learner.counts = training.counts;
     let mut state = State {
         winding_down: saved
             .winding_down
@@ -202,7 +207,7 @@ pub(super) fn restore(training: &Training, trainer: &mut Trainer) -> Result<Stat
         let copy = |j: usize, to: &mut [f32]| {
             to.copy_from_slice(&saved.best_weights[j * bias.len()..][..bias.len()])
         };
-        state.best = Some(Best {
+        state.best = Some(BestPass {
             pass,
             loss,
             weights: Weights::new(problem.dimensions.features, &moved(bias), copy)?,

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::survey::Survey;
-use super::terms::{Fitted, MAX_DENSE_LEVELS, Sample, Terms};
+use super::terms::{AdditiveModel, Fitted, MAX_DENSE_LEVELS, TermRows};
 use super::{ngrams, width};
-use crate::constants::MOST_BLOCK_FEATURES;
+use crate::constants::MAX_BLOCK_FEATURES;
 use crate::data::{Dataset, Features, Kind, Label, Table};
 use crate::error::{Code, Result};
-use crate::features::{ColumnRecipe, Draft, Recipe};
+use crate::features::{ColumnRecipe, Recipe, RecipeDraft};
 use crate::model::Combiner;
 use crate::objective::{Baseline, Examples, Targets};
 use crate::tensor::Matrix;
@@ -37,7 +37,7 @@ pub enum AutoFeatures {
 
 /// What choosing a table's terms has found.
 pub struct Design {
-    pub terms: Terms,
+    pub terms: AdditiveModel,
     /// Those of the rows that they were chosen on.
     pub classes: Vec<Label>,
     pub fitted: Fitted,
@@ -82,7 +82,7 @@ impl Survey {
             (_, rows) => return Recipe::fit(rows, work).await,
         };
         warning::add_new(&mut self.warnings, &table.warnings);
-        let mut draft = Draft::new(&table, work).await?;
+        let mut draft = RecipeDraft::new(&table, work).await?;
         let chosen =
             unless_invalid(self.choose_terms(&mut draft, data, alone, work).await)?.flatten();
         let (columns, x) = draft.finish(work).await?;
@@ -121,11 +121,11 @@ impl Survey {
     /// Also says whether the terms are whole.
     async fn choose_terms(
         &self,
-        draft: &mut Draft<'_>,
+        draft: &mut RecipeDraft<'_>,
         data: &Dataset,
         alone: bool,
         work: &Work,
-    ) -> Result<Option<(Terms, bool)>> {
+    ) -> Result<Option<(AdditiveModel, bool)>> {
         let targets = self.targets()?;
         let columns = draft.recipe.inputs().filter(|&(_, kind, _)| kind != Kind::Text).count();
         let affordable =
@@ -153,17 +153,18 @@ impl Survey {
             return Ok(None);
         }
         let settings = &self.plan.settings;
-        let scale = width::scale_for(settings, &self.census, width::target_deviation(&examples));
+        let scale =
+            width::scale_for(settings, &self.label_counts, width::target_deviation(&examples));
         let criterion = settings.criterion(targets.task, scale);
-        let bias = Baseline::of(&criterion, &targets, &self.census, &examples).bias;
-        let sample = Sample {
+        let bias = Baseline::of(&criterion, &targets, &self.label_counts, &examples).bias;
+        let sample = TermRows {
             rows: &rows,
             examples: &examples,
             criterion,
             bias: &bias,
             takes_many_levels: !is_small_part,
         };
-        let terms = Terms::choose(draft, sample, settings, work).await?;
+        let terms = AdditiveModel::choose(draft, sample, settings, work).await?;
         let is_whole = may_be_whole && draft.recipe.crosses.len() == terms.crosses_kept();
         Ok(Some((terms, is_whole)))
     }
@@ -174,7 +175,7 @@ fn is_wide(recipe: &ColumnRecipe) -> bool {
         .inputs()
         .filter(|&(_, kind, features)| kind == Kind::Categorical && features > MAX_DENSE_LEVELS);
     recipe.inputs().any(|(_, kind, _)| kind == Kind::Text)
-        || levels.map(|(.., features)| features).sum::<usize>() > MOST_BLOCK_FEATURES
+        || levels.map(|(.., features)| features).sum::<usize>() > MAX_BLOCK_FEATURES
 }
 
 /// Up to `size` of the rows that have any weight, one from each stretch, with their targets.

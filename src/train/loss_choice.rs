@@ -24,7 +24,8 @@ pub fn choose(data: &Dataset) -> Result<Loss> {
     sorted.sort_unstable_by(f64::total_cmp);
     let counts: Vec<usize> = sorted.chunk_by(|a, b| a == b).map(<[f64]>::len).collect();
     let values = counts.len();
-    let (first, last) = (sorted[0], sorted[sorted.len() - 1]);
+    let first = sorted[0];
+    let last = sorted[sorted.len() - 1];
     let are_whole = sorted.iter().all(|number| number.fract() == 0.0);
     let are_counted_off =
         are_whole && (first == 0.0 || first == 1.0) && last - first < values as f64;

@@ -7,7 +7,6 @@
 pub mod checkpoint;
 pub mod cluster;
 mod design;
-mod divergence;
 mod holdout;
 mod loss_choice;
 mod ngrams;

@@ -8,14 +8,14 @@ use super::subset::Subset;
 use super::survey::Survey;
 use super::trainer::Trainer;
 use super::warnings;
-use crate::constants::{LEAST_PARALLEL_ROWS, RATE_ROWS, SHORT_RUN, WARM_UP_ROWS};
+use crate::constants::{MIN_PARALLEL_ROWS, RATE_ROWS, SHORT_RUN, WARM_UP_ROWS};
 use crate::data::Dataset;
 use crate::error::Result;
 use crate::memory;
 use crate::model::profile::Centred;
 use crate::model::{Histogram, Model, Patch, Settings, Training};
 use crate::objective::Targets;
-use crate::solver::symsgd::schedule::{Pace, Rates};
+use crate::solver::symsgd::schedule::{AutoRate, Rates};
 use crate::work::Work;
 
 /// The weights that a batch may change.
@@ -49,7 +49,7 @@ pub async fn partial_fit(
         .training
         .clone()
         .unwrap_or_else(|| Training::blank(model.loss, model.classes.len()).into());
-    let threads = if batch.rows() < LEAST_PARALLEL_ROWS { 1 } else { past.tuning.threads };
+    let threads = if batch.rows() < MIN_PARALLEL_ROWS { 1 } else { past.tuning.threads };
     let settings = Settings { threads: Some(threads), ..past.settings.clone() };
     let mut survey = Survey::new(Plan {
         settings: settings.clone(),
@@ -57,7 +57,7 @@ pub async fn partial_fit(
         source: Source::Batch { past: past.clone() },
         ..Plan::default()
     });
-    let census = survey.count(batch)?;
+    let label_counts = survey.count(batch)?;
     let mut x = survey.encode(batch, work).await?;
     survey.size_up(&x, false)?;
     let mut subset = None;
@@ -66,7 +66,8 @@ pub async fn partial_fit(
         && Subset::suits(&x, model)
     {
         let (own, used) = Subset::of(&mut x, model, &past.profile, histogram)?;
-        (subset, survey.used) = (Some(own), Some(used));
+        subset = Some(own);
+        survey.used = Some(used);
     }
     survey.dense = x.is_dense();
     survey.measure(&x, work).await?;
@@ -80,7 +81,7 @@ pub async fn partial_fit(
         class_weights: past.class_weights.clone(),
         mean_weight: 1.0,
     };
-    let total_weight = targets.total_weight(&census);
+    let total_weight = targets.total_weight(&label_counts);
     targets.mean_weight = (past.mean_weight * seen + total_weight) / (seen + rows);
     let examples = targets.examples(x, batch, first_row)?;
     if total_weight == 0.0 {
@@ -110,7 +111,7 @@ pub async fn partial_fit(
     let Trainer { mut setup, problem, mut learner } = trainer;
     let all_rows = past.rows_with(rows);
     let curvature = problem.criterion.typical_curvature();
-    let pace = Pace { settings: &settings, space: &learner.space, curvature, rows: all_rows };
+    let pace = AutoRate { settings: &settings, space: &learner.space, curvature, rows: all_rows };
     let peak = match settings.learning_rate {
         Some(given) => given / (1.0 + seen / RATE_ROWS).sqrt(),
         // This rate falls with the rows by itself; passes already made over them lower it further.
@@ -135,7 +136,8 @@ pub async fn partial_fit(
         );
         setup.tuning.lazy_rows += rows;
         // What is exported is the table as it stands.
-        (setup.features, setup.used) = (places, None);
+        setup.features = places;
+        setup.used = None;
     }
     learner.counts = past.counts;
     let prepared = learner.prepare_chunk(chunk, work).await?;

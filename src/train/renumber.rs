@@ -11,14 +11,12 @@ const STRETCH: usize = 1 << 18;
 /// For 32 features: a bit for each that is used, and how many before them are.
 type Group = [u32; 2];
 
-#[inline(never)]
 fn mark(groups: &mut [Group], features: &[u32]) {
     for &j in features {
         groups[j as usize / 32][0] |= 1 << (j % 32);
     }
 }
 
-#[inline(never)]
 fn place(groups: &[Group], features: &[u32], places: &mut [u32]) {
     for (place, &j) in places.iter_mut().zip(features) {
         let [bits, before] = groups[j as usize / 32];
@@ -50,7 +48,8 @@ pub async fn compacted(
     }
     let mut count = 0;
     for [bits, before] in &mut groups {
-        (*before, count) = (count, count + bits.count_ones());
+        *before = count;
+        count += bits.count_ones();
     }
     if count as usize > features / 2 {
         return Ok(None);

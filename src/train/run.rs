@@ -2,24 +2,23 @@
 
 use std::sync::Arc;
 
-use super::checkpoint;
-use super::divergence::Check;
 use super::plan::Plan;
 use super::setup::Setup;
-use super::snapshot::{Best, Snapshot, State};
-use super::stopping;
+use super::snapshot::{BestPass, Snapshot, State};
+use super::stopping::Check;
 use super::survey::Survey;
 use super::temperature::{Judge, Temperature};
-use super::terms::Terms;
+use super::terms::AdditiveModel;
 use super::trainer::Trainer;
 use super::trials::Outcome;
+use super::{checkpoint, stopping};
 use crate::constants::{DIVERGED_LOSS, UNAIDED_PASSES};
 use crate::data::{Dataset, Splitter};
 use crate::ensure;
 use crate::error::Result;
 use crate::model::{Method, Model, Pass};
 use crate::objective::{Examples, Targets, Weights};
-use crate::solver::lbfgs::{Lbfgs, Problem, Reading};
+use crate::solver::lbfgs::{Accumulator, Lbfgs, Problem};
 use crate::solver::symsgd::learner::{Learner, Prepared};
 use crate::solver::symsgd::order;
 use crate::solver::symsgd::schedule::Schedule;
@@ -32,9 +31,9 @@ pub struct Run {
     pub(super) learner: Learner,
     pub(super) state: State,
     /// The sweep under way.
-    pub(super) reading: Option<Reading>,
+    pub(super) accumulator: Option<Accumulator>,
     /// While they are being backfitted.
-    pub(super) terms: Option<Terms>,
+    pub(super) terms: Option<AdditiveModel>,
     /// The rows, unless they are streamed.
     pub(super) held: Option<Prepared>,
     pub(super) validation: Option<(Matrix, Dataset)>,
@@ -116,7 +115,7 @@ impl Run {
             problem,
             learner,
             state,
-            reading: None,
+            accumulator: None,
             terms,
             held: None,
             validation,
@@ -157,11 +156,13 @@ impl Run {
     /// Goes on from other weights, as after a modifier has changed those of the last snapshot.
     pub fn set_weights(&mut self, model: &Model) -> Result<()> {
         self.setup.load(model, 0, &mut self.learner.table);
-        let (pass, weights) = (self.state.history.len() as u32, self.learner.table.to_weights()?);
+        let pass = self.state.history.len() as u32;
+        let weights = self.learner.table.to_weights()?;
         // L-BFGS cannot go on from weights that are moved under it.
         if self.state.solver.take().is_some() {
             let line = Schedule::line(self.setup.tuning.learning_rate, UNAIDED_PASSES);
-            (self.state.schedule, self.state.gap) = (Schedule { start: pass, ..line }, None);
+            self.state.schedule = Schedule { start: pass, ..line };
+            self.state.gap = None;
         }
         if let Some(best) = self.state.best.as_mut().filter(|best| best.pass == pass) {
             best.weights = weights.clone();
@@ -172,18 +173,22 @@ impl Run {
     /// Learns the next chunk of the present pass.
     pub(super) async fn learn(&mut self, prepared: &Prepared, work: &Work) -> Result<()> {
         work.keep_to_one_thread(self.setup.settings.threads == Some(1));
-        let (state, learner, rows) = (&mut self.state, &mut self.learner, prepared.chunk.rows());
+        let state = &mut self.state;
+        let learner = &mut self.learner;
+        let rows = prepared.chunk.rows();
         if let Some(terms) = &mut self.terms {
             terms.fit.cycle(work).await?;
             learner.counts.swept_rows += rows as u64;
             terms.fit.count_rows(&mut learner.rows_by_worker)?;
             work.report(learner.counts.swept_rows, 0);
         } else if let Some(solver) = &state.solver {
-            let mut reading =
-                self.reading.take().map_or_else(|| solver.begin_sweep(&self.problem), Ok)?;
+            let mut accumulator =
+                self.accumulator.take().map_or_else(|| solver.begin_sweep(&self.problem), Ok)?;
             let examples = prepared.chunk.examples();
-            reading.add(examples, &order::all(rows)?, &mut learner.rows_by_worker, work).await?;
-            self.reading = Some(reading);
+            accumulator
+                .add(examples, &order::all(rows)?, &mut learner.rows_by_worker, work)
+                .await?;
+            self.accumulator = Some(accumulator);
             learner.counts.swept_rows += rows as u64;
             work.report(learner.counts.rows + learner.counts.swept_rows, 0);
         } else {
@@ -213,7 +218,8 @@ impl Run {
             self.state.rows_done
         );
         let (mut pass, weights) = self.finish_learning(work).await?;
-        let (setup, state) = (&*self.setup, &mut self.state);
+        let setup = &*self.setup;
+        let state = &mut self.state;
         if let Some((x, data)) = &self.validation {
             let loss = setup
                 .export(&weights, state.temperature)?
@@ -221,13 +227,15 @@ impl Run {
                 .await?;
             if state.best.as_ref().is_none_or(|best| loss <= best.loss) {
                 let pass = state.history.len() as u32 + 1;
-                state.best = Some(Best { pass, loss, weights: weights.clone() });
+                state.best = Some(BestPass { pass, loss, weights: weights.clone() });
             }
             pass.validation_loss = Some(loss);
         }
         state.history.push(pass);
         state.rows_before += state.rows_done;
-        (state.rows_done, state.chunks_done, state.loss_sum) = (0, 0, 0.0);
+        state.rows_done = 0;
+        state.chunks_done = 0;
+        state.loss_sum = 0.0;
         if self.terms.is_some() {
             stopping::after_cycle(state, setup);
         } else if state.solver.is_some() {
@@ -301,7 +309,8 @@ impl Run {
 
     /// The record of the pass that has read all rows, and the weights after it.
     async fn finish_learning(&mut self, work: &Work) -> Result<(Pass, Weights)> {
-        let (state, problem) = (&mut self.state, &self.problem);
+        let state = &mut self.state;
+        let problem = &self.problem;
         if let (Some(terms), Some(recipe)) = (&self.terms, self.setup.recipe.columns()) {
             let fitted = terms.weights(recipe)?;
             self.setup.load_weights(
@@ -319,9 +328,9 @@ impl Run {
             };
             return Ok((pass, self.learner.table.to_weights()?));
         }
-        if let (Some(solver), Some(reading)) = (&mut state.solver, self.reading.take()) {
+        if let (Some(solver), Some(accumulator)) = (&mut state.solver, self.accumulator.take()) {
             let learning_rate = solver.step();
-            solver.end_sweep(reading, problem, work).await?;
+            solver.end_sweep(accumulator, problem, work).await?;
             let (loss, objective) = match &solver.iterate {
                 Some(iterate) => (iterate.loss, iterate.objective()),
                 None => (problem.baseline.loss, problem.baseline.loss),
@@ -335,8 +344,8 @@ impl Run {
             };
             return Ok((pass, solver.weights(problem)));
         }
-        let (loss, weights) =
-            (state.loss_sum / state.rows_done as f64, self.learner.table.to_weights()?);
+        let loss = state.loss_sum / state.rows_done as f64;
+        let weights = self.learner.table.to_weights()?;
         if loss > DIVERGED_LOSS * self.setup.worst_sane_loss {
             return Err(self.learner.diverged());
         }

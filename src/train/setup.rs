@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::temperature::Temperature;
-use crate::constants::LEAST_MEASURED_PASSES;
+use crate::constants::MIN_MEASURED_PASSES;
 use crate::error::Result;
 use crate::features::Recipe;
 use crate::memory;
 use crate::model::profile::{Centred, Profile};
 use crate::model::{Model, Settings, Summary, Tuning};
 use crate::objective::{Targets, Weights};
-use crate::solver::symsgd::descent::Table;
+use crate::solver::symsgd::descent::WeightTable;
 use crate::warning::Warning;
 
 #[derive(Clone)]
@@ -66,11 +66,11 @@ impl Setup {
     /// Whether a run of SymSGD alone is to say how near the optimum it ends.
     pub fn measures_gap(&self) -> bool {
         let Settings { passes, tolerance, gap, .. } = self.settings;
-        let is_affordable = tolerance != Some(0.0) && passes >= Some(LEAST_MEASURED_PASSES);
+        let is_affordable = tolerance != Some(0.0) && passes >= Some(MIN_MEASURED_PASSES);
         (is_affordable || gap.is_some()) && self.has_goal()
     }
 
-    #[inline(always)]
+    #[inline]
     fn feature_of(&self, place: usize) -> usize {
         self.used.as_ref().map_or(place, |used| used[place] as usize)
     }
@@ -98,7 +98,8 @@ impl Setup {
     /// The weights as a model without a record of training.
     pub fn export(&self, own: &Weights, temperature: Option<Temperature>) -> Result<Model> {
         let factor = temperature.map_or(1.0, |it| it.factor as f32);
-        let (places, lanes) = (own.dimensions.features, own.dimensions.lanes());
+        let places = own.dimensions.features;
+        let lanes = own.dimensions.lanes();
         let mut weights = memory::zeroed(self.features.saturating_mul(own.dimensions.outputs))?;
         // Few enough features at a time that their weights stay in the cache for every output.
         for first in (0..places).step_by(256) {
@@ -127,7 +128,7 @@ impl Setup {
     }
 
     /// Puts a model's weights in the table; the table has `inserted` features before its first.
-    pub fn load(&self, model: &Model, inserted: usize, table: &mut Table) {
+    pub fn load(&self, model: &Model, inserted: usize, table: &mut WeightTable) {
         let bias = model.bias.iter().map(|&bias| f64::from(bias) - self.targets.offset);
         self.load_weights(&model.weights, bias, inserted, table);
     }
@@ -138,7 +139,7 @@ impl Setup {
         weights: &[f32],
         bias: impl Iterator<Item = f64>,
         inserted: usize,
-        table: &mut Table,
+        table: &mut WeightTable,
     ) {
         let features = weights.len() / table.outputs();
         for place in 0..table.features() {

@@ -38,7 +38,8 @@ impl SinglePass {
     }
 
     pub async fn feed(&mut self, data: Dataset, is_last: bool, work: &Work) -> Result<()> {
-        let (first_row, rows) = (self.rows_read, data.rows() as u64);
+        let first_row = self.rows_read;
+        let rows = data.rows() as u64;
         self.rows_read += rows;
         let learned = self
             .model
@@ -91,8 +92,9 @@ impl SinglePass {
         training.counts.rows = self.rows_read;
         if let (Some(pass), Some(loss)) = (training.history.last_mut(), loss) {
             let gain = (loss - pass.loss * rows as f64) / self.rows_read as f64;
-            (pass.loss, pass.objective, pass.validation_loss) =
-                (pass.loss + gain, pass.objective + gain, validation_loss);
+            pass.loss += gain;
+            pass.objective += gain;
+            pass.validation_loss = validation_loss;
         }
         memory::widen(&mut self.rows_by_worker, 0, 0, rows_by_worker.len())?;
         self.rows_by_worker.iter_mut().zip(rows_by_worker).for_each(|(total, more)| *total += more);

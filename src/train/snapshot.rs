@@ -6,7 +6,7 @@ use super::setup::Setup;
 use super::temperature::Temperature;
 use super::warnings;
 use crate::error::Result;
-use crate::model::{Counts, Model, Pass, Stop, Training};
+use crate::model::{Model, Pass, RowCounts, Stop, Training};
 use crate::objective::Weights;
 use crate::solver::lbfgs::Lbfgs;
 use crate::solver::symsgd::learner::Learner;
@@ -15,7 +15,7 @@ use crate::solver::symsgd::schedule::Schedule;
 
 /// The pass with the lowest validation loss.
 #[derive(Clone)]
-pub struct Best {
+pub struct BestPass {
     pub pass: u32,
     pub loss: f64,
     pub weights: Weights,
@@ -41,7 +41,7 @@ pub struct State {
     pub rows_done: u64,
     pub chunks_done: u64,
     pub loss_sum: f64,
-    pub best: Option<Best>,
+    pub best: Option<BestPass>,
 }
 
 impl State {
@@ -70,7 +70,7 @@ pub struct Snapshot {
     pub(super) setup: Arc<Setup>,
     pub(super) state: Arc<State>,
     weights: Weights,
-    counts: Counts,
+    counts: RowCounts,
     /// What SGD holds besides the weights.
     pub(super) bias: Vec<f64>,
     pub(super) curvature: f64,
@@ -114,7 +114,9 @@ impl Snapshot {
 
     /// The model so far. A finished run gives its best pass, and an unfinished one can be resumed.
     pub fn model(&self) -> Result<Model> {
-        let (setup, state, finished) = (&*self.setup, &*self.state, self.is_finished());
+        let setup = &*self.setup;
+        let state = &*self.state;
+        let finished = self.is_finished();
         let kept =
             state.best.as_ref().filter(|_| finished).map_or(&self.weights, |best| &best.weights);
         let temperature = state.temperature.filter(|_| finished);

@@ -2,7 +2,8 @@
 
 use super::setup::Setup;
 use super::snapshot::State;
-use crate::constants::{MEASURING_SWEEPS, MOST_SWEEPS, PASS_TOLERANCE, PATIENCE};
+use super::temperature::{Judge, Linear, Scores, Temperature};
+use crate::constants::{MAX_SWEEPS, MEASURING_SWEEPS, PASS_TOLERANCE, PATIENCE};
 use crate::error::Result;
 use crate::model::{Settings, Stop};
 use crate::objective::{Examples, Weights};
@@ -17,8 +18,8 @@ fn passes_since_best(state: &State) -> u32 {
 /// After a pass of SymSGD that no sweep will follow. Gains are relative to the objective, or to a
 /// hundredth of the baseline's where that is more.
 pub fn after_pass(state: &mut State, settings: &Settings, problem: &Problem) {
-    let (done, tolerance) =
-        (state.history.len() as u32, settings.tolerance.unwrap_or(PASS_TOLERANCE));
+    let done = state.history.len() as u32;
+    let tolerance = settings.tolerance.unwrap_or(PASS_TOLERANCE);
     let is_flat = state.history.last_chunk().is_some_and(|[a, b, c]| {
         let least = tolerance * c.objective.max(0.01 * problem.baseline.loss);
         (a.objective - b.objective).abs() < least && (b.objective - c.objective).abs() < least
@@ -41,13 +42,14 @@ pub fn after_cycle(state: &mut State, setup: &Setup) {
         state.history.iter().rev().take(3).map(|pass| pass.objective).collect();
     if let [last, before, earlier] = objectives[..] {
         let gain = (before - last).max(0.0) / last.max(f64::MIN_POSITIVE);
-        let ratio = ((before - last) / (earlier - before)).max(0.5).min(MAX_RATIO);
+        let ratio = (before - last) / (earlier - before);
+        let ratio = if ratio > 0.5 { ratio.min(MAX_RATIO) } else { 0.5 };
         state.gap = Some(gain * ratio / (1.0 - ratio));
     }
 
     if state.gap.is_some_and(|gap| gap <= setup.gap()) {
         state.stop = Some(Stop::Gap);
-    } else if state.history.len() as u32 >= MOST_SWEEPS {
+    } else if state.history.len() as u32 >= MAX_SWEEPS {
         state.stop = Some(Stop::Passes);
     }
     stop_for_validation(state);
@@ -68,7 +70,7 @@ pub fn after_sweep(state: &mut State, setup: &Setup, problem: &Problem, work: &W
     let wanted = (setup.gap() - rounding).max(0.1 * setup.gap());
     if solver.has_converged(wanted, problem, work) || solver.has_stalled() {
         state.stop = Some(Stop::Gap);
-    } else if solver.sweeps >= MOST_SWEEPS {
+    } else if solver.sweeps >= MAX_SWEEPS {
         state.stop = Some(Stop::Passes);
     }
     stop_for_validation(state);
@@ -82,7 +84,8 @@ pub async fn measure_gap(
     examples: &Examples,
     work: &Work,
 ) -> Result<Option<f64>> {
-    let (mut solver, rows) = (Lbfgs::new(weights, problem)?, order::all(examples.rows())?);
+    let mut solver = Lbfgs::new(weights, problem)?;
+    let rows = order::all(examples.rows())?;
     loop {
         solver.sweep(problem, examples, &rows, work).await?;
         if solver.iterate.is_none() {
@@ -94,5 +97,61 @@ pub async fn measure_gap(
         if is_clear || solver.has_stalled() || solver.sweeps >= MEASURING_SWEEPS {
             return Ok(Some(gap + solver.gap_from(&setup.bias_errors(weights), problem)));
         }
+    }
+}
+
+/// Rows that clear a sound model. Only a suspect one is scored on all.
+const SAMPLE_ROWS: usize = 500;
+/// Where the features tell nothing, SGD's noise leaves the loss a little over the baseline's.
+const MAX_LOSS_RATIO: f64 = 1.05;
+
+/// A model and the rows that it is judged on.
+pub struct Check<'a> {
+    pub model: Linear<'a>,
+    pub temperature: Temperature,
+    pub examples: &'a Examples,
+    pub rows: &'a [u32],
+    pub judge: Judge<'a>,
+}
+
+impl Check<'_> {
+    /// The model's loss on those rows, and that of a model without weights.
+    fn losses(&self, rows: &[u32]) -> Result<[f64; 2]> {
+        let scores = Scores::of(&self.model, self.examples, rows, self.judge)?;
+        Ok([scores.loss(self.judge, self.temperature), scores.baseline_loss(self.judge)])
+    }
+
+    fn sample(&self) -> Vec<u32> {
+        self.rows.iter().copied().step_by(self.rows.len() / SAMPLE_ROWS + 1).collect()
+    }
+
+    fn sampled_losses(&self) -> Result<[f64; 2]> {
+        self.losses(&self.sample())
+    }
+
+    /// The temperature that suits the rows best.
+    pub fn best_temperature(&self) -> Result<Temperature> {
+        Ok(Scores::of(&self.model, self.examples, &self.sample(), self.judge)?.fit(self.judge).0)
+    }
+
+    /// For the model that a run starts from: the most that the run's loss may end at, as a multiple of
+    /// the baseline's. A bad start that is not mended in full is no divergence.
+    pub fn max_ratio(&self) -> Result<Option<f64>> {
+        let [loss, baseline] = self.sampled_losses()?;
+        let ratio = MAX_LOSS_RATIO + 2.0 * (loss / baseline - 1.0).max(0.0);
+        Ok((baseline > 0.0 && loss.is_finite() && ratio.is_finite()).then_some(ratio))
+    }
+
+    pub async fn exceeds(&self, max_ratio: f64, work: &Work) -> Result<bool> {
+        let is_within = |[loss, baseline]: [f64; 2]| loss <= max_ratio * baseline;
+        if is_within(self.sampled_losses()?) {
+            return Ok(false);
+        }
+        let mut totals = [0.0; 2];
+        for rows in self.rows.chunks(SAMPLE_ROWS) {
+            totals.iter_mut().zip(self.losses(rows)?).for_each(|(total, loss)| *total += loss);
+            work.pause().await?;
+        }
+        Ok(!is_within(totals))
     }
 }

@@ -11,13 +11,13 @@ use super::trials::StreamTrials;
 use crate::data::Dataset;
 use crate::ensure;
 use crate::error::Result;
-use crate::objective::{Census, Examples, ExamplesBuilder, Targets};
+use crate::objective::{Examples, ExamplesBuilder, LabelCounts, Targets};
 use crate::tensor::Matrix;
 use crate::work::Work;
 
 /// Every n-th row of one reading of a source whose chunks are unlike each other, as when it is
 /// sorted by label. A pass of SGD then takes n readings, but each gives a fair sample.
-struct Sample {
+struct Stride {
     every: u64,
     /// Readings done in this pass.
     reading: u64,
@@ -27,13 +27,13 @@ struct Sample {
 pub struct Stream {
     /// Until the run starts.
     survey: Option<Survey>,
-    parts: Vec<Census>,
+    parts: Vec<LabelCounts>,
     /// Of all rows, in the survey.
     bytes: u64,
     chunk_bytes: u64,
     /// Known once the survey is over.
     targets: Option<Targets>,
-    sample: Option<Sample>,
+    sample: Option<Stride>,
     run: Option<Run>,
     /// While they have the rows, before the first pass.
     trials: Option<StreamTrials>,
@@ -47,7 +47,10 @@ impl Stream {
     pub fn new(plan: Plan, chunk_bytes: u64) -> Result<Self> {
         plan.check_streamable()?;
         let survey = Some(Survey::new(plan));
-        let (parts, targets, sample, run) = (Vec::new(), None, None, None);
+        let parts = Vec::new();
+        let targets = None;
+        let sample = None;
+        let run = None;
         Ok(Self {
             survey,
             parts,
@@ -70,18 +73,18 @@ impl Stream {
     /// Takes the source's next chunk; after its last, the source is to be read again.
     pub async fn feed(&mut self, data: Dataset, is_last: bool, work: &Work) -> Result<()> {
         if let Some(survey) = self.survey.as_mut().filter(|_| self.targets.is_none()) {
-            let (x, census) = survey.add(&data, false, work).await?;
+            let (x, label_counts) = survey.add(&data, false, work).await?;
             self.bytes += (x.bytes() + 16 * x.rows()) as u64;
-            self.parts.push(census);
+            self.parts.push(label_counts);
             if !is_last {
                 return Ok(());
             }
             self.targets = Some(survey.targets()?);
             if survey.plan.settings.shuffle
-                && self.parts.iter().any(|part| survey.census.is_unlike(part))
+                && self.parts.iter().any(|part| survey.label_counts.is_unlike(part))
             {
                 let every = self.bytes.div_ceil(self.chunk_bytes).max(1);
-                self.sample = Some(Sample { every, reading: 0, rows: ExamplesBuilder::default() });
+                self.sample = Some(Stride { every, reading: 0, rows: ExamplesBuilder::default() });
                 survey.dense = false;
             }
             return Ok(());
@@ -101,7 +104,8 @@ impl Stream {
             return Ok(());
         }
         sample.reading = (sample.reading + 1) % sample.every;
-        let (chunk, ends_pass) = (std::mem::take(&mut sample.rows).finish(), sample.reading == 0);
+        let chunk = std::mem::take(&mut sample.rows).finish();
+        let ends_pass = sample.reading == 0;
         self.learn(chunk, ends_pass, work).await
     }
 
@@ -187,7 +191,7 @@ impl Stream {
     }
 }
 
-impl Sample {
+impl Stride {
     fn add(&mut self, chunk: &Examples, first_row: u64) -> Result<()> {
         let skipped = (self.reading + self.every - first_row % self.every) % self.every;
         (skipped as usize..chunk.rows())

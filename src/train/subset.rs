@@ -5,13 +5,13 @@
 
 use std::sync::Arc;
 
-use crate::constants::{FEATURES_AN_ENTRY, LEAST_PATCHED_FEATURES};
+use crate::constants::{FEATURES_AN_ENTRY, MIN_PATCHED_FEATURES};
 use crate::error::Result;
 use crate::memory;
 use crate::model::profile::{Centred, Profile, decode};
 use crate::model::{Histogram, Model, Patch};
 use crate::objective::Penalty;
-use crate::solver::symsgd::descent::Table;
+use crate::solver::symsgd::descent::WeightTable;
 use crate::solver::symsgd::space::Space;
 use crate::tensor::Matrix;
 
@@ -33,12 +33,11 @@ impl Subset {
     pub fn suits(x: &Matrix, model: &Model) -> bool {
         let Some(past) = &model.training else { return false };
         let is_exact = !past.settings.conditioning && past.tuning.l2 + past.settings.l1 > 0.0;
-        let spare = model.features.saturating_sub(LEAST_PATCHED_FEATURES);
+        let spare = model.features.saturating_sub(MIN_PATCHED_FEATURES);
         !is_exact && x.values().len() < spare / FEATURES_AN_ENTRY
     }
 
     /// Numbers `x` by place, and gives each place's feature too.
-    #[inline(never)]
     pub fn of(
         x: &mut Matrix,
         model: &Model,
@@ -67,7 +66,8 @@ impl Subset {
         places.sort_unstable();
 
         let mut used = memory::zeroed::<u32>(places.len())?;
-        let (mut scales, mut copies) = (memory::zeroed(used.len())?, memory::zeroed(used.len())?);
+        let mut scales = memory::zeroed(used.len())?;
+        let mut copies = memory::zeroed(used.len())?;
         for (place, &[feature, bin]) in places.iter().enumerate() {
             (used[place], scales[place], copies[place]) = match others.bins.get(bin as usize) {
                 Some(bin) => (feature, bin.scale, bin.features),
@@ -85,10 +85,9 @@ impl Subset {
 
     /// Applies the penalty that the members are expected to have missed since a batch last had them:
     /// that of the rows between two such batches, and of `lazy_rows` at most.
-    #[inline(never)]
     pub fn catch_up(
         &self,
-        table: &mut Table,
+        table: &mut WeightTable,
         space: &Space,
         penalty: &Penalty,
         rate: f64,
@@ -113,10 +112,10 @@ impl Subset {
     }
 
     /// Takes the members out of the table's model and profile, which become outlines of the whole's.
-    #[inline(never)]
     pub fn patch(self, whole: &Model, own: &mut Model, profile: &mut Profile) -> Result<Patch> {
         let Self { places, mut others, .. } = self;
-        let (mut scales, mut weights) = (Vec::new(), Vec::new());
+        let mut scales = Vec::new();
+        let mut weights = Vec::new();
         for (place, &[feature, _]) in places.iter().enumerate().filter(|(_, it)| it[1] == MEMBER) {
             others.add(feature, profile.scales[place], 1)?;
             memory::push(&mut scales, (feature, profile.scales[place]))?;
@@ -130,7 +129,8 @@ impl Subset {
         if let Some(past) = &whole.training {
             profile.scales = past.profile.scales.clone();
         }
-        (own.features, own.weights) = (whole.features, Arc::default());
+        own.features = whole.features;
+        own.weights = Arc::default();
         Ok(Patch { scales, weights, histogram: others.into() })
     }
 }

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::constants::MOST_BLOCK_FEATURES;
-use crate::data::{Dataset, MOST_FEATURES};
+use crate::constants::MAX_BLOCK_FEATURES;
+use crate::data::{Dataset, MAX_FEATURES};
 use crate::error::Result;
 use crate::features::Recipe;
 use crate::features::statistics::Statistics;
 use crate::model::Settings;
-use crate::objective::{Census, Link, Targets, Task, row_work};
+use crate::objective::{LabelCounts, Link, Targets, Task, row_work};
 use crate::tensor::Matrix;
 use crate::train::design::Design;
 use crate::train::{Plan, loss_choice, renumber};
@@ -30,7 +30,7 @@ pub struct Survey {
     /// The only features that training will touch, where those are few of them.
     pub used: Option<Vec<u32>>,
     pub statistics: Statistics,
-    pub census: Census,
+    pub label_counts: LabelCounts,
     pub threads: usize,
     pub dense: bool,
     /// What the readers had to say of the rows.
@@ -48,7 +48,7 @@ impl Survey {
             features: plan.initial.as_ref().map_or(0, |model| model.features),
             used: None,
             statistics: Statistics::default(),
-            census: Census::default(),
+            label_counts: LabelCounts::default(),
             threads: 0,
             dense: false,
             warnings: Vec::new(),
@@ -62,11 +62,11 @@ impl Survey {
         data: &Dataset,
         alone: bool,
         work: &Work,
-    ) -> Result<(Matrix, Census)> {
+    ) -> Result<(Matrix, LabelCounts)> {
         if std::mem::take(&mut self.plan.chooses_loss) {
             self.plan.settings.loss = loss_choice::choose(data)?;
         }
-        let census = self.count(data)?;
+        let label_counts = self.count(data)?;
         let mut x = match self.recipe {
             Some(_) => self.encode(data, work).await?,
             None => {
@@ -81,18 +81,19 @@ impl Survey {
             && let Some((compact, used)) =
                 renumber::compacted(&x, self.features, &self.weighted()?, work).await?
         {
-            (x, self.used) = (compact, Some(used));
+            x = compact;
+            self.used = Some(used);
         }
         self.measure(&x, work).await?;
-        Ok((x, census))
+        Ok((x, label_counts))
     }
 
     /// Counts these rows' labels in, and gives their census.
-    pub fn count(&mut self, data: &Dataset) -> Result<Census> {
-        let census = Census::of(data, self.plan.settings.loss)?;
-        self.census.merge(&census)?;
+    pub fn count(&mut self, data: &Dataset) -> Result<LabelCounts> {
+        let label_counts = LabelCounts::of(data, self.plan.settings.loss)?;
+        self.label_counts.merge(&label_counts)?;
         warning::add_new(&mut self.warnings, data.warnings());
-        Ok(census)
+        Ok(label_counts)
     }
 
     /// The rows' features, by the recipe that there is already.
@@ -109,13 +110,14 @@ impl Survey {
     pub fn size_up(&mut self, x: &Matrix, alone: bool) -> Result<()> {
         self.features = self.features.max(x.columns());
         ensure!(
-            self.features <= MOST_FEATURES,
+            self.features <= MAX_FEATURES,
             LimitExceeded,
-            "there are over {MOST_FEATURES} features, the limit"
+            "there are over {MAX_FEATURES} features, the limit"
         );
         if self.threads == 0 {
             self.dense = x.is_dense();
-            let outputs = self.plan.settings.loss.usual_task().outputs(self.census.classes.len());
+            let outputs =
+                self.plan.settings.loss.usual_task().outputs(self.label_counts.classes.len());
             let each =
                 row_work(x.values().len() as f64 / x.rows().max(1) as f64, outputs, self.dense);
             let weights = x.columns().min(x.values().len()) as f64 * outputs as f64;
@@ -137,11 +139,12 @@ impl Survey {
     pub(super) fn targets(&self) -> Result<Targets> {
         let fixed = self.plan.initial.as_ref().map(|model| (model.task, &model.classes[..]));
         let settings = &self.plan.settings;
-        let targets = Targets::new(&self.census, settings.loss, settings.class_options(), fixed)?;
+        let targets =
+            Targets::new(&self.label_counts, settings.loss, settings.class_options(), fixed)?;
         ensure!(
             targets.mean_weight > 0.0
                 || self
-                    .census
+                    .label_counts
                     .classes
                     .iter()
                     .any(|c| !targets.classes.iter().any(|t| t.matches(c))),
@@ -153,15 +156,15 @@ impl Survey {
 
     pub(super) fn offset(&self) -> f64 {
         let Settings { conditioning, loss, .. } = self.plan.settings;
-        if conditioning && loss.link() == Link::Identity { self.census.median } else { 0.0 }
+        if conditioning && loss.link() == Link::Identity { self.label_counts.median } else { 0.0 }
     }
 
     pub(super) fn has_optimum(&self, targets: &Targets) -> bool {
         match targets.task {
             Task::Classes => {
-                self.census.class_totals.iter().filter(|&&total| total > 0.0).count() > 1
+                self.label_counts.class_totals.iter().filter(|&&total| total > 0.0).count() > 1
             }
-            _ => self.plan.settings.loss.link() != Link::Log || self.census.sum > 0.0,
+            _ => self.plan.settings.loss.link() != Link::Log || self.label_counts.sum > 0.0,
         }
     }
 
@@ -171,7 +174,7 @@ impl Survey {
         let features = columns.iter().filter(|column| column.count > 0.0).count() as f64;
         let entries = columns.iter().map(|column| column.count).sum::<f64>() / rows;
         entries <= MAX_WIDE_DENSITY * features
-            && (features > rows.min(MOST_BLOCK_FEATURES as f64) || !self.words().is_empty())
+            && (features > rows.min(MAX_BLOCK_FEATURES as f64) || !self.words().is_empty())
     }
 
     /// The places of each text's features.

@@ -13,7 +13,7 @@ use crate::memory;
 use crate::objective::{Criterion, Examples, Weights, kernel};
 use crate::simd::{splat, total, update, vector};
 use crate::solver::lbfgs::Problem;
-use crate::solver::symsgd::descent::Table;
+use crate::solver::symsgd::descent::WeightTable;
 
 const MAX_FACTOR: f64 = 8.0;
 /// Priors that hold the factor near 1 and the shift near 0, as the curvature of this many rows.
@@ -45,8 +45,8 @@ pub struct Linear<'a> {
     bias: Vec<f64>,
 }
 
-impl<'a> From<&'a Table> for Linear<'a> {
-    fn from(table: &'a Table) -> Self {
+impl<'a> From<&'a WeightTable> for Linear<'a> {
+    fn from(table: &'a WeightTable) -> Self {
         Self { cells: table.cells(), stride: table.stride(), bias: table.bias.clone() }
     }
 }
@@ -78,7 +78,7 @@ pub struct Scores {
 
 /// The loss summed over rows, with its derivatives in the factor and the shift.
 #[derive(Clone, Copy, Default)]
-struct Sums {
+struct TemperatureSums {
     loss: f64,
     gradient: [f64; 2],
     /// The diagonal, and then the mixed derivative.
@@ -161,7 +161,8 @@ impl Scores {
                 .for_each(|((to, u), &b)| *to = u + b as f32);
             if outputs == 1 {
                 let point = judge.criterion.at(slopes[0], self.targets[row]);
-                (slopes[0], curvatures[0]) = (point.slope, point.curvature);
+                slopes[0] = point.slope;
+                curvatures[0] = point.curvature;
             } else {
                 judge.criterion.at_outputs(
                     &mut slopes,
@@ -183,7 +184,7 @@ impl Scores {
         let mut sums = self.sums(judge, best);
         let rows = self.weights.len().max(1) as f64;
         let priors = [0, 1].map(|at| PRIOR_ROWS[at] * sums.hessian[at] / rows);
-        let objective = |sums: Sums, at: Temperature| {
+        let objective = |sums: TemperatureSums, at: Temperature| {
             sums.loss + 0.5 * (priors[0] * (at.factor - 1.0).powi(2) + priors[1] * at.shift.powi(2))
         };
         let mut length = 1.0;
@@ -216,7 +217,7 @@ impl Scores {
         (best, sums.loss)
     }
 
-    fn sums(&self, judge: Judge, temperature: Temperature) -> Sums {
+    fn sums(&self, judge: Judge, temperature: Temperature) -> TemperatureSums {
         self.sums_of(self.values.chunks_exact(judge.lanes()), judge, temperature)
     }
 
@@ -225,7 +226,7 @@ impl Scores {
         rows: impl Iterator<Item = &'a [f32]>,
         judge: Judge,
         temperature: Temperature,
-    ) -> Sums {
+    ) -> TemperatureSums {
         let lanes = judge.lanes();
         let factor = temperature.factor as f32;
         let mut pivots = vec![0.0; lanes];
@@ -233,7 +234,7 @@ impl Scores {
             *pivot = (baseline + temperature.shift) as f32;
         }
         let mut scratch = [vec![0.0; lanes], vec![0.0; lanes]];
-        let mut sums = Sums::default();
+        let mut sums = TemperatureSums::default();
         for (row, own) in rows.enumerate() {
             let terms = if let [u] = *own {
                 let point = judge
@@ -266,7 +267,7 @@ impl<'a> Judge<'a> {
         crate::objective::Dimensions { features: 0, outputs: self.baseline.len() }.lanes()
     }
 
-    /// One row's part of [`Sums`], where `u` is its scores less b and `scores` those to be judged.
+    /// One row's part of [`TemperatureSums`], where `u` is its scores less b and `scores` those to be judged.
     fn terms_of_outputs(
         self,
         u: &[f32],

@@ -3,9 +3,9 @@
 use super::plan::Source;
 use super::setup::Setup;
 use super::survey::Survey;
-use super::tuning::Draft;
+use super::tuning::Tuned;
 use super::warnings;
-use crate::constants::{BASIS_WORK, MOST_BLOCK_FEATURES, OPENING_PASSES};
+use crate::constants::{BASIS_WORK, MAX_BLOCK_FEATURES, OPENING_PASSES};
 use crate::data::Kind;
 use crate::error::Result;
 use crate::memory;
@@ -13,7 +13,7 @@ use crate::model::profile::Profile;
 use crate::model::{Moments, Summary, Tuning};
 use crate::objective::{Examples, Targets};
 use crate::solver::lbfgs::Problem;
-use crate::solver::symsgd::descent::{Chunk, Table};
+use crate::solver::symsgd::descent::{Chunk, WeightTable};
 use crate::solver::symsgd::learner::Learner;
 use crate::solver::symsgd::space::Space;
 use crate::work::Work;
@@ -36,7 +36,7 @@ impl Trainer {
         first: Examples,
         work: &Work,
     ) -> Result<(Self, Chunk)> {
-        let Draft { mut tuning, problem, space, chunk } =
+        let Tuned { mut tuning, problem, space, chunk } =
             survey.tune(&targets, first, work).await?;
         tuning.l2 = problem.penalty.l2;
         let setup = survey.setup(targets, tuning, &problem, &space)?;
@@ -54,7 +54,7 @@ impl Survey {
         space: Space,
     ) -> Result<Learner> {
         let settings = &self.plan.settings;
-        let mut table = Table::zeros(&space, problem.dimensions.outputs, self.dense)?;
+        let mut table = WeightTable::zeros(&space, problem.dimensions.outputs, self.dense)?;
         match (&self.plan.initial, &self.design) {
             (Some(initial), _) => setup.load(initial, self.inserted, &mut table),
             (_, Some(design)) if settings.passes != Some(0) => {
@@ -87,18 +87,18 @@ impl Survey {
         space: &Space,
     ) -> Result<Setup> {
         let mut hasher = crc32fast::Hasher::new();
-        let census = &self.census;
+        let label_counts = &self.label_counts;
         hasher.update(bytemuck::cast_slice(&[
-            census.rows,
-            census.total,
-            census.sum,
+            label_counts.rows,
+            label_counts.total,
+            label_counts.sum,
             self.statistics.checksum(),
         ]));
-        hasher.update(bytemuck::cast_slice(&census.class_totals));
+        hasher.update(bytemuck::cast_slice(&label_counts.class_totals));
         let recipe = self.recipe.clone().expect("a survey that has seen rows has a recipe");
         let feature_of =
             |&place: &u32| self.used.as_ref().map_or(place, |used| used[place as usize]) as usize;
-        let wild: Vec<usize> = self.statistics.wild.iter().map(feature_of).collect();
+        let outliers: Vec<usize> = self.statistics.outliers.iter().map(feature_of).collect();
         let is_sharded = matches!(self.plan.source, Source::Shards { .. });
         // The solver's saved biases are relative to the offset, which depends on the shards.
         let offset = if is_sharded { (targets.offset as f32).to_bits() } else { 0 };
@@ -130,7 +130,7 @@ impl Survey {
                 .warnings
                 .iter()
                 .cloned()
-                .chain(warnings::outliers(&wild, &recipe))
+                .chain(warnings::outliers(&outliers, &recipe))
                 .chain(warnings::numbers_as_classes(&targets, &self.plan))
                 .collect(),
             targets,
@@ -144,7 +144,7 @@ impl Survey {
         let rows = self.statistics.rows;
         // Ranges of features, and the least share of the rows that a listed one is in.
         let mut ranges =
-            vec![(0..self.features, if self.features <= MOST_BLOCK_FEATURES { 0.0 } else { 0.5 })];
+            vec![(0..self.features, if self.features <= MAX_BLOCK_FEATURES { 0.0 } else { 0.5 })];
         if let Some(recipe) = self.recipe.as_ref().and_then(|recipe| recipe.columns()) {
             let least =
                 |block: usize| match recipe.inputs.get(block).map(|input| input.encoding.kind()) {

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::memory;
 use crate::objective::{Criterion, Examples, ExamplesBuilder};
 use crate::random::Random;
-use crate::solver::symsgd::descent::{Descent, Ramp, Table};
+use crate::solver::symsgd::descent::{Descent, Ramp, WeightTable};
 use crate::solver::symsgd::order;
 use crate::solver::symsgd::space::Space;
 use crate::work::Work;
@@ -152,7 +152,7 @@ fn blend(outcomes: &[Outcome], regrets: &[f64], learned_share: f64) -> Outcome {
 
 /// One run of sequential SGD, whose rate falls linearly from `peak` to zero.
 struct Trial {
-    table: Table,
+    table: WeightTable,
     peak: f64,
 }
 
@@ -177,7 +177,7 @@ async fn learn(
     Ok(())
 }
 
-fn weight_size(table: &Table, space: &Space) -> f64 {
+fn weight_size(table: &WeightTable, space: &Space) -> f64 {
     let mut squares = 0.0;
     let mut sizes = f64::MIN_POSITIVE;
     for (feature, &step) in space.steps.iter().enumerate().filter(|&(_, &step)| step > 0.0) {
@@ -193,7 +193,7 @@ fn weight_size(table: &Table, space: &Space) -> f64 {
 pub struct Trials<'a> {
     pub descent: Descent<'a>,
     /// The weights to start from.
-    pub start: &'a Table,
+    pub start: &'a WeightTable,
     pub judge: Judge<'a>,
     /// Those of the run that is being tuned.
     pub passes: u32,
@@ -361,7 +361,7 @@ pub struct StreamTrials {
 impl StreamTrials {
     /// Tries rates on either side of `total_rate`, unless that is the user's.
     pub fn new(
-        start: &Table,
+        start: &WeightTable,
         total_rate: f64,
         is_given: bool,
         criterion: Criterion,

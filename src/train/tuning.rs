@@ -24,17 +24,17 @@ use super::{ridge, width};
 use crate::constants::{OPENING_PASSES, UNAIDED_PASSES};
 use crate::error::Result;
 use crate::features::Recipe;
-use crate::features::statistics::{PenaltyShape, Shape};
+use crate::features::statistics::{FeatureSpread, PenaltyShape};
 use crate::model::{Training, Tuning};
 use crate::objective::{Baseline, Dimensions, Examples, Penalty, Targets, Task};
-use crate::solver::lbfgs::{Features, Lbfgs, Problem};
-use crate::solver::symsgd::descent::{Chunk, Descent, Table};
-use crate::solver::symsgd::schedule::{Pace, Schedule};
+use crate::solver::lbfgs::{FeatureTiers, Lbfgs, Problem};
+use crate::solver::symsgd::descent::{Chunk, Descent, WeightTable};
+use crate::solver::symsgd::schedule::{AutoRate, Schedule};
 use crate::solver::symsgd::space::{Conditioning, Space};
 use crate::work::Work;
 
 /// A run as some tuning would have it, with its first rows.
-pub struct Draft {
+pub struct Tuned {
     pub tuning: Tuning,
     pub problem: Problem,
     pub space: Space,
@@ -60,7 +60,7 @@ impl Survey {
         targets: &Targets,
         first: Examples,
         work: &Work,
-    ) -> Result<Draft> {
+    ) -> Result<Tuned> {
         let tuning = match (&self.plan.source, self.plan.resumed()) {
             (Source::Shards { pilot }, _) => {
                 self.sharded_tuning(pilot.as_deref(), targets, &first)?
@@ -121,8 +121,11 @@ impl Survey {
             tuning.total_rate = tuning.total_rate.map(|rate| rate_for_all_rows(rate, past_share));
         }
         if tuning.loss_scale == 0.0 {
-            tuning.loss_scale =
-                width::scale_for(&self.plan.settings, &self.census, width::target_deviation(batch));
+            tuning.loss_scale = width::scale_for(
+                &self.plan.settings,
+                &self.label_counts,
+                width::target_deviation(batch),
+            );
         }
         tuning
     }
@@ -163,7 +166,8 @@ impl Survey {
     }
 
     fn schedule(&self, setup: &Setup, problem: &Problem, space: &Space) -> Schedule {
-        let (settings, rows) = (&self.plan.settings, problem.rows);
+        let settings = &self.plan.settings;
+        let rows = problem.rows;
         if let Some(total_rate) = setup.tuning.total_rate {
             let schedule = Schedule::of_total(total_rate, self.planned_passes(problem));
             return Schedule { peak: settings.learning_rate.unwrap_or(schedule.peak), ..schedule };
@@ -173,7 +177,8 @@ impl Survey {
         } else {
             UNAIDED_PASSES
         });
-        let pace = Pace { settings, space, curvature: problem.criterion.typical_curvature(), rows };
+        let pace =
+            AutoRate { settings, space, curvature: problem.criterion.typical_curvature(), rows };
         let rate = match settings.learning_rate {
             Some(given) => given,
             None if !setup.has_optimum => pace.rate(passes).min(0.1 / rows),
@@ -205,7 +210,7 @@ impl Survey {
         };
         let loss_scale = match design.filter(|_| width::needs_residuals(settings)) {
             Some(design) => design.terms.fit.criterion.scale.into(),
-            None => width::scale_for(settings, &self.census, width::target_deviation(first)),
+            None => width::scale_for(settings, &self.label_counts, width::target_deviation(first)),
         };
         Tuning {
             shape: settings.l2.is_none().then_some(shape),
@@ -230,7 +235,8 @@ impl Survey {
             let mut squares = 0.0;
             let mut entries = f64::MIN_POSITIVE;
             for place in self.places(block) {
-                let shape = Shape::of(self.statistics.columns[place], self.statistics.rows, true);
+                let shape =
+                    FeatureSpread::of(self.statistics.columns[place], self.statistics.rows, true);
                 let feature = self.used.as_ref().map_or(place, |used| used[place] as usize);
                 let weights = design.fitted.weights[feature..].iter().step_by(self.features);
                 squares += shape.count
@@ -265,21 +271,21 @@ impl Survey {
         targets: &Targets,
         mut first: Examples,
         work: &Work,
-    ) -> Result<Draft> {
+    ) -> Result<Tuned> {
         let is_penalised =
             tuning.l2 > 0.0 || tuning.relative_l2 > 0.0 || tuning.total_rate.is_none();
         let sweeps = !self.is_backfitting()
             && !self.plan.is_batch()
             && (is_penalised || self.measures_width());
         let features = match sweeps {
-            true => Features::of(&self.statistics, targets.outputs(), self.dense)?,
-            false => Features::default(),
+            true => FeatureTiers::of(&self.statistics, targets.outputs(), self.dense)?,
+            false => FeatureTiers::default(),
         };
         let problem = self.problem(&tuning, targets, &features.into(), &first)?;
         let space = self.space(&problem.penalty, self.conditioning(&tuning))?;
         first.x = space.embed(first.x)?;
         let chunk = Chunk::new(first, &space, work).await?;
-        Ok(Draft { tuning, problem, space, chunk })
+        Ok(Tuned { tuning, problem, space, chunk })
     }
 
     fn measures_width(&self) -> bool {
@@ -287,14 +293,14 @@ impl Survey {
     }
 
     /// Chooses the loss's width and the penalty.
-    async fn choose_penalty(&self, draft: Draft, targets: &Targets, work: &Work) -> Result<Draft> {
+    async fn choose_penalty(&self, draft: Tuned, targets: &Targets, work: &Work) -> Result<Tuned> {
         let settings = &self.plan.settings;
         let chooses_ridge = draft.tuning.shape.is_some_and(|shape| shape != PenaltyShape::Terms)
             && draft.tuning.total_rate.is_none();
         if !chooses_ridge && !self.measures_width() {
             return Ok(draft);
         }
-        let Draft { mut tuning, mut problem, space, mut chunk } = draft;
+        let Tuned { mut tuning, mut problem, space, mut chunk } = draft;
         let rows = chunk.ordinary_rows(&space)?;
         let features = problem.features.clone();
         if self.measures_width() {
@@ -305,7 +311,7 @@ impl Survey {
             problem.baseline.loss = f64::MAX;
             let deviation =
                 width::residual_deviation(&problem, chunk.examples(), rows.clone(), work).await?;
-            tuning.loss_scale = width::scale_for(settings, &self.census, deviation);
+            tuning.loss_scale = width::scale_for(settings, &self.label_counts, deviation);
             problem = self.problem(&tuning, targets, &features, chunk.examples())?;
         }
         if chooses_ridge && self.is_wide() {
@@ -322,7 +328,7 @@ impl Survey {
         problem.penalty = self.penalty(&tuning)?;
         let space = self.space(&problem.penalty, self.conditioning(&tuning))?;
         let chunk = Chunk::new(chunk.into_examples(), &space, work).await?;
-        Ok(Draft { tuning, problem, space, chunk })
+        Ok(Tuned { tuning, problem, space, chunk })
     }
 
     /// The multiple of the problem's penalty that shrinks the weights as the best total rate does.
@@ -352,8 +358,8 @@ impl Survey {
         Ok(left * equivalent_ridge(choice.total_rate, space, problem.rows))
     }
 
-    fn cold_start(&self, problem: &Problem, space: &Space) -> Result<Table> {
-        let mut table = Table::zeros(space, problem.dimensions.outputs, self.dense)?;
+    fn cold_start(&self, problem: &Problem, space: &Space) -> Result<WeightTable> {
+        let mut table = WeightTable::zeros(space, problem.dimensions.outputs, self.dense)?;
         table.bias.clone_from(&problem.baseline.bias);
         Ok(table)
     }
@@ -371,7 +377,7 @@ impl Survey {
     fn trials<'a>(
         &self,
         problem: &'a Problem,
-        start: &'a Table,
+        start: &'a WeightTable,
         descent: Descent<'a>,
     ) -> Trials<'a> {
         let Plan { settings, initial, is_modified, source, .. } = &self.plan;
@@ -414,7 +420,7 @@ impl Survey {
             total_rate: Some(0.0),
             ..self.first_tuning(targets, &rows)
         };
-        let Draft { problem, space, chunk, .. } = self.draft(tuning, targets, rows, work).await?;
+        let Tuned { problem, space, chunk, .. } = self.draft(tuning, targets, rows, work).await?;
         let start = self.cold_start(&problem, &space)?;
         let descent = Descent::new(problem.criterion, &space, &chunk, true);
         let trials = Trials { passes: 1, ..self.trials(&problem, &start, descent) };
@@ -427,8 +433,8 @@ impl Survey {
         let Some(shape) = tuning.shape else {
             return Ok(Penalty { l2: tuning.l2, l1: settings.l1, roots: Arc::default() });
         };
-        let (words, is_raw) =
-            (self.words(), matches!(self.recipe.as_deref(), Some(Recipe::Numeric { .. })));
+        let words = self.words();
+        let is_raw = matches!(self.recipe.as_deref(), Some(Recipe::Numeric { .. }));
         let mut roots = self.statistics.penalty_roots(
             shape,
             (!is_raw).then_some(&words),
@@ -462,7 +468,7 @@ impl Survey {
         &self,
         tuning: &Tuning,
         targets: &Targets,
-        features: &Arc<Features>,
+        features: &Arc<FeatureTiers>,
         first: &Examples,
     ) -> Result<Problem> {
         let criterion = self.plan.settings.criterion(targets.task, tuning.loss_scale);
@@ -474,7 +480,7 @@ impl Survey {
                 outputs: targets.outputs(),
             },
             rows: self.statistics.rows,
-            baseline: Baseline::of(&criterion, targets, &self.census, first),
+            baseline: Baseline::of(&criterion, targets, &self.label_counts, first),
             shards: self.threads,
             features: features.clone(),
         })

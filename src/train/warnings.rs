@@ -18,7 +18,8 @@ pub const OF_A_RUN: [&str; 3] = [NOT_CONVERGED, OUTLIERS, NUMBERS_AS_CLASSES];
 
 /// For a run that has not met its gap, unless it was never meant to.
 pub fn ended_short(setup: &Setup, state: &State) -> Option<Warning> {
-    let (passes, wanted) = (state.history.len(), setup.settings.gap());
+    let passes = state.history.len();
+    let wanted = setup.settings.gap();
     if state.stop? == Stop::Validation || passes == 0 || !setup.has_goal() {
         return None;
     }
@@ -50,9 +51,9 @@ pub fn read_once() -> Warning {
     Warning::new(NOT_CONVERGED, message.into())
 }
 
-/// For the model's `wild` features, if there are any.
-pub fn outliers(wild: &[usize], recipe: &Recipe) -> Option<Warning> {
-    let (first, others) = wild.split_first()?;
+/// For the model's `outliers` features, if there are any.
+pub fn outliers(outliers: &[usize], recipe: &Recipe) -> Option<Warning> {
+    let (first, others) = outliers.split_first()?;
     let name = recipe.feature_name(*first);
     let subject = name.as_deref().map_or_else(|| format!("feature {first}"), quoted);
     let subject = match others.len() {
@@ -74,7 +75,8 @@ pub fn numbers_as_classes(targets: &Targets, plan: &Plan) -> Option<Warning> {
     });
     let (numbers, is_meant): (Vec<f64>, _) =
         (numbers.collect(), plan.settings.classes.is_some() || plan.initial.is_some());
-    let (count, span) = (numbers.len(), numbers.last()? - numbers.first()?);
+    let count = numbers.len();
+    let span = numbers.last()? - numbers.first()?;
     let are_codes = numbers.iter().all(|number| number.fract() == 0.0) && span < 3.0 * count as f64;
     let message = format!(
         "the label's {count} different numbers were taken as classes: to predict a number pass loss: 'squared', or else list them in the classes option"

@@ -2,11 +2,11 @@
 
 use super::holdout::Holdout;
 use super::ridge::{Pilot, pilot_rows};
-use crate::constants::{LEAST_RESIDUAL, WIDTH_ROUNDS};
+use crate::constants::{MIN_RESIDUAL, WIDTH_ROUNDS};
 use crate::data::Split;
 use crate::error::Result;
 use crate::model::Settings;
-use crate::objective::{Census, Criterion, Examples, Loss, spread_of};
+use crate::objective::{Criterion, Examples, LabelCounts, Loss, spread_of};
 use crate::solver::lbfgs::{Lbfgs, Problem};
 use crate::work::Work;
 
@@ -14,15 +14,15 @@ use crate::work::Work;
 const MIN_SPLIT_ROWS: usize = 20;
 
 /// The criterion's scale, where the residuals have that standard deviation.
-pub fn scale_for(settings: &Settings, census: &Census, deviation: f64) -> f64 {
+pub fn scale_for(settings: &Settings, label_counts: &LabelCounts, deviation: f64) -> f64 {
     // Half a count keeps the mean of counts that are all 0 above zero.
-    let mean = if census.sum == 0.0 { 0.5 / census.rows } else { census.mean() };
+    let mean = if label_counts.sum == 0.0 { 0.5 / label_counts.rows } else { label_counts.mean() };
     settings.loss.function().scale(settings.loss_option(), mean, deviation)
 }
 
 /// A width's `scale` once the residuals have that spread. It falls by steps, in case they are all but 0.
 pub fn narrowed(settings: &Settings, scale: f32, spread: f64) -> f32 {
-    (scale_for(settings, &Census::default(), spread) as f32).max(0.25 * scale)
+    (scale_for(settings, &LabelCounts::default(), spread) as f32).max(0.25 * scale)
 }
 
 pub fn needs_residuals(settings: &Settings) -> bool {
@@ -43,7 +43,7 @@ pub async fn residual_deviation(
     work: &Work,
 ) -> Result<f64> {
     let mut deviation = target_deviation(examples);
-    let least = LEAST_RESIDUAL * deviation;
+    let least = MIN_RESIDUAL * deviation;
     let rows = pilot_rows(problem, examples, rows);
     if rows.is_empty() {
         return Ok(deviation);

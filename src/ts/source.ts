@@ -20,7 +20,7 @@ export type Source =
 
 const BATCH_BYTES = 1 << 20;
 /** Real data shrinks by 3 to 20 times, and a file made to keep a reader busy by 1,000. */
-const MOST_EXPANSION = 100;
+const MAX_EXPANSION = 100;
 const SPARE_BYTES = { rows: 2 ** 28, whole: 2 ** 31 };
 
 // eslint-disable-next-line @typescript-eslint/require-await
@@ -137,10 +137,10 @@ export interface Reading {
 /** Text that gives rows may shrink as well as it likes, so that only padding is refused. */
 function checkExpansion(plain: number, stored: number, rowBytes: number | undefined): void {
   const spare = rowBytes === undefined ? SPARE_BYTES.whole : SPARE_BYTES.rows;
-  if (plain <= spare + MOST_EXPANSION * Math.max(stored, rowBytes ?? 0)) return;
+  if (plain <= spare + MAX_EXPANSION * Math.max(stored, rowBytes ?? 0)) return;
   throw new SymSgdError(
     'LIMIT_EXCEEDED',
-    `the gzip data expands past the limit of ${MOST_EXPANSION} times its size plus ` +
+    `the gzip data expands past the limit of ${MAX_EXPANSION} times its size plus ` +
       `${spare / 2 ** 20} MiB: if you trust it, gunzip it first`,
   );
 }
@@ -168,7 +168,8 @@ export async function openSource(
     if (!isClosed) closeChunks(opened.chunks);
     isClosed = true;
   };
-  let [done, isOver] = [0, false];
+  let done = 0;
+  let isOver = false;
 
   async function next(): Promise<Uint8Array | undefined> {
     if (isOver) return undefined;
@@ -227,7 +228,8 @@ export async function openSource(
 
   async function* batches(): AsyncGenerator<Uint8Array> {
     const batch: Uint8Array = new Uint8Array(batchBytes);
-    let [filled, given] = [0, 0];
+    let filled = 0;
+    let given = 0;
     const full = (bytes = batch.subarray(0, filled)): Uint8Array => {
       throwIfAborted(signal);
       checkExpansion((given += bytes.length), done, rowBytes?.());

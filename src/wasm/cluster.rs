@@ -1,4 +1,4 @@
-//! A process of a cluster, for JavaScript. Each job gives the bytes of its [`Step`].
+//! A process of a cluster, for JavaScript. Each job gives the bytes of its [`Stage`].
 
 use wasm_bindgen::prelude::*;
 
@@ -9,7 +9,7 @@ use super::model::Model;
 use super::slot::Slot;
 use super::train::{Plan, Snapshot};
 use crate::error::Result;
-use crate::train::cluster::{self, Step};
+use crate::train::cluster::{self, Stage};
 
 #[wasm_bindgen]
 pub struct Member(Slot<Box<cluster::Member>>);
@@ -28,31 +28,31 @@ impl Member {
     }
 
     pub fn pack(&self, data: Data) -> Result<Job> {
-        self.job(Step::Pack(data.into()))
+        self.job(Stage::Pack(data.into()))
     }
 
     pub fn request(&self) -> Result<Job> {
-        self.job(Step::Request)
+        self.job(Stage::Request)
     }
 
     pub fn begin(&self, request: Bytes, partition: u32, rows: f64) -> Result<Job> {
-        self.job(Step::Begin(request.into_vec(), partition, rows))
+        self.job(Stage::Begin(request.into_vec(), partition, rows))
     }
 
     pub fn learn(&self, rows: Bytes) -> Result<Job> {
-        self.job(Step::Learn(rows.into_vec()))
+        self.job(Stage::Learn(rows.into_vec()))
     }
 
     pub fn write(&self) -> Result<Job> {
-        self.job(Step::Write)
+        self.job(Stage::Write)
     }
 
     pub fn merge(&self, sums: Bytes) -> Result<Job> {
-        self.job(Step::Merge(sums.into_vec()))
+        self.job(Stage::Merge(sums.into_vec()))
     }
 
     pub fn end(&self) -> Result<Job> {
-        self.job(Step::End)
+        self.job(Stage::End)
     }
 
     pub fn snapshot(&self) -> Result<Option<Snapshot>> {
@@ -61,8 +61,7 @@ impl Member {
 }
 
 impl Member {
-    #[inline(never)]
-    fn job(&self, step: Step) -> Result<Job> {
+    fn job(&self, step: Stage) -> Result<Job> {
         let mut member = self.0.lend()?;
         Ok(Job::new(|work| async move { member.step(step, &work).await.map(Bytes::from) }))
     }

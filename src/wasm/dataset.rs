@@ -94,7 +94,8 @@ impl Data {
     /// A job that gives the rows to learn from for fold `number` of `folds`, and those to test on.
     pub fn fold(self, number: usize, folds: usize, seed: f64, by: Option<Keys>) -> Job {
         let body = move |_| async move {
-            let (data, rows) = (self.0.clone(), self.0.rows());
+            let data = self.0.clone();
+            let rows = self.0.rows();
             ensure!(
                 (2..=rows).contains(&folds),
                 InvalidOption,
@@ -200,7 +201,9 @@ impl Annotations {
         let columns = self.table.iter().flat_map(|table| table.columns.iter().enumerate());
         let columns: Vec<_> = columns
             .map(|(position, column)| {
-                let (name, kind, missing) = (&column.name, column.kind.name(), column.missing()?);
+                let name = &column.name;
+                let kind = column.kind.name();
+                let missing = column.missing()?;
                 Ok(DatasetColumn { name, position, kind, missing })
             })
             .collect::<Result<_>>()?;
@@ -260,7 +263,8 @@ pub fn sparse_rows(
     float32_values: Bytes,
     features: Option<usize>,
 ) -> Result<Tensor> {
-    let (indptr, values) = (float64_indptr.items::<f64>(), float32_values.items::<f32>());
+    let indptr = float64_indptr.items::<f64>();
+    let values = float32_values.items::<f32>();
     let x = if indices_are_float64 {
         matrix_from_csr(indptr, indices.items::<f64>(), values, features)
     } else {

@@ -27,7 +27,9 @@ impl Model {
 
     #[wasm_bindgen(js_name = withThresholdFor)]
     pub fn with_threshold_for(&self, data: Data, aim: JsValue) -> Result<Job> {
-        let (model, data, aim) = (self.frozen()?, Dataset::from(data), from_js(aim)?);
+        let model = self.frozen()?;
+        let data = Dataset::from(data);
+        let aim = from_js(aim)?;
         Ok(Job::converting(
             move |work| async move { model.with_threshold_for(&data, aim, &work).await },
             adopt,
@@ -35,7 +37,8 @@ impl Model {
     }
 
     pub fn calibrated(&self, data: Data) -> Result<Job> {
-        let (model, data) = (self.frozen()?, Dataset::from(data));
+        let model = self.frozen()?;
+        let data = Dataset::from(data);
         Ok(Job::converting(|work| async move { model.calibrated(&data, &work).await }, adopt))
     }
 

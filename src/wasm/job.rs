@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use wasm_bindgen::prelude::*;
 
-use super::pool::{Pool, Task, advance};
+use super::pool::{Pool, PoolTask, advance};
 use super::slot::Slot;
 use crate::error::Result;
 use crate::work::{Control, Work};
 
 /// A result that becomes a `JsValue` on the calling thread, the only one where that means anything.
-type Outcome = Box<dyn FnOnce() -> Result<JsValue> + Send>;
+type JobResult = Box<dyn FnOnce() -> Result<JsValue> + Send>;
 
 #[wasm_bindgen]
 pub struct Job {
-    begin: Option<Box<dyn FnOnce(Work) -> Task>>,
-    sliced: Option<Task>,
+    begin: Option<Box<dyn FnOnce(Work) -> PoolTask>>,
+    sliced: Option<PoolTask>,
     control: Arc<Control>,
-    outcome: Slot<Outcome>,
+    outcome: Slot<JobResult>,
 }
 
 impl Job {
@@ -39,9 +39,9 @@ impl Job {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let outcome = Slot::<Outcome>::new(None);
+        let outcome = Slot::<JobResult>::new(None);
         let destination = outcome.clone();
-        let begin = move |work| -> Task {
+        let begin = move |work| -> PoolTask {
             let running = body(work);
             Box::pin(async move {
                 let result = running.await;

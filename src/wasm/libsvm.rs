@@ -6,7 +6,7 @@ use super::buffer::Bytes;
 use super::dataset::Data;
 use super::job::Job;
 use super::labels::label_from_js;
-use super::reader::{Format, RowReader};
+use super::reader::{AnyReader, RowReader};
 use super::recipe::Recipe;
 use crate::data::Dataset;
 use crate::error::Result;
@@ -21,7 +21,7 @@ pub fn libsvm_reader(
 ) -> Result<RowReader> {
     let options = LibsvmOptions { zero_based, features };
     let reader = LibsvmReader::new(options, expected_bytes.map(|bytes| bytes as u64))?;
-    Ok(Format::Libsvm(reader.into()).into())
+    Ok(AnyReader::Libsvm(reader.into()).into())
 }
 
 /// Gives the file's bytes.
@@ -32,7 +32,8 @@ pub fn write_libsvm(
     classes: Option<Vec<JsValue>>,
     zero_based: bool,
 ) -> Result<Job> {
-    let (data, recipe) = (Dataset::from(data), recipe.map(features::Recipe::from));
+    let data = Dataset::from(data);
+    let recipe = recipe.map(features::Recipe::from);
     let classes: Option<Vec<_>> =
         classes.map(|all| all.iter().map(label_from_js).collect()).transpose()?;
     ensure!(

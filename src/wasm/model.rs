@@ -30,7 +30,6 @@ pub struct Update(Option<(model::Model, Option<Patch>)>);
 pub struct Model(Parameters);
 
 impl Model {
-    #[inline(never)]
     pub fn new(model: model::Model) -> Result<Self> {
         Parameters::new(model).map(Self)
     }
@@ -145,7 +144,9 @@ impl Model {
     }
 
     pub fn evaluate(&self, data: Data, options: JsValue) -> Result<Job> {
-        let (model, data, options) = (self.frozen()?, Dataset::from(data), from_js(options)?);
+        let model = self.frozen()?;
+        let data = Dataset::from(data);
+        let options = from_js(options)?;
         Ok(Job::converting(
             move |work| async move { model.evaluate(&data, options, &work).await },
             |metrics| to_js(&metrics),

@@ -15,15 +15,15 @@ use crate::error;
 use crate::error::Result;
 use crate::work::{Control, Threads, Work};
 
-pub type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
+pub type PoolTask = Pin<Box<dyn Future<Output = ()> + Send>>;
 
 /// Runs a task up to its next pause, and says whether it has ended.
-pub fn advance(task: &mut Task) -> bool {
+pub fn advance(task: &mut PoolTask) -> bool {
     task.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready()
 }
 
 /// Jobs take turns here, since rayon would finish one before it began the next. It has no lock.
-type Queue = Injector<(u32, Task)>;
+type Queue = Injector<(u32, PoolTask)>;
 
 fn serve(queue: Arc<Queue>, threads: Arc<Threads>) {
     let is_brief = threads.is_iterating();
@@ -71,7 +71,8 @@ impl Pool {
             })
             .build()
             .map_err(|_| error!(Unsupported, "a pool of {size} workers could not be made"))?;
-        let (threads, queue) = (Threads::new(threads, host::now), Arc::default());
+        let threads = Threads::new(threads, host::now);
+        let queue = Arc::default();
         Ok(Self { threads: Some(Arc::new(threads)), unstarted: Box::new(unstarted), queue })
     }
 
@@ -91,7 +92,7 @@ impl Pool {
         Work::new(self.threads.clone(), control)
     }
 
-    pub fn submit(&self, id: u32, task: Task) {
+    pub fn submit(&self, id: u32, task: PoolTask) {
         self.queue.push((id, task));
         spawn_server(&self.queue, self.threads.as_ref().expect("a closed pool takes no jobs"));
     }

@@ -9,23 +9,23 @@ use super::host::to_js;
 use super::job::Job;
 use super::slot::Slot;
 use super::table::TypedBatch;
-use crate::data::Part;
+use crate::data::SourcePart;
 use crate::error;
 use crate::error::Result;
 use crate::formats::libsvm::LibsvmReader;
 use crate::formats::table::TableReader;
 use crate::work::Work;
 
-pub enum Format {
+pub enum AnyReader {
     Libsvm(Box<LibsvmReader>),
     Table(Box<TableReader>),
 }
 
 #[wasm_bindgen]
-pub struct RowReader(Slot<Format>);
+pub struct RowReader(Slot<AnyReader>);
 
-impl From<Format> for RowReader {
-    fn from(format: Format) -> Self {
+impl From<AnyReader> for RowReader {
+    fn from(format: AnyReader) -> Self {
         Self(Slot::new(Some(format)))
     }
 }
@@ -34,11 +34,16 @@ impl From<Format> for RowReader {
 impl RowReader {
     /// Gives the bytes that the rows read so far take.
     pub fn feed(&self, chunk: Bytes) -> Result<Job> {
-        let (mut format, chunk) = (self.0.lend()?, chunk.into_vec());
+        let mut format = self.0.lend()?;
+        let chunk = chunk.into_vec();
         Ok(Job::new(|work| async move {
             match &mut *format {
-                Format::Libsvm(rows) => rows.feed(&chunk, &work).await.map(|()| rows.held_bytes()),
-                Format::Table(rows) => rows.feed(&chunk, &work).await.map(|()| rows.held_bytes()),
+                AnyReader::Libsvm(rows) => {
+                    rows.feed(&chunk, &work).await.map(|()| rows.held_bytes())
+                }
+                AnyReader::Table(rows) => {
+                    rows.feed(&chunk, &work).await.map(|()| rows.held_bytes())
+                }
             }
         }))
     }
@@ -46,7 +51,9 @@ impl RowReader {
     /// Starts a table's next file, and gives what `feed` does. `name` is for messages.
     #[wasm_bindgen(js_name = beginPart)]
     pub fn begin_part(&self, name: String, has_lines: bool) -> Result<Job> {
-        self.on_table(Box::new(move |rows, work| rows.begin_part(Part { name, has_lines }, work)))
+        self.on_table(Box::new(move |rows, work| {
+            rows.begin_part(SourcePart { name, has_lines }, work)
+        }))
     }
 
     /// As `feed`, for a table's rows that need no parsing.
@@ -61,13 +68,13 @@ impl RowReader {
         let mut format = self.0.lend()?;
         Ok(Job::new(move |work| async move {
             match &mut *format {
-                Format::Libsvm(rows) if at_end => rows.end(&work).await?,
-                Format::Table(rows) if at_end => rows.end(&work)?,
+                AnyReader::Libsvm(rows) if at_end => rows.end(&work).await?,
+                AnyReader::Table(rows) if at_end => rows.end(&work)?,
                 _ => {}
             }
             match &mut *format {
-                Format::Libsvm(rows) => rows.take(),
-                Format::Table(rows) => rows.take(&work).await,
+                AnyReader::Libsvm(rows) => rows.take(),
+                AnyReader::Table(rows) => rows.take(&work).await,
             }
             .map(Data::from)
         }))
@@ -75,7 +82,7 @@ impl RowReader {
 
     /// A table's encoding and, unless it is JSON, its delimiter.
     pub fn dialect(&self) -> Result<JsValue> {
-        let Format::Table(rows) = &*self.0.lend()? else { return Ok(JsValue::UNDEFINED) };
+        let AnyReader::Table(rows) = &*self.0.lend()? else { return Ok(JsValue::UNDEFINED) };
         to_js(&Dialect { encoding: rows.encoding(), delimiter: rows.delimiter() })
     }
 }
@@ -87,8 +94,10 @@ impl RowReader {
         let mut format = self.0.lend()?;
         Ok(Job::new(|work| async move {
             match &mut *format {
-                Format::Table(rows) => step(rows, &work).map(|()| rows.held_bytes()),
-                Format::Libsvm(_) => Err(error!(Unsupported, "libsvm text is read from one file")),
+                AnyReader::Table(rows) => step(rows, &work).map(|()| rows.held_bytes()),
+                AnyReader::Libsvm(_) => {
+                    Err(error!(Unsupported, "libsvm text is read from one file"))
+                }
             }
         }))
     }

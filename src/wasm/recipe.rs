@@ -10,7 +10,7 @@ use super::job::Job;
 use super::tensor::Tensor;
 use crate::data::{self, Dataset, Ngrams};
 use crate::error::Result;
-use crate::features::{self, ColumnRecipe, Encoding, Place, Text};
+use crate::features::{self, ColumnPlace, ColumnRecipe, Encoding, Text};
 
 #[wasm_bindgen]
 pub struct Recipe(features::Recipe);
@@ -45,7 +45,7 @@ impl Recipe {
         let mut columns = Vec::new();
         if let features::Recipe::Columns(recipe) = &self.0 {
             let label = recipe.label().map(|place| (place, data::Kind::Label, 0));
-            for (Place { name, position }, kind, features) in
+            for (ColumnPlace { name, position }, kind, features) in
                 label.into_iter().chain(recipe.inputs())
             {
                 columns.push(RecipeColumn {
@@ -61,7 +61,7 @@ impl Recipe {
 
     /// The curves, the crosses and the runs of text.
     pub fn design(&self) -> Result<JsValue> {
-        let mut design = Design::default();
+        let mut design = DesignReport::default();
         for recipe in self.0.columns().into_iter() {
             for input in &recipe.inputs {
                 match &input.encoding {
@@ -74,7 +74,8 @@ impl Recipe {
                         design.curves.push(input.title())
                     }
                     Encoding::Text(Text { ngrams, .. }) if *ngrams != Ngrams::default() => {
-                        let (word_ngrams, char_ngrams) = (ngrams.words, ngrams.characters);
+                        let word_ngrams = ngrams.words;
+                        let char_ngrams = ngrams.characters;
                         design.ngrams.push(Runs {
                             column: input.title(),
                             word_ngrams,
@@ -106,7 +107,8 @@ impl Recipe {
 
     /// A job that gives the rows' features, as a compressed tensor.
     pub fn transform(&self, data: Data) -> Job {
-        let (recipe, data) = (self.0.clone(), Dataset::from(data));
+        let recipe = self.0.clone();
+        let data = Dataset::from(data);
         let body = |work| async move {
             let x = recipe.apply(data.features(), &work).await?;
             if x.is_dense() { x.moved(x.columns(), |j| Some(j as u32)) } else { Ok(x) }
@@ -116,7 +118,7 @@ impl Recipe {
 }
 
 #[derive(Default, Serialize)]
-struct Design {
+struct DesignReport {
     curves: Vec<String>,
     crosses: Vec<String>,
     ngrams: Vec<Runs>,

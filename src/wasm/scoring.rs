@@ -9,8 +9,7 @@ use super::model::Model;
 use super::slot::Slot;
 use crate::data::Dataset;
 use crate::error::Result;
-use crate::memory;
-use crate::model;
+use crate::{memory, model};
 
 #[wasm_bindgen]
 pub struct Scored(model::Model, model::Scored);
@@ -19,7 +18,9 @@ pub struct Scored(model::Model, model::Scored);
 impl Scored {
     /// A job that gives one.
     pub fn of(model: &Model, data: Data, detail: JsValue) -> Result<Job> {
-        let (model, data, detail) = (model.frozen()?, Dataset::from(data), from_js(detail)?);
+        let model = model.frozen()?;
+        let data = Dataset::from(data);
+        let detail = from_js(detail)?;
         Ok(Job::new(move |work| async move {
             let scored = model.score(&data, detail, &work).await?;
             Ok(Scored(model, scored))
@@ -46,7 +47,8 @@ impl Evaluator {
     }
 
     pub fn add(&self, data: Data) -> Result<Job> {
-        let (mut evaluator, data) = (self.0.lend()?, Dataset::from(data));
+        let mut evaluator = self.0.lend()?;
+        let data = Dataset::from(data);
         Ok(Job::new(|work| async move { evaluator.add(&data, &work).await.map(|()| true) }))
     }
 

@@ -5,10 +5,10 @@ use wasm_bindgen::prelude::*;
 use super::buffer::Bytes;
 use super::dataset::Data;
 use super::host::from_js;
-use super::reader::{Format, RowReader};
+use super::reader::{AnyReader, RowReader};
 use crate::error::{Result, quoted};
 use crate::formats::detect::{by_mark, detect};
-use crate::formats::table::{self, Input, TableOptions, TableReader, TypedCells};
+use crate::formats::table::{self, InputKind, TableOptions, TableReader, TypedCells};
 use crate::work::{Work, finish};
 use crate::{error, memory};
 
@@ -16,18 +16,18 @@ use crate::{error, memory};
 #[wasm_bindgen(js_name = tableReader)]
 pub fn table_reader(settings: JsValue, input: &str) -> Result<RowReader> {
     let input = match input {
-        "stream" => Input::Stream,
-        "items" => Input::Items,
-        _ => Input::File,
+        "stream" => InputKind::Stream,
+        "items" => InputKind::Items,
+        _ => InputKind::File,
     };
     let reader = TableReader::new(TableOptions { input, ..from_js(settings)? })?;
-    Ok(Format::Table(reader.into()).into())
+    Ok(AnyReader::Table(reader.into()).into())
 }
 
 /// A text or a record, as JSON, read on the calling thread.
 #[wasm_bindgen(js_name = readItem)]
 pub fn read_item(json: Bytes) -> Result<Data> {
-    let options = TableOptions { input: Input::Items, ..TableOptions::default() };
+    let options = TableOptions { input: InputKind::Items, ..TableOptions::default() };
     finish(table::read_table(&json.into_vec(), options, &Work::default())).map(Data::from)
 }
 

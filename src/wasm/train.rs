@@ -28,7 +28,8 @@ impl Plan {
     #[wasm_bindgen(js_name = startFrom)]
     pub fn start_from(&mut self, model: &Model, resumes: bool) -> Result<()> {
         ensure!(self.plan.initial.is_none(), InvalidOption, "give initial or resume, not both");
-        (self.plan.initial, self.plan.resumes) = (Some(model.frozen()?), resumes);
+        self.plan.initial = Some(model.frozen()?);
+        self.plan.resumes = resumes;
         Ok(())
     }
 
@@ -50,27 +51,27 @@ impl Plan {
     pub fn in_memory(&self, data: Data) -> Job {
         let plan = self.plan.clone();
         Job::new(|work| async move {
-            Ok(Trainer::new(Kind::Held(Run::in_memory(plan, data.into(), &work).await?)))
+            Ok(Trainer::new(AnyRun::Held(Run::in_memory(plan, data.into(), &work).await?)))
         })
     }
 
     pub fn streaming(&self, rereads: bool, chunk_bytes: f64) -> Result<Trainer> {
         Ok(Trainer::new(match rereads {
-            true => Kind::Reread(Stream::new(self.plan.clone(), chunk_bytes as u64)?),
-            false => Kind::Once(SinglePass::new(self.plan.clone())?, None),
+            true => AnyRun::Reread(Stream::new(self.plan.clone(), chunk_bytes as u64)?),
+            false => AnyRun::Once(SinglePass::new(self.plan.clone())?, None),
         }))
     }
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one to a run")]
-enum Kind {
+enum AnyRun {
     Held(Run),
     Reread(Stream),
     /// With its model as modifiers left it, once the pass is over.
     Once(SinglePass, Option<model::Model>),
 }
 
-impl Kind {
+impl AnyRun {
     fn run(&mut self) -> Option<&mut Run> {
         match self {
             Self::Held(run) => Some(run),
@@ -91,10 +92,10 @@ impl Kind {
 }
 
 #[wasm_bindgen]
-pub struct Trainer(Slot<Box<Kind>>);
+pub struct Trainer(Slot<Box<AnyRun>>);
 
 impl Trainer {
-    fn new(kind: Kind) -> Self {
+    fn new(kind: AnyRun) -> Self {
         Self(Slot::new(Some(kind.into())))
     }
 }
@@ -119,9 +120,9 @@ impl Trainer {
         let mut kind = self.0.lend()?;
         Ok(Job::new(move |work| async move {
             match &mut **kind {
-                Kind::Reread(stream) => stream.feed(data.into(), is_last, &work).await?,
-                Kind::Once(pass, _) => pass.feed(data.into(), is_last, &work).await?,
-                Kind::Held(_) => return Err(error!(Unsupported, "this run holds its rows")),
+                AnyRun::Reread(stream) => stream.feed(data.into(), is_last, &work).await?,
+                AnyRun::Once(pass, _) => pass.feed(data.into(), is_last, &work).await?,
+                AnyRun::Held(_) => return Err(error!(Unsupported, "this run holds its rows")),
             }
             Ok(true)
         }))
@@ -135,9 +136,10 @@ impl Trainer {
     /// Goes on from the last snapshot's model, whose weights modifiers have changed.
     #[wasm_bindgen(js_name = setWeights)]
     pub fn set_weights(&self, model: &Model) -> Result<()> {
-        let (mut kind, model) = (self.0.lend()?, model.frozen()?);
+        let mut kind = self.0.lend()?;
+        let model = model.frozen()?;
         match &mut **kind {
-            Kind::Once(_, modified) => *modified = Some(model),
+            AnyRun::Once(_, modified) => *modified = Some(model),
             other => other.run().map_or(Ok(()), |run| run.set_weights(&model))?,
         }
         Ok(())
@@ -147,7 +149,7 @@ impl Trainer {
     pub fn rows_by_worker(&self) -> Result<Vec<f64>> {
         let mut kind = self.0.lend()?;
         let rows = match &mut **kind {
-            Kind::Once(pass, _) => pass.rows_by_worker(),
+            AnyRun::Once(pass, _) => pass.rows_by_worker(),
             other => other.run().map_or(&[][..], |run| run.rows_by_worker()),
         };
         Ok(rows.iter().map(|&rows| rows as f64).collect())

@@ -12,11 +12,11 @@ pub const BATCH: usize = 64;
 const ASLEEP: u64 = 1 << 32;
 
 /// Is given the seat that runs it, which is 0 for the leader, and its index.
-pub type Task<'a> = dyn Fn(usize, usize) + Sync + 'a;
+pub type BoardTask<'a> = dyn Fn(usize, usize) + Sync + 'a;
 
 pub struct Board {
     /// Written by the leader only while no task is unclaimed or unfinished.
-    task: UnsafeCell<*const Task<'static>>,
+    task: UnsafeCell<*const BoardTask<'static>>,
     unclaimed: AtomicU64,
     unfinished: AtomicU64,
     leading: AtomicBool,
@@ -41,7 +41,7 @@ impl Board {
     }
 
     /// Runs from 1 to [`BATCH`] tasks, and calls `summon` once helpers can claim them.
-    pub fn lead(&self, count: usize, task: &Task, summon: impl FnOnce()) {
+    pub fn lead(&self, count: usize, task: &BoardTask, summon: impl FnOnce()) {
         if self.leading.swap(true, SeqCst) {
             // A task that forks again finds the helpers taken.
             return (0..count).for_each(|index| task(0, index));
@@ -49,7 +49,7 @@ impl Board {
         // SAFETY: no task is open, so nobody reads the cell; `Joining` outlasts every use of the
         // closure, which makes up for the lifetime erased here.
         self.task.with_mut(|cell| unsafe {
-            *cell = std::mem::transmute::<&Task, *const Task<'static>>(task);
+            *cell = std::mem::transmute::<&BoardTask, *const BoardTask<'static>>(task);
         });
         self.unfinished.store(count as u64, SeqCst);
         self.unclaimed.swap(u64::MAX >> (BATCH - count), SeqCst);

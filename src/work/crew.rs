@@ -6,7 +6,8 @@
 //! depends on a helper being free, and never runs another job's work while it waits.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use super::Threads;
 use super::board::{BATCH, Board};
@@ -16,7 +17,7 @@ use super::sync::PATIENCE;
 /// does not keep the next run from its workers.
 const FIRST_BATCHES: usize = 2;
 
-struct Shared {
+struct CrewState {
     board: Board,
     /// A helper whose seat is not below this goes back to the pool.
     open_seats: AtomicUsize,
@@ -24,9 +25,10 @@ struct Shared {
     seats: Vec<AtomicBool>,
 }
 
-impl Shared {
+impl CrewState {
     fn help(&self, seat: usize, threads: &Threads) {
-        let (mut idle, patience) = (0, if threads.is_iterating() { 1 } else { PATIENCE });
+        let mut idle = 0;
+        let patience = if threads.is_iterating() { 1 } else { PATIENCE };
         while idle < patience && seat < self.open_seats.load(SeqCst) {
             idle = if self.board.run_one(seat) { 0 } else { idle + 1 };
             std::hint::spin_loop();
@@ -37,9 +39,9 @@ impl Shared {
 
 /// Tasks done and the nanoseconds that they took, in one word.
 #[derive(Default)]
-struct Pace(AtomicU64);
+struct TaskTimes(AtomicU64);
 
-impl Pace {
+impl TaskTimes {
     fn add(&self, milliseconds: f64) {
         self.0.fetch_add(((milliseconds * 1e6) as u64) << 8 | 1, SeqCst);
     }
@@ -53,7 +55,7 @@ impl Pace {
 
 pub struct Crew {
     pub threads: Arc<Threads>,
-    shared: Arc<Shared>,
+    shared: Arc<CrewState>,
     /// Batches in which a helper did a task.
     helped: AtomicUsize,
 }
@@ -67,7 +69,8 @@ impl Drop for Crew {
 impl Crew {
     pub fn new(threads: Arc<Threads>) -> Self {
         let seats = (0..threads.pool.current_num_threads().min(BATCH)).map(|_| false.into());
-        let shared = Shared { board: Board::new(), open_seats: 0.into(), seats: seats.collect() };
+        let shared =
+            CrewState { board: Board::new(), open_seats: 0.into(), seats: seats.collect() };
         Self { threads, shared: Arc::new(shared), helped: 0.into() }
     }
 
@@ -97,14 +100,14 @@ impl Crew {
         if seats == 1 {
             return (0..count).for_each(task);
         }
-        let paces = [Pace::default(), Pace::default()];
+        let paces = [TaskTimes::default(), TaskTimes::default()];
         let timed = |seat: usize, index| {
             let start = clock();
             task(index);
             paces[seat.min(1)].add(clock() - start);
         };
         self.shared.board.lead(count, &timed, || self.summon(seats.min(count)));
-        let paces = paces.map(Pace::mean);
+        let paces = paces.map(TaskTimes::mean);
         self.helped.fetch_add(paces[1].is_some().into(), SeqCst);
         // The leader or a helper may have lost its core, so the quicker tells what a task takes.
         let pace = paces.into_iter().flatten().fold(f64::INFINITY, f64::min);
@@ -116,7 +119,8 @@ impl Crew {
         for seat in 1..seats {
             if !self.shared.seats[seat].load(SeqCst) {
                 self.shared.seats[seat].store(true, SeqCst);
-                let (shared, threads) = (self.shared.clone(), self.threads.clone());
+                let shared = self.shared.clone();
+                let threads = self.threads.clone();
                 self.threads.pool.spawn_fifo(move || shared.help(seat, &threads));
             }
         }

@@ -10,7 +10,7 @@ const STALL: f64 = 0.5;
 /// About a time slice. Batches that take longer ride out a lost core, and no stall counts for more.
 const SLICE: f64 = 4.0;
 /// The most savings that are kept to set against later stalls.
-const MOST_CREDIT: f64 = 2.0 * SLICE;
+const MAX_CREDIT: f64 = 2.0 * SLICE;
 const OVERDRAFT: f64 = -0.5 * SLICE;
 /// A rest grows fourfold each time it proves too short, since each trial costs a stall or two.
 const RESTS: (f64, f64) = (16.0, 500.0);
@@ -39,14 +39,16 @@ impl Governor {
         if saved > 0.0 || (saved < -STALL && alone < SLICE) {
             self.balance += saved.max(-SLICE);
         }
-        if self.balance >= MOST_CREDIT {
-            self.balance = MOST_CREDIT;
+        if self.balance >= MAX_CREDIT {
+            self.balance = MAX_CREDIT;
             if self.resting == 0 {
                 self.rest = 0.0;
             }
         } else if self.balance < OVERDRAFT {
             self.rest = (4.0 * self.rest).clamp(RESTS.0, RESTS.1);
-            (self.balance, self.resting, self.until) = (0.0, self.resting + 1, now + self.rest);
+            self.balance = 0.0;
+            self.resting += 1;
+            self.until = now + self.rest;
         }
     }
 }
@@ -57,7 +59,8 @@ mod tests {
 
     /// The time that 20,000 batches take, against one thread, if every `nth` shared one stalls.
     fn relative_time(governor: &mut Governor, now: &mut f64, nth: usize) -> f64 {
-        let (start, mut shared) = (*now, 0);
+        let start = *now;
+        let mut shared = 0;
         for _ in 0..20_000 {
             if governor.seats(2, *now) == 1 {
                 *now += 0.2;
@@ -73,7 +76,8 @@ mod tests {
 
     #[test]
     fn helpers_rest_while_they_cost_time_and_come_back_after() {
-        let (mut governor, mut now) = (Governor::default(), 0.0);
+        let mut governor = Governor::default();
+        let mut now = 0.0;
         assert!(relative_time(&mut governor, &mut now, 500) < 0.6);
         assert!(relative_time(&mut governor, &mut now, 10) < 1.02);
         assert!(relative_time(&mut governor, &mut now, usize::MAX) < 0.7);

@@ -17,8 +17,9 @@ mod sync {
 
 use std::sync::Arc;
 
-use board::Board;
 use loom::cell::UnsafeCell;
+
+use board::Board;
 
 struct Visits([UnsafeCell<u32>; 2]);
 

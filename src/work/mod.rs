@@ -108,7 +108,8 @@ impl Work {
     }
 
     fn each_by<T: Send>(&self, fork: Fork, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
-        let (count, items) = (items.len(), Items(items.as_mut_ptr()));
+        let count = items.len();
+        let items = Items(items.as_mut_ptr());
         // SAFETY: `each_index` passes each index below `count` exactly once.
         self.each_index(fork, count, &|index| task(index, unsafe { &mut *items.at(index) }));
     }
@@ -128,7 +129,8 @@ impl Work {
         items: &mut [T],
         task: impl Fn(usize, &mut T) + Sync,
     ) -> Result<()> {
-        let (count, items) = (items.len(), Items(items.as_mut_ptr()));
+        let count = items.len();
+        let items = Items(items.as_mut_ptr());
         // SAFETY: `each_index_paced` passes each index below `count` at most once.
         self.each_index_paced(count, &|index| task(index, unsafe { &mut *items.at(index) })).await
     }

@@ -77,11 +77,11 @@ export const newModelId = (): number => ++lastModelId;
 export const isOfThisData = (run: Run): boolean => run.data.key === data.get()?.key;
 
 /** One for each series colour. */
-export const MOST_PLOTTED = 6;
+export const MAX_PLOTTED = 6;
 
 /** The latest runs on this data, from the last race on. */
 export function plottedRuns(): Run[] {
   const own = runs.get().filter(isOfThisData);
   const race = own.findLastIndex((run) => run.batch.length > 1 && run.batch[0] === run);
-  return own.slice(Math.max(race, 0)).slice(-MOST_PLOTTED);
+  return own.slice(Math.max(race, 0)).slice(-MAX_PLOTTED);
 }

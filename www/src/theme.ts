@@ -8,7 +8,8 @@ export function heatImage(
   height: number,
   strength: (pixel: number) => number,
 ): ImageData {
-  const [positive, negative] = [channels('positive'), channels('negative')];
+  const positive = channels('positive');
+  const negative = channels('negative');
   const image = new ImageData(width, height);
   const bytes = image.data;
   for (let pixel = 0; pixel < width * height; pixel++) {

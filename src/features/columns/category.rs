@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::encoding::{Encode, Parsed, Source, is_default};
-use super::vocabulary::{Census, SavedVocabulary, Vocabulary};
+use super::vocabulary::{SavedVocabulary, TermCounts, Vocabulary};
 use crate::data::Terms;
 use crate::data::cells::{category, loose_category};
 use crate::data::terms::hash;
@@ -54,7 +54,7 @@ impl Aliases {
 
 /// The rows that a category needs for a feature of its own: 2 from a thousand rows, and one more
 /// for each tenfold. A weight learned from fewer is noise, and such weights would be most of a model.
-fn least_rows(rows: usize) -> u32 {
+fn min_rows(rows: usize) -> u32 {
     rows.max(1).ilog10().saturating_sub(1).max(1)
 }
 
@@ -63,7 +63,8 @@ impl Category {
     pub fn known(&self, name: &str) -> Option<usize> {
         let terms = &self.vocabulary.terms;
         terms.find(name).or_else(|| {
-            let (aliases, key) = (self.aliases.as_ref()?, loose_category(name));
+            let aliases = self.aliases.as_ref()?;
+            let key = loose_category(name);
             match aliases.keys.find(&key) {
                 Some(alias) => aliases.features[alias].map(|feature| feature as usize),
                 None if key == name => None,
@@ -83,7 +84,9 @@ impl Category {
 
     /// How many rows have a category with no feature of its own, and the first such value.
     pub fn unseen(&self, source: Source) -> Result<Option<(usize, usize)>> {
-        let (values, counts, mut found) = (&source.column().values, source.counts()?, None);
+        let values = &source.column().values;
+        let counts = source.counts()?;
+        let mut found = None;
         for code in (0..counts.len()).filter(|&c| counts[c] > 0 && !values.is_missing(c)) {
             if self.known(&category(&values.text(code))).is_none() {
                 found.get_or_insert((0, code)).0 += counts[code] as usize;
@@ -107,22 +110,25 @@ impl Encode for Category {
     type Saved = SavedCategory;
 
     fn fit(source: Source) -> Result<Self> {
-        let (table, values, counts) = (source.table, &source.column().values, source.counts()?);
+        let table = source.table;
+        let values = &source.column().values;
+        let counts = source.counts()?;
         let used = || (0..counts.len()).filter(|&code| counts[code] > 0);
         let present = used().filter(|&c| !values.is_missing(c)).map(|c| counts[c] as usize).sum();
         let skips_missing = source.is_nearly_empty(present);
         let counted = || used().filter(|&code| !(skips_missing && values.is_missing(code)));
-        let least = table.text.min_rows.unwrap_or_else(|| least_rows(table.rows()));
+        let least = table.text.min_rows.unwrap_or_else(|| min_rows(table.rows()));
         // Most values of a large column are rare. Counting by hash first keeps them out of the census,
         // since a category has no more rows than its bucket.
         let bits = (2 * counts.len()).ilog2();
         let bucket_of = |name: &str| hash(name).unbounded_shr(32 - bits) as usize;
-        let (mut buckets, mut total) = (memory::zeroed::<u32>(1 << bits)?, 0);
+        let mut buckets = memory::zeroed::<u32>(1 << bits)?;
+        let mut total = 0;
         for code in counted() {
             buckets[bucket_of(&category(&values.text(code)))] += counts[code];
             total += counts[code];
         }
-        let mut census = Census::default();
+        let mut census = TermCounts::default();
         for code in counted() {
             let cell = values.text(code);
             let name = category(&cell);

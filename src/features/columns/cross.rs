@@ -2,14 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Encode;
 use super::category::NO_FEATURE;
+use super::encoder::Encoder;
 use super::encoding::{Encoding, Parsed};
 use super::number::{FEW_VALUES, distribution, quantiles, rise};
 use super::spline::{position_among, spell_knot};
+use super::{ColumnRecipe, Encode};
+use crate::data::ColumnPair;
 use crate::data::dates::{MONTHS, WEEKDAYS, calendar, hour, weekday};
 use crate::error::Result;
-use crate::memory;
+use crate::{ensure, memory};
 
 /// A number's coarse basis has this many hats.
 const HATS: usize = 4;
@@ -39,7 +41,7 @@ pub struct Factor {
 pub struct Cross(pub [Factor; 2]);
 
 /// The basis functions that are not zero at a position, such as 2.25, and their values.
-#[inline(always)]
+#[inline]
 pub fn functions_at(position: f32, mut visit: impl FnMut(usize, f32)) {
     if position >= 0.0 {
         let low = position as usize;
@@ -52,12 +54,12 @@ pub fn functions_at(position: f32, mut visit: impl FnMut(usize, f32)) {
 }
 
 impl Basis {
-    /// Those that suit a column, the finest first. A category keeps its `most_levels` commonest.
+    /// Those that suit a column, the finest first. A category keeps its `max_levels` commonest.
     pub(super) fn all_for(
         encoding: &Encoding,
         parsed: &Parsed,
         counts: &[u32],
-        most_levels: usize,
+        max_levels: usize,
     ) -> Result<Vec<Self>> {
         let mut all = match (encoding, parsed) {
             (_, Parsed::Numbers(numbers)) => {
@@ -85,7 +87,7 @@ impl Basis {
                 levels.sort_unstable_by_key(|&level| {
                     (std::cmp::Reverse(rows[level as usize]), level)
                 });
-                levels.truncate(most_levels);
+                levels.truncate(max_levels);
                 levels.sort_unstable();
                 vec![Self::Levels(levels)]
             }
@@ -164,5 +166,36 @@ impl Basis {
 impl Cross {
     pub fn features(&self) -> usize {
         self.0[0].basis.size().saturating_mul(self.0[1].basis.size())
+    }
+}
+
+/// The commonest categories of a column that take part in a cross.
+const MAX_LEVELS: usize = 256;
+
+impl ColumnRecipe {
+    fn factors(&self, encoder: &Encoder, column: usize) -> Result<Vec<Factor>> {
+        let Some(input) = encoder.columns.iter().position(|&at| at == Some(column)) else {
+            return Ok(Vec::new());
+        };
+        let encoding = &self.inputs[input].encoding;
+        let counts = encoder.table.columns[column].counts()?;
+        let bases = Basis::all_for(encoding, &encoder.parsed[input], &counts, MAX_LEVELS)?;
+        Ok(bases.into_iter().map(|basis| Factor { input, basis }).collect())
+    }
+
+    pub(super) fn cross(&mut self, encoder: &Encoder, pair: &ColumnPair) -> Result<()> {
+        let mut sides = Vec::new();
+        for (column, choice) in pair.columns.into_iter().zip(pair.choices) {
+            let mut all = self.factors(encoder, column)?;
+            ensure!(
+                choice < all.len(),
+                InvalidOption,
+                "{} cannot be crossed: that takes numbers, categories or dates that vary",
+                encoder.table.title(column)
+            );
+            sides.push(all.swap_remove(choice));
+        }
+        self.crosses.extend(sides.try_into().ok().map(Cross));
+        Ok(())
     }
 }

@@ -37,7 +37,8 @@ pub struct Date {
 impl Date {
     /// Each value that a row has, in seconds; NaN if it is missing.
     pub fn read(&self, source: Source, counts: &[u32]) -> Result<Vec<f64>> {
-        let (column, mut times) = (source.column(), memory::filled(f64::NAN, counts.len())?);
+        let column = source.column();
+        let mut times = memory::filled(f64::NAN, counts.len())?;
         for code in (0..counts.len()).filter(|&code| counts[code] > 0) {
             let fault = |fault: &str| {
                 let cell = quoted(&*column.values.text(code));
@@ -82,7 +83,8 @@ impl Date {
     /// The season's features at that angle of the year.
     pub fn waves(angle: f64) -> [f64; 4] {
         let (sines, cosines) = wide::f64x2::new([angle, angle]).sin_cos();
-        let (sin, cos) = (sines.to_array()[0], cosines.to_array()[0]);
+        let sin = sines.to_array()[0];
+        let cos = cosines.to_array()[0];
         [sin, cos, 2.0 * sin * cos, cos * cos - sin * sin]
     }
 
@@ -111,20 +113,29 @@ impl Encode for Date {
     type Saved = Self;
 
     fn fit(source: Source) -> Result<Self> {
-        let (column, counts) = (source.column(), source.counts()?);
+        let column = source.column();
+        let counts = source.counts()?;
         let is_two_faced = |code: usize| column.times(code).is_some_and(|[a, b]| a != b);
         let guess = || (0..counts.len()).any(is_two_faced).then_some(false);
-        let (day_first, fillers) = (column.day_first.or_else(guess), column.fillers.clone());
+        let day_first = column.day_first.or_else(guess);
+        let fillers = column.fillers.clone();
         let mut fitted = Self { day_first, fillers, ..Self::default() };
         let times = fitted.read(source, &counts)?;
-        let (mut sum, mut present, mut first, mut last) = (0.0, 0, f64::MAX, f64::MIN);
-        let (mut weekdays, mut hours) = (0u32, 0u32);
+        let mut sum = 0.0;
+        let mut present = 0;
+        let mut first = f64::MAX;
+        let mut last = f64::MIN;
+        let mut weekdays = 0u32;
+        let mut hours = 0u32;
         column.codes.each(0..column.codes.rows, true, |_, code| {
             let time = times[code];
             if !time.is_nan() {
-                (sum, present) = (sum + time, present + 1);
-                (first, last) = (first.min(time), last.max(time));
-                (weekdays, hours) = (weekdays | 1 << weekday(time), hours | 1 << hour(time));
+                sum += time;
+                present += 1;
+                first = first.min(time);
+                last = last.max(time);
+                weekdays |= 1 << weekday(time);
+                hours |= 1 << hour(time);
             }
         });
         let is_partial = source.table.is_partial;

@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use super::ColumnRecipe;
-use super::Encode;
 use super::cross::{Factor, functions_at};
-use super::encoding::Source;
-use super::encoding::{Encoding, Parsed};
+use super::encoding::{Encoding, Parsed, Source};
 use super::text::Tokenised;
+use super::{ColumnRecipe, Encode};
 use crate::data::Table;
 use crate::error::Result;
 use crate::tensor::{Matrix, Structure};
@@ -20,7 +18,7 @@ const RUN_TEXT_BYTES: usize = 1 << 19;
 const RUN_ENTRIES: usize = 1 << 15;
 
 /// Rows that one task turns into features.
-pub struct Run {
+pub struct RowBatch {
     rows: Range<usize>,
     /// One per input of text.
     pub texts: Vec<Tokenised>,
@@ -53,7 +51,7 @@ fn runs_a_wave(recipe: &ColumnRecipe) -> usize {
 }
 
 /// Finds the features of the runs' terms.
-pub async fn weigh(recipe: &ColumnRecipe, runs: &mut [Run], work: &Work) -> Result<()> {
+pub async fn weigh(recipe: &ColumnRecipe, runs: &mut [RowBatch], work: &Work) -> Result<()> {
     if recipe.texts().next().is_none() {
         return Ok(());
     }
@@ -88,8 +86,10 @@ impl<'a> Encoder<'a> {
     }
 
     /// Cuts the rows into runs, and finds the terms of their texts.
-    pub async fn runs(&self, recipe: &ColumnRecipe, work: &Work) -> Result<Vec<Run>> {
-        let (rows, mut text_bytes, mut cells) = (self.table.rows(), 0, 0);
+    pub async fn runs(&self, recipe: &ColumnRecipe, work: &Work) -> Result<Vec<RowBatch>> {
+        let rows = self.table.rows();
+        let mut text_bytes = 0;
+        let mut cells = 0;
         for (input, column) in recipe.inputs.iter().zip(&self.columns) {
             let Some(column) = column.map(|at| &self.table.columns[at]) else { continue };
             cells += column.codes.filled;
@@ -105,7 +105,8 @@ impl<'a> Encoder<'a> {
         // Each column of a run costs something, which a few rows would not be worth.
         let least = (self.columns.len() / 16).clamp(1, 64);
         let step = (by_text.min(by_entries as u64) as usize).max(least);
-        let run = |start: usize| Run { rows: start..rows.min(start + step), texts: Vec::new() };
+        let run =
+            |start: usize| RowBatch { rows: start..rows.min(start + step), texts: Vec::new() };
         let mut runs = memory::collected((0..rows).step_by(step).map(run))?;
         try_each(&mut runs, runs_a_wave(recipe), work, |run| {
             for (input, column) in recipe.inputs.iter().zip(&self.columns) {
@@ -132,44 +133,38 @@ impl<'a> Encoder<'a> {
 
     /// For each row, where it lies among a factor's basis functions.
     pub fn positions(&self, factor: &Factor, rows: Range<usize>) -> Vec<f32> {
-        let (mut cells, parsed) = (Vec::new(), &self.parsed[factor.input]);
+        let mut cells = Vec::new();
+        let parsed = &self.parsed[factor.input];
         self.cells(factor.input, rows, false, &mut cells);
         cells.iter().map(|&[_, code]| factor.basis.position(parsed, code as usize)).collect()
     }
 
     /// Calls `emit(row, feature, value)` for a run's entries, with each row's features in order.
     /// Zeros may be among them.
-    #[inline(always)]
+    #[inline]
     fn each(
         &self,
         recipe: &ColumnRecipe,
         placed: &[Option<Parsed>],
-        run: &Run,
+        run: &RowBatch,
         with_text: bool,
         mut emit: impl FnMut(usize, usize, f32),
     ) {
-        let (mut first, mut texts, mut cells) = (0, run.texts.iter(), Vec::new());
+        let mut first = 0;
+        let mut texts = run.texts.iter();
+        let mut cells = Vec::new();
         for (at, (input, parsed)) in recipe.inputs.iter().zip(&self.parsed).enumerate() {
             let encoding = &input.encoding;
             let parsed = placed[at].as_ref().unwrap_or(parsed);
             if let Encoding::Text(text) = encoding {
                 if let Some(parsed) = texts.next().filter(|_| with_text) {
-                    parsed.each(
-                        text,
-                        #[inline(always)]
-                        |row, j, x| emit(row, first + j, x),
-                    );
+                    parsed.each(text, |row, j, x| emit(row, first + j, x));
                 }
             } else {
                 let mut skips_empty = true;
                 encoding.encode(parsed, &[[0, 0]], |_, _, x| skips_empty &= x == 0.0);
                 self.cells(at, run.rows.clone(), skips_empty, &mut cells);
-                encoding.encode(
-                    parsed,
-                    &cells,
-                    #[inline(always)]
-                    |row, j, x| emit(row, first + j, x),
-                );
+                encoding.encode(parsed, &cells, |row, j, x| emit(row, first + j, x));
             }
             first += encoding.features();
         }
@@ -189,7 +184,7 @@ impl<'a> Encoder<'a> {
     pub async fn matrix(
         &self,
         recipe: &ColumnRecipe,
-        runs: Vec<Run>,
+        runs: Vec<RowBatch>,
         work: &Work,
     ) -> Result<Matrix> {
         let mut placed = memory::collected((0..recipe.inputs.len()).map(|at| (at, None)))?;
@@ -199,7 +194,8 @@ impl<'a> Encoder<'a> {
         .await?;
         let placed: Vec<_> = placed.into_iter().map(|(_, placed)| placed).collect();
         let mut offsets = memory::zeroed::<u32>(self.table.rows() + 1)?;
-        let (mut rest, mut tasks) = (&mut offsets[1..], memory::with_capacity(runs.len())?);
+        let mut rest = &mut offsets[1..];
+        let mut tasks = memory::with_capacity(runs.len())?;
         for run in runs {
             let lengths;
             (lengths, rest) = rest.split_at_mut(run.rows.len());
@@ -210,14 +206,9 @@ impl<'a> Encoder<'a> {
             for parsed in &run.texts {
                 parsed.count(|row, entries| lengths[row - start] += entries as u32);
             }
-            self.each(
-                recipe,
-                &placed,
-                run,
-                false,
-                #[inline(always)]
-                |row, _, x| lengths[row - start] += u32::from(x != 0.0),
-            );
+            self.each(recipe, &placed, run, false, |row, _, x| {
+                lengths[row - start] += u32::from(x != 0.0)
+            });
             Ok(())
         })
         .await?;
@@ -233,31 +224,28 @@ impl<'a> Encoder<'a> {
 
         let mut indices = memory::zeroed::<u32>(total as usize)?;
         let mut values = memory::zeroed::<f32>(total as usize)?;
-        let (mut rest, mut tasks) = ((&mut indices[..], &mut values[..]), Vec::new());
+        let mut rest = (&mut indices[..], &mut values[..]);
+        let mut tasks = Vec::new();
         for run in runs {
             let entries = (offsets[run.rows.end] - offsets[run.rows.start]) as usize;
-            let (indices, values) = (rest.0.split_at_mut(entries), rest.1.split_at_mut(entries));
+            let indices = rest.0.split_at_mut(entries);
+            let values = rest.1.split_at_mut(entries);
             rest = (indices.1, values.1);
             memory::push(&mut tasks, (run, indices.0, values.0))?;
         }
         let columns = recipe.features();
         try_each(&mut tasks, runs_a_wave(recipe), work, |(run, indices, values)| {
-            let (start, bounds) = (run.rows.start, &offsets[run.rows.start..=run.rows.end]);
+            let start = run.rows.start;
+            let bounds = &offsets[run.rows.start..=run.rows.end];
             let mut next = memory::collected(bounds.iter().map(|offset| offset - bounds[0]))?;
-            self.each(
-                recipe,
-                &placed,
-                run,
-                true,
-                #[inline(always)]
-                |row, feature, value| {
-                    if value != 0.0 {
-                        let at = &mut next[row - start];
-                        (indices[*at as usize], values[*at as usize]) = (feature as u32, value);
-                        *at += 1;
-                    }
-                },
-            );
+            self.each(recipe, &placed, run, true, |row, feature, value| {
+                if value != 0.0 {
+                    let at = &mut next[row - start];
+                    indices[*at as usize] = feature as u32;
+                    values[*at as usize] = value;
+                    *at += 1;
+                }
+            });
             run.texts = Vec::new();
             for row in bounds.windows(2) {
                 let row = &indices[(row[0] - bounds[0]) as usize..(row[1] - bounds[0]) as usize];

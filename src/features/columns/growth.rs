@@ -1,10 +1,9 @@
 //! Features for the words and categories that a recipe has not met.
 
-use super::Encode;
 use super::encoder::Encoder;
 use super::encoding::Source;
 use super::text::terms_in;
-use super::{Aliases, Basis, Category, ColumnRecipe, Encoding, Vocabulary};
+use super::{Aliases, Basis, Category, ColumnRecipe, Encode, Encoding, Vocabulary};
 use crate::data::Table;
 use crate::error::Result;
 use crate::memory;
@@ -45,11 +44,15 @@ impl ColumnRecipe {
     ) -> Result<Option<(Self, Vec<Insertion>)>> {
         let encoder = Encoder::new(self, table, self.columns_in(table)?, work).await?;
         let runs = encoder.runs(self, work).await?;
-        let (mut grown, mut first, mut texts) = (None, 0, 0);
+        let mut grown = None;
+        let mut first = 0;
+        let mut texts = 0;
         for (input, &column) in encoder.columns.iter().enumerate() {
-            let (encoding, start) = (&self.inputs[input].encoding, first);
+            let encoding = &self.inputs[input].encoding;
+            let start = first;
             let is_text = matches!(encoding, Encoding::Text(_));
-            (first, texts) = (first + encoding.features(), texts + usize::from(is_text));
+            first += encoding.features();
+            texts += usize::from(is_text);
             let listed = encoding.vocabulary().filter(|known| known.hash_bits == 0);
             let (Some(at), Some(known)) = (column, listed) else { continue };
             let (found, rows) = if is_text {
@@ -81,7 +84,6 @@ impl ColumnRecipe {
     }
 
     /// Adds what the input's `old` encoding lacks. `rows` are those with each term of a text.
-    #[inline(never)]
     fn extend(
         &mut self,
         input: usize,

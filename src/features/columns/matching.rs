@@ -1,8 +1,10 @@
 //! Which of a table's columns are the ones that a recipe was fitted on.
 
-use super::ColumnRecipe;
+use super::encoding::Source;
+use super::{ColumnRecipe, Encoding};
 use crate::data::{ColumnIndex, Kind, Naming, Table, loose_name};
 use crate::error::{Result, quoted};
+use crate::warning::Warning;
 use crate::{ensure, error};
 
 /// The columns `name.0`, `name.1` and so on, as far as they go.
@@ -35,13 +37,15 @@ impl ColumnRecipe {
         }
         let index = ColumnIndex::new(table)?;
         for (name, length) in &self.arrays {
-            let (items, length) = (items_of(&index, name), *length as usize);
+            let items = items_of(&index, name);
+            let length = *length as usize;
             for row in 0..table.rows() {
                 let has = |item: usize| {
                     items.get(item).is_some_and(|&at| table.columns[at].codes.get(row) > 0)
                 };
                 if has(length) || (has(0) && !has(length - 1)) {
-                    let (name, found) = (quoted(name), (0..).take_while(|&item| has(item)).count());
+                    let name = quoted(name);
+                    let found = (0..).take_while(|&item| has(item)).count();
                     let error = error!(
                         ShapeMismatch,
                         "the model was trained on {length} numbers in {name}, and this has {found}"
@@ -83,7 +87,8 @@ impl ColumnRecipe {
         if !self.is_named() || table.naming == Naming::None {
             return Ok(self.by_position(table)?.into_iter().map(Some).collect());
         }
-        let (index, mut found) = (ColumnIndex::new(table)?, Vec::new());
+        let index = ColumnIndex::new(table)?;
+        let mut found = Vec::new();
         for input in &self.inputs {
             // A column with no name is only ever used by its position.
             let position = input.place.position as usize;
@@ -113,7 +118,8 @@ impl ColumnRecipe {
         if table.naming == Naming::Keys {
             return Ok(vec![self.by_only_key(table)?]);
         }
-        let (ours, filled) = (self.width as usize, table.filled_width());
+        let ours = self.width as usize;
+        let filled = table.filled_width();
         let theirs = table.columns.len().min(filled.max(ours));
         let positions = self.inputs.iter().map(|input| input.place.position as usize);
         let label = self.label.as_ref().map(|label| label.position as usize);
@@ -143,5 +149,59 @@ impl ColumnRecipe {
                  names to match them by"
             )),
         }
+    }
+}
+
+/// The share of rows with an unseen category that is worth a warning, beyond twice the share that
+/// rare ones had in training.
+const MANY_UNSEEN: f32 = 0.2;
+
+impl ColumnRecipe {
+    pub fn warnings(&self, table: &Table) -> Result<Vec<Warning>> {
+        let mut warnings = Vec::new();
+        for (input, column) in self.inputs.iter().zip(self.columns_in(table)?) {
+            let (Encoding::Category(category), Some(at)) = (&input.encoding, column) else {
+                continue;
+            };
+            let most = (MANY_UNSEEN + 2.0 * category.rare.unwrap_or(0.0)) * table.rows() as f32;
+            // A stream's recipe lists only the categories of its first chunk.
+            if category.vocabulary.hash_bits == 0
+                && let Some((rows, code)) = category.unseen(Source { table, at })?
+                && rows as f32 > most
+            {
+                let example = quoted(&*table.columns[at].values.text(code));
+                let rest = format!(
+                    "has a category that training did not in {rows} of {} rows, such as {example}: \
+                     check that it is spelled as it was",
+                    table.rows()
+                );
+                warnings.push(table.warning(at, "UNSEEN_CATEGORIES", &rest));
+            }
+        }
+        Ok(warnings)
+    }
+
+    /// Refuses a key that the rows lack, and a category that has no feature of its own.
+    pub fn check_strict(&self, table: &Table) -> Result<()> {
+        for (input, column) in self.inputs.iter().zip(self.columns_in(table)?) {
+            ensure!(
+                column.is_some() || table.rows() == 0,
+                InvalidData,
+                "the record has no key {}: give it, as null if its value is missing",
+                quoted(&input.place.name)
+            );
+            if let (Encoding::Category(category), Some(at)) = (&input.encoding, column)
+                && let Some((_, code)) = category.unseen(Source { table, at })?
+            {
+                let title = table.title(at);
+                let cell = quoted(&*table.columns[at].values.text(code));
+                let error = error!(
+                    InvalidData,
+                    "{title} has {cell}, a category that the model does not know"
+                );
+                return Err(table.locate_value(at, code, error));
+            }
+        }
+        Ok(())
     }
 }

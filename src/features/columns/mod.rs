@@ -1,11 +1,8 @@
 //! The recipe for raw columns: each column's features side by side, and then their crosses.
 
 mod category;
-mod counts;
 mod cross;
-mod crossing;
 mod date;
-mod doubts;
 mod encoder;
 mod encoding;
 mod growth;
@@ -21,7 +18,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Column, Kind, MOST_FEATURES, Table};
+use crate::data::{Column, Kind, MAX_FEATURES, Table};
 use crate::error::Result;
 use crate::tensor::Matrix;
 use crate::work::Work;
@@ -41,7 +38,7 @@ pub use vocabulary::{SavedVocabulary, Vocabulary};
 /// Where a column was in the training table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Place {
+pub struct ColumnPlace {
     /// Empty if it had none.
     pub name: String,
     pub position: u32,
@@ -49,7 +46,7 @@ pub struct Place {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Input {
-    pub place: Place,
+    pub place: ColumnPlace,
     pub encoding: Encoding,
 }
 
@@ -57,7 +54,7 @@ pub struct Input {
 pub struct ColumnRecipe {
     /// The training table's number of columns, used or not.
     pub width: u32,
-    pub label: Option<Place>,
+    pub label: Option<ColumnPlace>,
     pub inputs: Vec<Input>,
     pub crosses: Vec<Cross>,
     /// The name and length of each array of numbers that had one length in all training rows.
@@ -66,16 +63,17 @@ pub struct ColumnRecipe {
 
 /// A recipe that is being fitted: its numbers, dates and categories are known, and can yet be given
 /// curves and crosses.
-pub struct Draft<'a> {
+pub struct RecipeDraft<'a> {
     pub recipe: ColumnRecipe,
     encoder: Encoder<'a>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> RecipeDraft<'a> {
     pub async fn new(table: &'a Table, work: &Work) -> Result<Self> {
         let is_used = |column: &Column| column.kind != Kind::Ignored || !column.name.is_empty();
         let used = table.columns.iter().rposition(is_used).map_or(0, |last| last + 1);
-        let place = |at: usize| Place { name: table.columns[at].name.clone(), position: at as u32 };
+        let place =
+            |at: usize| ColumnPlace { name: table.columns[at].name.clone(), position: at as u32 };
         let features = (0..table.columns.len()).filter(|&at| table.columns[at].kind.is_feature());
         let mut fitted: Vec<_> = features.map(|at| (at, None)).collect();
         ensure!(
@@ -137,9 +135,9 @@ impl<'a> Draft<'a> {
                 .await?;
         }
         ensure!(
-            recipe.features() <= MOST_FEATURES,
+            recipe.features() <= MAX_FEATURES,
             LimitExceeded,
-            "the columns make over {MOST_FEATURES} features, the limit: pass a lower hashBits"
+            "the columns make over {MAX_FEATURES} features, the limit: pass a lower hashBits"
         );
         weigh(&recipe, &mut runs, work).await?;
         for (at, text) in recipe.texts_mut().into_iter().enumerate() {
@@ -184,7 +182,7 @@ impl ColumnRecipe {
             && self.inputs.iter().all(|input| input.encoding.is_valid() && !is_label(input))
             && self.crosses.iter().flat_map(|cross| &cross.0).all(suits)
             && self.arrays.iter().all(|&(_, length)| length > 0 && length <= self.width)
-            && self.features() <= MOST_FEATURES
+            && self.features() <= MAX_FEATURES
     }
 
     pub fn features(&self) -> usize {
@@ -215,12 +213,12 @@ impl ColumnRecipe {
         self.inputs.iter().any(|input| !input.place.name.is_empty())
     }
 
-    pub fn label(&self) -> Option<&Place> {
+    pub fn label(&self) -> Option<&ColumnPlace> {
         self.label.as_ref()
     }
 
     /// Each column that is used, with its kind and its number of features.
-    pub fn inputs(&self) -> impl Iterator<Item = (&Place, Kind, usize)> {
+    pub fn inputs(&self) -> impl Iterator<Item = (&ColumnPlace, Kind, usize)> {
         self.inputs.iter().map(|i| (&i.place, i.encoding.kind(), i.encoding.features()))
     }
 }

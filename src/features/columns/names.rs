@@ -1,7 +1,6 @@
 //! What a person calls a feature.
 
-use super::Encode;
-use super::{ColumnRecipe, Cross, Encoding, Input};
+use super::{ColumnRecipe, Cross, Encode, Encoding, Input};
 use crate::error::Result;
 use crate::memory;
 

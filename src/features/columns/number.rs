@@ -59,7 +59,9 @@ pub fn quantiles(distribution: &[(f32, u32)], pieces: usize) -> Vec<f32> {
     let rows = distribution.iter().map(|&(_, rows)| f64::from(rows));
     let most = (rows.clone().sum::<f64>() - rows.clone().fold(0.0, f64::max)) / (pieces - 1) as f64;
     let total: f64 = rows.map(|rows| rows.min(most)).sum();
-    let (mut knots, mut below, mut passed) = (vec![distribution[0].0], 0.0, 0);
+    let mut knots = vec![distribution[0].0];
+    let mut below = 0.0;
+    let mut passed = 0;
     for &(x, rows) in distribution {
         below += f64::from(rows).min(most);
         let piece = ((below / total * pieces as f64) as usize).min(pieces - 1);
@@ -87,7 +89,8 @@ impl Number {
 
     /// Each value that a row has, less the offset; NaN if it is missing.
     pub fn read(&self, source: Source, counts: &[u32]) -> Result<Vec<f32>> {
-        let (column, mut numbers) = (source.column(), memory::filled(f32::NAN, counts.len())?);
+        let column = source.column();
+        let mut numbers = memory::filled(f32::NAN, counts.len())?;
         for code in (0..counts.len()).filter(|&code| counts[code] > 0) {
             match column.number(code).map(|number| (number - self.offset) as f32) {
                 Some(number) if number.is_finite() => numbers[code] = number,
@@ -115,7 +118,7 @@ impl Number {
     }
 
     /// For what the spline's `place` gave. A curve gives a missing number no hat, which is the mean effect.
-    #[inline(always)]
+    #[inline]
     pub fn encode_number(&self, number: f32, mut emit: impl FnMut(usize, f32)) {
         let is_missing = number.is_nan();
         if is_missing && self.flag == Flag::Present {
@@ -129,7 +132,8 @@ impl Number {
             emit(self.spline.features(), 1.0);
         }
         for at in 1..self.knots.len() {
-            let (low, high) = (f64::from(self.knots[at - 1]), f64::from(self.knots[at]));
+            let low = f64::from(self.knots[at - 1]);
+            let high = f64::from(self.knots[at]);
             if f64::from(x) <= low {
                 break;
             }
@@ -160,8 +164,12 @@ impl Encode for Number {
     type Saved = SavedNumber;
 
     fn fit(source: Source) -> Result<Self> {
-        let (column, counts) = (source.column(), source.counts()?);
-        let (mut sum, mut present, mut least, mut most) = (0.0, 0, f64::MAX, f64::MIN);
+        let column = source.column();
+        let counts = source.counts()?;
+        let mut sum = 0.0;
+        let mut present = 0;
+        let mut least = f64::MAX;
+        let mut most = f64::MIN;
         column.codes.each(0..column.codes.rows, true, |_, code| {
             if let Some(number) = source.number(code) {
                 sum += number;
@@ -170,12 +178,14 @@ impl Encode for Number {
         });
         for number in (0..counts.len()).filter(|&c| counts[c] > 0).filter_map(|c| source.number(c))
         {
-            (least, most) = (least.min(number), most.max(number));
+            least = least.min(number);
+            most = most.max(number);
         }
         let mean = sum / present.max(1) as f64;
         let mut fitted = Self { fillers: column.fillers.clone(), ..Self::default() };
         if source.is_nearly_empty(present) {
-            (fitted.flag, fitted.offset) = (Flag::Present, mean);
+            fitted.flag = Flag::Present;
+            fitted.offset = mean;
         } else {
             if present < source.table.rows() || source.table.is_partial {
                 fitted.flag = Flag::Missing;

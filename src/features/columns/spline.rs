@@ -65,7 +65,7 @@ impl Spline {
     }
 
     /// For what [`Self::place`] gave.
-    #[inline(always)]
+    #[inline]
     pub fn encode(&self, place: f32, mut emit: impl FnMut(usize, f32)) {
         if self.is_curved() { super::cross::functions_at(place, emit) } else { emit(0, place) }
     }

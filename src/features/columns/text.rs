@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::counts::Counts;
 use super::encoding::{Encode, Parsed, Source, is_default};
-use super::vocabulary::{Census, SavedVocabulary, Vocabulary};
-use super::weighted::Weighted;
+use super::vocabulary::{SavedVocabulary, TermCounts, Vocabulary};
+use super::weighted::{TermFrequencies, Weighted};
 use crate::data::{Column, Ngrams, Table};
 use crate::error::Result;
 use crate::features::tokens::is_characters;
@@ -42,13 +41,13 @@ pub struct Text {
 pub struct Tokenised {
     /// The row and the code of each cell that is not empty.
     cells: Vec<[u32; 2]>,
-    counts: Counts,
+    counts: TermFrequencies,
     weighted: Weighted,
 }
 
 impl Tokenised {
     /// Calls `emit(row, feature, value)`, with each row's features in order.
-    #[inline(always)]
+    #[inline]
     pub fn each(&self, text: &Text, mut emit: impl FnMut(usize, usize, f32)) {
         for (at, &[row, _]) in self.cells.iter().enumerate() {
             self.weighted.each(at, text.min_length, |feature, value| {
@@ -65,8 +64,8 @@ impl Tokenised {
     }
 }
 
-async fn census_of(runs: &[&Tokenised], work: &Work) -> Result<Census> {
-    let mut census = Census::default();
+async fn census_of(runs: &[&Tokenised], work: &Work) -> Result<TermCounts> {
+    let mut census = TermCounts::default();
     for run in runs {
         census.add(&run.counts)?;
         work.pause().await?;
@@ -74,7 +73,7 @@ async fn census_of(runs: &[&Tokenised], work: &Work) -> Result<Census> {
     Ok(census)
 }
 
-fn least_rows(table: &Table) -> u32 {
+fn min_rows(table: &Table) -> u32 {
     table.text.min_rows.unwrap_or(1 + u32::from(table.rows() >= MANY_ROWS))
 }
 
@@ -84,7 +83,7 @@ pub async fn terms_in(
     table: &Table,
     work: &Work,
 ) -> Result<(Vocabulary, Vec<u32>)> {
-    census_of(runs, work).await?.listed(least_rows(table), work).await
+    census_of(runs, work).await?.listed(min_rows(table), work).await
 }
 
 impl Text {
@@ -109,7 +108,7 @@ impl Text {
         let census = census_of(runs, work).await?;
         let options = table.text;
         let must_hash = table.is_partial && options.min_rows.is_none();
-        let min_rows = least_rows(table);
+        let min_rows = min_rows(table);
         let bits = options.hash_bits.or(must_hash.then_some(STREAM_BITS));
         (self.vocabulary, self.rows_with) = match bits {
             Some(bits) => census.hashed(bits)?,
@@ -134,7 +133,7 @@ impl Text {
     }
 
     /// The weight that gives runs of characters the same sum of squares as words, if there are both.
-    fn balance(&self, census: &Census, min_rows: u32) -> Option<f32> {
+    fn balance(&self, census: &TermCounts, min_rows: u32) -> Option<f32> {
         self.ngrams.characters?;
         let mut squares = [0.0; 2];
         for (term, rows) in census.terms().filter(|&(_, rows)| rows >= min_rows) {

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use super::counts::Counts;
-use crate::data::MOST_HASH_BITS;
+use super::weighted::TermFrequencies;
+use crate::data::MAX_HASH_BITS;
 use crate::data::terms::{Terms, hash};
 use crate::error::Result;
 use crate::work::Work;
@@ -23,13 +23,13 @@ pub struct Vocabulary {
 
 /// The terms of all training rows, and how many rows have each.
 #[derive(Default)]
-pub struct Census {
+pub struct TermCounts {
     terms: Terms,
     rows: Vec<u32>,
 }
 
-impl Census {
-    pub fn add(&mut self, counts: &Counts) -> Result<()> {
+impl TermCounts {
+    pub fn add(&mut self, counts: &TermFrequencies) -> Result<()> {
         memory::reserve(&mut self.rows, counts.terms.len())?;
         for id in 0..counts.terms.len() {
             let rows = counts.rows_with(id);
@@ -112,7 +112,7 @@ impl Census {
 
 impl Vocabulary {
     pub fn is_valid(&self) -> bool {
-        self.hash_bits <= MOST_HASH_BITS
+        self.hash_bits <= MAX_HASH_BITS
     }
 
     pub fn features(&self) -> usize {
@@ -124,7 +124,7 @@ impl Vocabulary {
     }
 
     /// Of the term that has the number `id` in `terms`.
-    #[inline(always)]
+    #[inline]
     pub fn feature(&self, terms: &Terms, id: usize) -> Option<usize> {
         self.terms.find_from(terms, id).or_else(|| self.shared(terms.get(id)))
     }
@@ -138,7 +138,8 @@ impl Vocabulary {
         let Some(bucket) = feature.checked_sub(self.terms.len()) else {
             return self.terms.get(feature).to_owned();
         };
-        let (mut low, mut high) = (0, self.examples.len());
+        let mut low = 0;
+        let mut high = self.examples.len();
         while low < high {
             let middle = low.midpoint(high);
             match self.bucket(self.examples.get(middle)).cmp(&bucket) {

@@ -1,7 +1,7 @@
 //! From the counts of a run of texts to their tf-idf rows.
 
-use super::counts::Counts;
 use super::text::Text;
+use crate::data::terms::{Key, Terms};
 use crate::error::Result;
 use crate::features::tokens::is_characters;
 use crate::memory;
@@ -18,7 +18,7 @@ pub struct Weighted {
 
 impl Weighted {
     /// `features` has each term's.
-    pub fn of(counts: &Counts, features: &[Option<u32>], text: &Text) -> Result<Self> {
+    pub fn of(counts: &TermFrequencies, features: &[Option<u32>], text: &Text) -> Result<Self> {
         let weight = |term: u32| match text.character_weight {
             Some(weight) if is_characters(counts.terms.get(term as usize)) => weight,
             _ => 1.0,
@@ -33,19 +33,22 @@ impl Weighted {
             terms.extend(feature.map(|feature| [feature, term]));
         }
         terms.sort_unstable_by_key(|&[feature, term]| u64::from(feature) << 32 | u64::from(term));
-        let (mut ends, mut end) = (memory::filled(u32::MAX, features.len())?, 0);
+        let mut ends = memory::filled(u32::MAX, features.len())?;
+        let mut end = 0;
         for &[_, term] in &terms {
             ends[term as usize] = end;
             end += counts.rows_with(term as usize);
         }
 
         let mut by_term = memory::zeroed::<(u32, u32)>(end as usize)?;
-        let (mut spans, mut start) = (memory::with_capacity(counts.rows())?, 0);
+        let mut spans = memory::with_capacity(counts.rows())?;
+        let mut start = 0;
         for (row, unseen) in unseen.iter_mut().enumerate() {
             for &(term, count) in counts.row(row) {
                 let end = &mut ends[term as usize];
                 if let Some(entry) = by_term.get_mut(*end as usize) {
-                    (*entry, *end) = ((row as u32, count), *end + 1);
+                    *entry = (row as u32, count);
+                    *end += 1;
                 } else if text.unseen_in_length {
                     let value = frequency(count) * unseen_idf * weight(term);
                     *unseen += value * value;
@@ -56,7 +59,8 @@ impl Weighted {
         }
 
         let common: [f32; 8] = std::array::from_fn(|count| frequency(count as u32));
-        let (mut entries, mut start) = (memory::zeroed::<(u32, f32)>(start as usize)?, 0);
+        let mut entries = memory::zeroed::<(u32, f32)>(start as usize)?;
+        let mut start = 0;
         for &[feature, term] in &terms {
             let idf = weight(term)
                 * text.rows_with.get(feature as usize).map_or(1.0, |&with| text.idf(with));
@@ -87,11 +91,63 @@ impl Weighted {
     }
 
     /// Calls `emit(feature, value)` for a row's entries, none of which is zero.
-    #[inline(always)]
+    #[inline]
     pub fn each(&self, row: usize, min_length: f32, mut emit: impl FnMut(u32, f32)) {
         let (start, end) = self.spans[row];
         let entries = &self.entries[start as usize..end as usize];
         let length = self.lengths[row].max(min_length);
         entries.iter().for_each(|&(feature, value)| emit(feature, value / length));
+    }
+}
+
+#[derive(Default)]
+pub struct TermFrequencies {
+    pub terms: Terms,
+    /// For each term, how many rows have it, and its latest place in `entries`.
+    seen: Vec<(u32, u32)>,
+    /// A term's number and its count, row after row.
+    entries: Vec<(u32, u32)>,
+    ends: Vec<u32>,
+    /// Where the open row's entries begin.
+    start: u32,
+}
+
+impl TermFrequencies {
+    /// Counts a term in the open row.
+    pub fn add(&mut self, term: &str, key: Key) -> Result<()> {
+        let id = self.terms.add_keyed(term, key)?;
+        let end = self.entries.len() as u32;
+        memory::push(&mut self.entries, (id as u32, 0))?;
+        if id == self.seen.len() {
+            memory::push(&mut self.seen, (1, end))?;
+        }
+        // Whether the row has had the term is a toss-up, so no branch depends on it.
+        let (rows, latest) = &mut self.seen[id];
+        *rows += u32::from(*latest < self.start);
+        *latest = std::hint::select_unpredictable(*latest < self.start, end, *latest);
+        self.entries[*latest as usize].1 += 1;
+        let length = end as usize + usize::from(*latest == end);
+        // SAFETY: that is the present length or one less.
+        unsafe { self.entries.set_len(length) };
+        Ok(())
+    }
+
+    pub fn end_row(&mut self) -> Result<()> {
+        self.start = self.entries.len() as u32;
+        memory::push(&mut self.ends, self.start)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline]
+    pub fn rows_with(&self, term: usize) -> u32 {
+        self.seen[term].0
+    }
+
+    pub fn row(&self, row: usize) -> &[(u32, u32)] {
+        let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.entries[start as usize..self.ends[row] as usize]
     }
 }

@@ -2,14 +2,13 @@
 
 mod outliers;
 mod scales;
-mod shape;
 mod sums;
 
 use std::ops::Range;
 
+pub use scales::FeatureSpread;
 pub use scales::PenaltyShape;
-pub use shape::Shape;
-pub use sums::Column;
+pub use sums::FeatureSums;
 
 use crate::error::Result;
 use crate::memory;
@@ -19,9 +18,9 @@ use crate::work::Work;
 #[derive(Clone, Debug, Default)]
 pub struct Statistics {
     pub rows: f64,
-    pub columns: Vec<Column>,
+    pub columns: Vec<FeatureSums>,
     /// The features that have outliers, in order.
-    pub wild: Vec<u32>,
+    pub outliers: Vec<u32>,
     /// How many like features each column stands for; nothing where each is one.
     pub copies: Vec<u32>,
 }
@@ -37,7 +36,7 @@ impl Statistics {
         Ok(statistics)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn copies(&self, column: usize) -> f64 {
         self.copies.get(column).map_or(1.0, |&copies| copies.into())
     }
@@ -58,23 +57,24 @@ impl Statistics {
         }
         self.columns.iter_mut().zip(other.columns).for_each(|(total, part)| total.add(part));
         self.rows += other.rows;
-        self.wild.extend(other.wild);
-        self.wild.sort_unstable();
-        self.wild.dedup();
+        self.outliers.extend(other.outliers);
+        self.outliers.sort_unstable();
+        self.outliers.dedup();
     }
 
     /// Puts `before` unseen features first, and adds more at the end to make at least `features`.
     pub fn widen(&mut self, before: usize, features: usize) -> Result<()> {
-        self.wild.iter_mut().for_each(|j| *j += before as u32);
-        memory::widen(&mut self.columns, Column::default(), before, features)
+        self.outliers.iter_mut().for_each(|j| *j += before as u32);
+        memory::widen(&mut self.columns, FeatureSums::default(), before, features)
     }
 
     /// A number that almost any change to the rows would change.
-    #[inline(never)]
     pub fn checksum(&self) -> f64 {
-        let (mut sum, mut factor) = (0.0, 1.0);
+        let mut sum = 0.0;
+        let mut factor = 1.0;
         for column in &self.columns {
-            (sum, factor) = (sum + factor * (column.count + column.sum), factor + 1e-6);
+            sum += factor * (column.count + column.sum);
+            factor += 1e-6;
         }
         sum
     }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Shape, Statistics};
-use crate::constants::MOST_BLOCK_FEATURES;
+use super::{FeatureSums, Statistics};
+use crate::constants::MAX_BLOCK_FEATURES;
 use crate::error::Result;
 use crate::memory;
 use crate::simd::{larger, smaller};
@@ -38,15 +38,16 @@ impl Statistics {
         words: Option<&[Range<usize>]>,
         complete: bool,
     ) -> Result<Vec<f32>> {
-        let unseen = if complete { Shape::default() } else { Shape::of_unseen(self) };
-        let shape_of = |j: usize| match Shape::of(self.columns[j], self.rows, complete) {
-            Shape { count: 0.0, .. } => unseen,
+        let unseen =
+            if complete { FeatureSpread::default() } else { FeatureSpread::of_unseen(self) };
+        let shape_of = |j: usize| match FeatureSpread::of(self.columns[j], self.rows, complete) {
+            FeatureSpread { count: 0.0, .. } => unseen,
             seen => seen,
         };
         let all = std::slice::from_ref(&Range { start: 0, end: usize::MAX });
         if shape == PenaltyShape::Frequency {
             // A few columns of numbers may each have units of their own.
-            let raw = if self.columns.len() > MOST_BLOCK_FEATURES || !self.copies.is_empty() {
+            let raw = if self.columns.len() > MAX_BLOCK_FEATURES || !self.copies.is_empty() {
                 all
             } else {
                 &[]
@@ -54,7 +55,7 @@ impl Statistics {
             return self.roots_by_frequency(words.unwrap_or(raw), shape_of);
         }
         let mut roots = memory::collected((0..self.columns.len()).map(|j| {
-            let Shape { count, square, .. } = shape_of(j);
+            let FeatureSpread { count, square, .. } = shape_of(j);
             let rarity = match shape {
                 PenaltyShape::Rarity => {
                     1.0 + libm::logf(((1.0 + self.rows) / (1.0 + count)) as f32)
@@ -90,7 +91,7 @@ impl Statistics {
     fn roots_by_frequency(
         &self,
         groups: &[Range<usize>],
-        shape_of: impl Fn(usize) -> Shape,
+        shape_of: impl Fn(usize) -> FeatureSpread,
     ) -> Result<Vec<f32>> {
         let shapes = memory::collected((0..self.columns.len()).map(shape_of))?;
         let root =
@@ -118,7 +119,7 @@ impl Statistics {
             let near: f64 =
                 sparse().filter(is_near).map(|j| shapes[j].count * self.copies(j)).sum();
             for j in group.clone() {
-                let Shape { count, square, mean } = shapes[j];
+                let FeatureSpread { count, square, mean } = shapes[j];
                 let least = if mean == 0.0 { square / MAX_SHARED_RATIO } else { square };
                 let unit = larger(least, smaller(shared, square * MAX_SHARED_RATIO));
                 roots[j] =
@@ -133,10 +134,53 @@ impl Statistics {
         let varying =
             self.columns.iter().zip(roots).enumerate().filter(|&(_, (_, &root))| root > 0.0);
         let masses = varying.map(|(j, (&column, &root))| {
-            let Shape { count, square, .. } = Shape::of(column, self.rows, true);
+            let FeatureSpread { count, square, .. } = FeatureSpread::of(column, self.rows, true);
             self.copies(j) * count * square / f64::from(root).powi(2)
         });
         let norm = masses.sum::<f64>() / self.rows;
         0.1 * if norm > 0.0 { norm } else { 1.0 } / self.rows
+    }
+}
+
+/// A feature as conditioning sees it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FeatureSpread {
+    /// Rows in which it is not zero once centred.
+    pub count: f64,
+    /// Its mean square in those rows; 0 if it never varies.
+    pub square: f64,
+    pub mean: f64,
+}
+
+impl FeatureSpread {
+    /// Features in over half of the rows are centred. `complete` says that no more rows will come,
+    /// so a constant feature is left to the bias.
+    #[inline]
+    pub fn of(column: FeatureSums, rows: f64, complete: bool) -> Self {
+        let FeatureSums { count, sum, squares, .. } = column;
+        if count > 0.5 * rows {
+            let mean = sum / rows;
+            let variance = squares / rows - mean * mean;
+            if variance > 1e-14 * mean * mean {
+                return Self { count: rows, square: variance, mean };
+            }
+            if complete {
+                return Self { count: rows, ..Self::default() };
+            }
+        }
+        Self { count, square: if count > 0.0 { squares / count } else { 0.0 }, mean: 0.0 }
+    }
+
+    /// A feature that later rows may bring: as if seen once, at the size of the mean entry.
+    pub fn of_unseen(statistics: &Statistics) -> Self {
+        let mut entries = 0.0;
+        let mut mass = 0.0;
+        for (j, &column) in statistics.columns.iter().enumerate() {
+            let Self { count, square, .. } = Self::of(column, statistics.rows, false);
+            let count = count * statistics.copies(j);
+            entries += count;
+            mass += count * square;
+        }
+        Self { count: 1.0, square: if mass > 0.0 { mass / entries } else { 1.0 }, mean: 0.0 }
     }
 }

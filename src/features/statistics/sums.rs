@@ -16,7 +16,7 @@ const MANY_COLUMNS: usize = 1 << 13;
 const CELL_ROWS: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Column {
+pub struct FeatureSums {
     /// Rows in which the feature is not zero.
     pub count: f64,
     pub sum: f64,
@@ -25,8 +25,8 @@ pub struct Column {
     pub logs: f64,
 }
 
-impl Column {
-    #[inline(always)]
+impl FeatureSums {
+    #[inline]
     pub fn add(&mut self, other: Self) {
         self.count += other.count;
         self.sum += other.sum;
@@ -41,14 +41,15 @@ impl Column {
 }
 
 /// One column's sums over some rows.
-trait Cell: Copy + Default + Send + Into<Column> {
+trait Cell: Copy + Default + Send + Into<FeatureSums> {
     fn take(&mut self, value: f32, count: f32);
 }
 
-impl Cell for Column {
-    #[inline(always)]
+impl Cell for FeatureSums {
+    #[inline]
     fn take(&mut self, value: f32, count: f32) {
-        let (logs, value) = (f64::from(value.abs().to_bits() as i32), f64::from(value));
+        let logs = f64::from(value.abs().to_bits() as i32);
+        let value = f64::from(value);
         self.add(Self { count: count.into(), sum: value, squares: value * value, logs });
     }
 }
@@ -58,18 +59,19 @@ impl Cell for Column {
 struct Rough(f32x4);
 
 impl Cell for Rough {
-    #[inline(always)]
+    #[inline]
     fn take(&mut self, value: f32, count: f32) {
         let lanes = |a, b, c| f32x4::new([a, b, c, 0.0]);
-        let (value, count) = (splat(value), lanes(count, 0.0, 0.0));
+        let value = splat(value);
+        let count = lanes(count, 0.0, 0.0);
         let bits = bytemuck::cast::<_, i32x4>(value) & i32x4::new([0, 0, 0, i32::MAX]);
         self.0 += value * (value * lanes(0.0, 0.0, 1.0) + lanes(0.0, 1.0, 0.0))
             + (count + bits.round_float());
     }
 }
 
-impl From<Rough> for Column {
-    #[inline(always)]
+impl From<Rough> for FeatureSums {
+    #[inline]
     fn from(rough: Rough) -> Self {
         let [count, sum, squares, logs] = rough.0.to_array().map(f64::from);
         Self { count, sum, squares, logs }
@@ -77,17 +79,15 @@ impl From<Rough> for Column {
 }
 
 /// Whether rough sums will do: no square was out of range, and no variance is a small difference.
-#[inline(never)]
-fn are_clear(columns: &[Column], rows: f64) -> bool {
+fn are_clear(columns: &[FeatureSums], rows: f64) -> bool {
     let mut clear = true;
-    for &Column { count, sum, squares, .. } in columns {
+    for &FeatureSums { count, sum, squares, .. } in columns {
         clear &=
             (squares >= 1e-30 * count) & (squares < 1e38) & (sum * sum <= 0.99 * rows * squares);
     }
     clear
 }
 
-#[inline(never)]
 fn add_rows(cells: &mut [impl Cell], x: &Matrix, rows: Range<usize>) {
     assert!(x.columns() <= cells.len());
     for row in rows.map(|row| x.row(row)) {
@@ -100,8 +100,8 @@ fn add_rows(cells: &mut [impl Cell], x: &Matrix, rows: Range<usize>) {
         };
         // SAFETY: a row's indices are below the matrix's columns.
         let mut take = |j: u32, x: f32| unsafe { cells.get_unchecked_mut(j as usize) }.take(x, 1.0);
-        let ((quads, last_indices), (lanes, last_values)) =
-            (indices.as_chunks::<4>(), row.values().as_chunks::<4>());
+        let (quads, last_indices) = indices.as_chunks::<4>();
+        let (lanes, last_values) = row.values().as_chunks::<4>();
         for (j, x) in quads.iter().zip(lanes) {
             for n in 0..4 {
                 take(j[n], x[n]);
@@ -111,22 +111,23 @@ fn add_rows(cells: &mut [impl Cell], x: &Matrix, rows: Range<usize>) {
     }
 }
 
-#[inline(never)]
-fn empty_into<C: Cell>(totals: &mut [Column], cells: &mut [C]) {
+fn empty_into<C: Cell>(totals: &mut [FeatureSums], cells: &mut [C]) {
     for (total, cell) in totals.iter_mut().zip(cells) {
         total.add(std::mem::take(cell).into());
     }
 }
 
 /// Rows are split by their number and size, never by workers, so that sums round alike on any pool.
-async fn summed<C: Cell>(x: &Matrix, work: &Work) -> Result<Vec<Column>> {
+async fn summed<C: Cell>(x: &Matrix, work: &Work) -> Result<Vec<FeatureSums>> {
     let affordable = x.values().len() / (12 * x.columns() + (1 << 15));
     let shards = x
         .rows()
         .div_ceil(CELL_ROWS)
         .max(1 << (affordable / 4).clamp(affordable.clamp(1, 2), 8).ilog2());
-    let (share, step) = (x.rows().div_ceil(shards), x.rows_holding(1 << 19));
-    let (mut totals, mut cells) = (memory::filled(Column::default(), x.columns())?, Vec::new());
+    let share = x.rows().div_ceil(shards);
+    let step = x.rows_holding(1 << 19);
+    let mut totals = memory::filled(FeatureSums::default(), x.columns())?;
+    let mut cells = Vec::new();
     for _ in 0..work.workers().min(shards).min(affordable + 2) {
         cells.push(memory::filled(C::default(), x.columns())?);
     }
@@ -143,14 +144,14 @@ async fn summed<C: Cell>(x: &Matrix, work: &Work) -> Result<Vec<Column>> {
     Ok(totals)
 }
 
-pub async fn of(x: &Matrix, work: &Work) -> Result<Vec<Column>> {
+pub async fn of(x: &Matrix, work: &Work) -> Result<Vec<FeatureSums>> {
     if x.columns() > MANY_COLUMNS {
         let columns = summed::<Rough>(x, work).await?;
         if are_clear(&columns, x.rows() as f64) {
             return Ok(columns);
         }
     }
-    summed::<Column>(x, work).await
+    summed::<FeatureSums>(x, work).await
 }
 
 #[cfg(test)]
@@ -170,7 +171,8 @@ mod tests {
                 x.end_row().unwrap();
             }
             let x = x.finish(2 * MANY_COLUMNS);
-            let Column { count, sum, squares, .. } = finish(of(&x, &Work::default())).unwrap()[5];
+            let FeatureSums { count, sum, squares, .. } =
+                finish(of(&x, &Work::default())).unwrap()[5];
             let variance = squares / count - (sum / count).powi(2);
             assert_eq!(count, ROWS as f64);
             assert!((variance / f64::from(scale).powi(2) - 4.0).abs() < 0.04, "{offset}, {scale}");

@@ -2,7 +2,7 @@
 
 use wide::u8x16;
 
-use crate::data::{LabelTexts, MOST_FEATURES};
+use crate::data::{LabelTexts, MAX_FEATURES};
 use crate::error::{Code, Error, Result, quoted};
 use crate::tensor::MatrixBuilder;
 use crate::{ensure, error};
@@ -16,12 +16,13 @@ pub struct IndexRange {
 
 impl IndexRange {
     pub fn refuse(self, index: &[u8]) -> Error {
-        let (index, last) = (quoted(index), self.last);
+        let index = quoted(index);
+        let last = self.last;
         let index = index.trim_matches('"');
         if index.bytes().all(|digit| digit == b'0') && self.first == 1 {
             error!(Parse, "index 0 in a file read as one-based: pass zeroBased: true")
-        } else if last >= MOST_FEATURES as i64 - 1 {
-            error!(LimitExceeded, "index {index} is over the limit of {MOST_FEATURES} features")
+        } else if last >= MAX_FEATURES as i64 - 1 {
+            error!(LimitExceeded, "index {index} is over the limit of {MAX_FEATURES} features")
         } else {
             error!(Parse, "index {index} is past {last}, the last that the features option allows")
         }
@@ -30,7 +31,7 @@ impl IndexRange {
 
 /// The rows of one piece of a file.
 #[derive(Default)]
-pub struct Lines {
+pub struct ParsedRows {
     pub x: MatrixBuilder,
     pub labels: LabelTexts,
     /// Lines read to their end, blank ones too.
@@ -53,7 +54,7 @@ const WINDOW: usize = 48;
 
 /// A bit for each of the first 32 bytes that is not a digit, and for all after them. Where an entry
 /// ends then follows from a few bit operations, so the next need not wait for its numbers.
-#[inline(always)]
+#[inline]
 fn non_digits(window: &[u8; WINDOW]) -> u64 {
     let half = |at: usize| {
         let bytes = u8x16::new(window.as_chunks().0[at]) - const { u8x16::new([b'0'; 16]) };
@@ -64,13 +65,11 @@ fn non_digits(window: &[u8; WINDOW]) -> u64 {
 
 /// The value and length of the digits, up to eight, at `at`. All eight are converted at once, so
 /// that no branch depends on how long a number is.
-#[inline(always)]
+#[inline]
 fn digits(window: &[u8; WINDOW], non_digits: u64, at: usize) -> (u64, usize) {
     let word = window[at.min(WINDOW - 8)..].first_chunk().map_or(0, |w| u64::from_le_bytes(*w));
-    let (word, length) = (
-        word ^ 0x3030_3030_3030_3030,
-        ((non_digits >> at) as u32 | 1 << 8).trailing_zeros() as usize,
-    );
+    let word = word ^ 0x3030_3030_3030_3030;
+    let length = ((non_digits >> at) as u32 | 1 << 8).trailing_zeros() as usize;
     let word = word.unbounded_shl(64 - 8 * length as u32);
     let pairs = (word.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_ffff_0000_ffff;
@@ -79,7 +78,7 @@ fn digits(window: &[u8; WINDOW], non_digits: u64, at: usize) -> (u64, usize) {
 
 /// The index, value and length of an entry in the usual form, `123:-4.567`. Digits past the
 /// sixteenth decimal are dropped, where they cannot matter to a float32.
-#[inline(always)]
+#[inline]
 fn common_entry(window: &[u8; WINDOW]) -> Option<(i64, f32, usize)> {
     let ends = non_digits(window);
     let (index, mut at) = digits(window, ends, 0);
@@ -173,7 +172,7 @@ fn label_of(token: &[u8]) -> Result<&str> {
     Ok(label)
 }
 
-impl Lines {
+impl ParsedRows {
     /// Reads `text`, which ends where a line does. After an error, `count` lines were good.
     pub fn read(&mut self, mut text: &[u8], range: IndexRange) -> Result<()> {
         self.count = 0;

@@ -8,15 +8,15 @@ mod write;
 use std::sync::Arc;
 
 use super::decode::Decoder;
-use crate::data::{Dataset, Features, IndexBase, LabelTexts, Labels, MOST_FEATURES};
+use crate::data::{Dataset, Features, IndexBase, LabelTexts, Labels, MAX_FEATURES};
 use crate::error::Result;
 use crate::tensor::MatrixBuilder;
 use crate::work::Work;
 use crate::{ensure, error, memory};
-use line::{IndexRange, Lines};
+use line::{IndexRange, ParsedRows};
 pub use write::{numbered, write_libsvm};
 
-pub const MOST_LINE_BYTES: usize = 1 << 27;
+pub const MAX_LINE_BYTES: usize = 1 << 27;
 const PIECE_BYTES: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,7 +37,7 @@ pub struct LibsvmReader {
     bytes: u64,
     expected_bytes: Option<u64>,
     /// Kept between chunks for their capacity.
-    pieces: Vec<Lines>,
+    pieces: Vec<ParsedRows>,
     x: MatrixBuilder,
     labels: LabelTexts,
     /// The first line that is too wide if the file turns out to be zero-based.
@@ -65,9 +65,9 @@ impl LibsvmReader {
     pub fn new(options: LibsvmOptions, expected_bytes: Option<u64>) -> Result<Self> {
         let features = options.features.unwrap_or(0);
         ensure!(
-            features <= MOST_FEATURES,
+            features <= MAX_FEATURES,
             LimitExceeded,
-            "features is {features}, over the limit of {MOST_FEATURES}"
+            "features is {features}, over the limit of {MAX_FEATURES}"
         );
         Ok(Self { options, expected_bytes, ..Self::default() })
     }
@@ -93,9 +93,9 @@ impl LibsvmReader {
         let end = memchr::memrchr2(b'\n', b'\r', settled).map_or(0, |at| at + 1);
         let first_end = line_end(chunk, 0).unwrap_or(0).min(end);
         let pending = self.unfinished.len() + if end == 0 { chunk.len() } else { first_end };
-        if pending > MOST_LINE_BYTES {
+        if pending > MAX_LINE_BYTES {
             let error =
-                error!(LimitExceeded, "the line is over the limit of {MOST_LINE_BYTES} bytes");
+                error!(LimitExceeded, "the line is over the limit of {MAX_LINE_BYTES} bytes");
             return Err(error.at_line(self.lines + 1));
         }
         if end > 0 {
@@ -160,7 +160,7 @@ impl LibsvmReader {
     }
 
     fn index_range(&self) -> IndexRange {
-        let features = self.options.features.unwrap_or(MOST_FEATURES) as i64;
+        let features = self.options.features.unwrap_or(MAX_FEATURES) as i64;
         match self.options.zero_based {
             Some(true) => IndexRange { first: 0, last: features - 1 },
             Some(false) => IndexRange { first: 1, last: features },
@@ -175,7 +175,7 @@ impl LibsvmReader {
         }
         let range = self.index_range();
         let mut pieces = std::mem::take(&mut self.pieces);
-        pieces.resize_with(8 * work.workers(), Lines::default);
+        pieces.resize_with(8 * work.workers(), ParsedRows::default);
         while !text.is_empty() {
             let mut wave = Vec::new();
             for lines in &mut pieces {
@@ -200,7 +200,7 @@ impl LibsvmReader {
         Ok(())
     }
 
-    fn absorb(&mut self, lines: &mut Lines, bytes: usize) -> Result<()> {
+    fn absorb(&mut self, lines: &mut ParsedRows, bytes: usize) -> Result<()> {
         let in_file = |line: u64| self.lines + line + 1;
         let at_bound = lines.at_bound.take().filter(|_| self.options.zero_based.is_none());
         self.line_at_bound = self.line_at_bound.or(at_bound.map(in_file));

@@ -25,7 +25,8 @@ fn entries(x: &Matrix, row: usize) -> Vec<(usize, f32)> {
 }
 
 fn read_in_chunks(text: &[u8], size: usize) -> Result<Dataset> {
-    let (work, mut reader) = (Work::default(), LibsvmReader::default());
+    let work = Work::default();
+    let mut reader = LibsvmReader::default();
     text.chunks(size).try_for_each(|chunk| finish(reader.feed(chunk, &work)))?;
     finish(reader.end(&work))?;
     reader.take()
@@ -87,7 +88,8 @@ fn options_bound_the_indices() {
 #[test]
 fn a_guess_never_shifts_one_file_against_another() {
     let work = Work::default();
-    let (with_zero, without) = (read("1 0:5 2:1").unwrap(), read("1 2:1").unwrap());
+    let with_zero = read("1 0:5 2:1").unwrap();
+    let without = read("1 2:1").unwrap();
     for (learn, test, column) in [(&with_zero, &without, 2), (&without, &with_zero, 1)] {
         let (recipe, x) = finish(Recipe::fit(learn.features(), &work)).unwrap();
         let applied = finish(recipe.apply(test.features(), &work)).unwrap();

@@ -20,7 +20,8 @@ fn spellings(names: &[Label], ids: &[u32]) -> Result<Vec<String>> {
     let mut spellings = memory::filled(String::new(), names.len())?;
     let is_number = |id: &u32| names[*id as usize].text().parse::<f64>().is_ok();
     for id in ids {
-        let (name, spelling) = (&names[*id as usize], &mut spellings[*id as usize]);
+        let name = &names[*id as usize];
+        let spelling = &mut spellings[*id as usize];
         if !spelling.is_empty() {
             continue;
         }
@@ -95,7 +96,8 @@ pub async fn write_libsvm(
         };
         outcome.and_then(|()| memory::extend_text(text, end))
     };
-    let (step, mut bytes) = (x.rows_holding(1 << 13), Vec::new());
+    let step = x.rows_holding(1 << 13);
+    let mut bytes = Vec::new();
     let mut pieces = vec![(String::new(), Ok(())); 2 * work.workers()];
     for start in (0..x.rows()).step_by(step * pieces.len()) {
         work.each_long(&mut pieces, |at, (text, outcome)| {

@@ -44,7 +44,8 @@ pub fn write_weights(bytes: &mut Vec<u8>, weights: &[f32], sparse: bool) -> Resu
 
 /// All `count` weights, from a list of those that are not zero.
 pub fn read_weights(mut listed: &[u8], count: usize) -> Result<Vec<f32>> {
-    let (mut weights, mut next) = (memory::zeroed(count)?, 0usize);
+    let mut weights = memory::zeroed(count)?;
+    let mut next = 0usize;
     while !listed.is_empty() {
         let (gap, weight): (usize, f32) = take(&mut listed)?;
         next = next.saturating_add(gap);
@@ -66,7 +67,8 @@ pub fn write_profile(bytes: &mut Vec<u8>, profile: &Profile, model: &Model) -> R
 
 pub fn read_profile(mut bytes: &[u8], model: &Model) -> Result<Profile> {
     let (rows, count): (f64, usize) = take(&mut bytes)?;
-    let (mut centred, mut scales) = (Vec::new(), memory::zeroed(model.features)?);
+    let mut centred = Vec::new();
+    let mut scales = memory::zeroed(model.features)?;
     for _ in 0..count {
         let (feature, mean, deviation) = take(&mut bytes)?;
         memory::push(&mut centred, Centred { feature, mean, deviation })?;

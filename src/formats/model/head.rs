@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::sections::damaged;
-use crate::data::{Label, MOST_FEATURES};
+use crate::data::{Label, MAX_FEATURES};
 use crate::ensure;
 use crate::error::Result;
 use crate::features::Recipe;
@@ -12,7 +12,7 @@ use crate::model::Model;
 use crate::objective::{Loss, Task};
 
 /// The most weights that a file may ask room for: 2 GiB.
-const MOST_WEIGHTS: u64 = 1 << 29;
+const MAX_WEIGHTS: u64 = 1 << 29;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -50,15 +50,16 @@ impl Head {
         let Self { loss, classes, features, threshold, .. } = self;
         let count = (features as u64).saturating_mul(bias.len() as u64);
         ensure!(
-            features <= MOST_FEATURES && count <= MOST_WEIGHTS,
+            features <= MAX_FEATURES && count <= MAX_WEIGHTS,
             LimitExceeded,
-            "the model is over the limit of {MOST_FEATURES} features or {MOST_WEIGHTS} weights"
+            "the model is over the limit of {MAX_FEATURES} features or {MAX_WEIGHTS} weights"
         );
         let weights = read(count as usize)?;
         if weights.len() as u64 != count {
             return Err(damaged());
         }
-        let (weights, recipe) = (weights.into(), recipe.into());
+        let weights = weights.into();
+        let recipe = recipe.into();
         let task = if self.multilabel { Task::Labels } else { loss.usual_task() };
         Ok(Model {
             task,

@@ -26,7 +26,7 @@ struct Document {
     head: Head,
     recipe: SavedRecipe,
     bias: Vec<f32>,
-    weights: Vec<Line>,
+    weights: Vec<OutputWeights>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     moments: Vec<Moments>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -36,13 +36,13 @@ struct Document {
 /// One output's weights: all in order, or with `indices` those that are not zero.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Line {
+struct OutputWeights {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     indices: Option<Vec<usize>>,
     values: Vec<f32>,
 }
 
-impl Line {
+impl OutputWeights {
     fn of(weights: &[f32]) -> Result<Self> {
         let used = || (0..weights.len()).filter(|&j| weights[j] != 0.0);
         if used().count() >= weights.len() / 2 {
@@ -75,7 +75,7 @@ pub fn write_model_json(model: &Model) -> Result<Vec<u8>> {
         moments: memory::copied(&model.summary.moments)?,
         errors: memory::copied(&model.summary.errors)?,
         weights: (0..model.outputs())
-            .map(|output| Line::of(model.weights_of(output)))
+            .map(|output| OutputWeights::of(model.weights_of(output)))
             .collect::<Result<_>>()?,
     };
     let mut text = Vec::new();
@@ -107,7 +107,7 @@ pub fn read_model_json(text: &[u8]) -> Result<Model> {
     );
     let model = head.restore(recipe.restore()?, bias, |count| {
         let mut weights = memory::zeroed(count)?;
-        for (output, Line { indices, values }) in lines.iter().enumerate() {
+        for (output, OutputWeights { indices, values }) in lines.iter().enumerate() {
             for (at, &value) in values.iter().enumerate() {
                 weights[output * features + indices.as_ref().map_or(at, |indices| indices[at])] =
                     value;

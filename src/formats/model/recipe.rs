@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::IndexBase;
 use crate::error::Result;
-use crate::features::{ColumnRecipe, Cross, Encode, Encoding, Input, Place, Recipe, SavedEncoding};
+use crate::features::{
+    ColumnPlace, ColumnRecipe, Cross, Encode, Encoding, Input, Recipe, SavedEncoding,
+};
 use crate::memory;
 
 #[derive(Serialize, Deserialize)]
@@ -19,7 +21,7 @@ pub enum SavedRecipe {
 #[serde(deny_unknown_fields)]
 pub struct SavedColumns {
     pub width: u32,
-    pub label: Option<Place>,
+    pub label: Option<ColumnPlace>,
     pub inputs: Vec<SavedInput>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub crosses: Vec<Cross>,
@@ -30,7 +32,7 @@ pub struct SavedColumns {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SavedInput {
-    pub column: Place,
+    pub column: ColumnPlace,
     pub encoding: SavedEncoding,
 }
 

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::features::statistics::PenaltyShape;
-use crate::model::{Counts, Method, Model, Pass, Settings, Stop, Training, Tuning};
+use crate::model::{Method, Model, Pass, RowCounts, Settings, Stop, Training, Tuning};
 use crate::warning::Warning;
 
 /// JSON has no infinity or NaN, which a run that went wrong can leave in its record.
@@ -119,7 +119,7 @@ impl SavedTraining {
             gap: self.gap,
             temperature: self.temperature,
             converged: self.converged,
-            counts: Counts {
+            counts: RowCounts {
                 rows: self.rows_learned,
                 parallel_rows,
                 blocks,

@@ -3,8 +3,8 @@
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
 
-use super::MOST_COLUMNS;
-use super::lines::{count, first_line};
+use super::MAX_COLUMNS;
+use super::pieces::{count, first_line};
 use crate::data::Texts;
 use crate::error::Result;
 use crate::{ensure, error, memory};
@@ -158,9 +158,9 @@ impl FieldParser {
 
 fn push_field(fields: &mut Texts, field: &str) -> Result<()> {
     ensure!(
-        fields.len() < MOST_COLUMNS,
+        fields.len() < MAX_COLUMNS,
         LimitExceeded,
-        "the row is over the limit of {MOST_COLUMNS} columns"
+        "the row is over the limit of {MAX_COLUMNS} columns"
     );
     fields.push(field.trim())
 }

@@ -3,8 +3,7 @@
 use wide::u8x16;
 
 use super::delimited::{FieldParser, SPACES};
-use super::lines::{count, first_line, is_comment};
-use super::pieces::{Cursor, Rows};
+use super::pieces::{Cursor, RecordSyntax, count, first_line, is_comment};
 use super::sheet::Sheet;
 use crate::data::{CellKey, Texts, composed};
 use crate::error::Result;
@@ -31,7 +30,7 @@ pub struct DelimitedRows {
 
 /// Records as places in the text, which is not copied.
 #[derive(Default)]
-pub struct Grid {
+pub struct FieldSpans {
     /// Each field's start and end, row after row. Places past the text's end are in `unescaped`.
     spans: Vec<[u32; 2]>,
     unescaped: String,
@@ -39,7 +38,7 @@ pub struct Grid {
     lines: Vec<u32>,
 }
 
-#[inline(always)]
+#[inline]
 fn is_trimmed(cell: &str) -> bool {
     matches!(cell.as_bytes(), [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'])
 }
@@ -50,11 +49,12 @@ fn trimmed(cell: &str) -> &str {
     if is_trimmed(cell) { cell } else { cell.trim() }
 }
 
-impl Grid {
+impl FieldSpans {
     /// A field without the white space around it.
-    #[inline(always)]
+    #[inline]
     fn cell<'a>(&'a self, text: &'a str, [start, end]: [u32; 2]) -> (&'a str, CellKey) {
-        let (start, length) = (start as usize, (end - start) as usize);
+        let length = (end - start) as usize;
+        let start = start as usize;
         let rest =
             if start < text.len() { &text[start..] } else { &self.unescaped[start - text.len()..] };
         let cell = &rest[..length];
@@ -68,7 +68,7 @@ impl Grid {
 
 /// Appends the spans of the line at `start`, and gives its end; `None` at a quote, or where it has
 /// more than `width` fields. There must be room for that many.
-#[inline(always)]
+#[inline]
 fn scan(
     text: &[u8],
     start: usize,
@@ -77,7 +77,8 @@ fn scan(
     spans: &mut Vec<[u32; 2]>,
 ) -> Option<usize> {
     let signs = [u8x16::new([delimiter; 16]), u8x16::new([b'\n'; 16]), u8x16::new([b'"'; 16])];
-    let (most, mut open) = (spans.len() + width, start);
+    let most = spans.len() + width;
+    let mut open = start;
     for first in (start..text.len()).step_by(16) {
         let lanes = u8x16::new(text[first..].first_chunk().copied().unwrap_or_else(|| {
             std::array::from_fn(|at| text.get(first + at).copied().unwrap_or(b'\n'))
@@ -103,8 +104,10 @@ fn scan(
 
 impl DelimitedRows {
     pub fn new(parser: &FieldParser, has_header: bool, has_row_names: bool) -> Self {
-        let (delimiter, quotes) = (parser.delimiter, parser.quotes);
-        let (names, fields) = (Vec::new(), Vec::new());
+        let delimiter = parser.delimiter;
+        let quotes = parser.quotes;
+        let names = Vec::new();
+        let fields = Vec::new();
         Self { delimiter, quotes, has_header, has_row_names, names, fields, first_line: 0 }
     }
 
@@ -142,9 +145,11 @@ impl DelimitedRows {
 
     /// Reads a line that has no quote, a full set of fields, and is plainly neither blank nor a
     /// header. That is most lines of most files.
-    #[inline(always)]
-    fn read_plain(&self, cursor: &mut Cursor, grid: &mut Grid) -> bool {
-        let (before, width, text) = (grid.spans.len(), self.names.len(), cursor.text);
+    #[inline]
+    fn read_plain(&self, cursor: &mut Cursor, grid: &mut FieldSpans) -> bool {
+        let before = grid.spans.len();
+        let width = self.names.len();
+        let text = cursor.text;
         if let Some(end) = scan(text.as_bytes(), cursor.at, self.delimiter, width, &mut grid.spans)
         {
             let fields =
@@ -153,7 +158,8 @@ impl DelimitedRows {
             if grid.spans.len() == before + width && first_filled.is_some_and(|(f, name)| f != name)
             {
                 grid.lines.push(cursor.lines as u32);
-                (cursor.at, cursor.lines) = (end, cursor.lines + 1);
+                cursor.at = end;
+                cursor.lines += 1;
                 return true;
             }
         }
@@ -177,7 +183,8 @@ impl DelimitedRows {
         if lacks_only_blanks && fields.iter().skip(width).all(str::is_empty) {
             return Ok(true);
         }
-        let (found, first) = (fields.len(), self.first_line);
+        let found = fields.len();
+        let first = self.first_line;
         let mend = if found < width {
             "the row may be cut short"
         } else {
@@ -191,13 +198,14 @@ impl DelimitedRows {
     }
 }
 
-impl Rows for DelimitedRows {
-    type Batch = Grid;
+impl RecordSyntax for DelimitedRows {
+    type Batch = FieldSpans;
 
     const QUOTES_SPAN_LINES: bool = true;
 
-    fn parse(&self, cursor: &mut Cursor, end: usize, grid: &mut Grid) -> Result<()> {
-        let (width, mut parser) = (self.names.len(), None);
+    fn parse(&self, cursor: &mut Cursor, end: usize, grid: &mut FieldSpans) -> Result<()> {
+        let width = self.names.len();
+        let mut parser = None;
         while cursor.at < end {
             memory::reserve(&mut grid.spans, width)?;
             memory::reserve(&mut grid.lines, 1)?;
@@ -230,14 +238,16 @@ impl Rows for DelimitedRows {
     fn add(
         &mut self,
         text: &str,
-        grids: &[(u64, Grid)],
+        grids: &[(u64, FieldSpans)],
         sheet: &mut Sheet,
         work: &Work,
     ) -> Result<()> {
-        let (first_row, width) = (sheet.rows(), self.names.len());
+        let first_row = sheet.rows();
+        let width = self.names.len();
         sheet.fill(work, |at, column| {
             let Some(&Some(field)) = self.fields.get(at) else { return Ok(()) };
-            let (mut row, mut cells) = (first_row, [("", CellKey::default()); BLOCK_ROWS]);
+            let mut row = first_row;
+            let mut cells = [("", CellKey::default()); BLOCK_ROWS];
             for (_, grid) in grids {
                 for spans in grid.spans.chunks(BLOCK_ROWS * width) {
                     let rows = spans.len() / width;

@@ -1,7 +1,7 @@
 //! Which columns only tell rows apart. A number is judged by its name as well as its values, since
 //! a measurement may be sorted or distinct too.
 
-use super::survey::Survey;
+use super::survey::CellSurvey;
 use crate::data::{Column, Kind, Terms, folded};
 use crate::error::Result;
 
@@ -43,7 +43,8 @@ const COUNTER_NAMES: [&str; 14] = [
 
 /// The words of a name in lower case, as in `customerID` or `row_number`.
 pub fn words_of(name: &str) -> Vec<String> {
-    let (mut spaced, mut after_lower) = (String::new(), false);
+    let mut spaced = String::new();
+    let mut after_lower = false;
     for c in name.chars().take(200) {
         if c.is_uppercase() && after_lower {
             spaced.push(' ');
@@ -65,8 +66,10 @@ fn is_id_name(words: &[String]) -> bool {
 }
 
 /// Whether at most `repeats` rows have a value that an earlier row has.
-fn is_distinct(column: &Column, survey: &Survey, repeats: usize) -> Result<bool> {
-    let (rows, mut seen, mut values) = (survey.tally.present, Terms::default(), 0);
+fn is_distinct(column: &Column, survey: &CellSurvey, repeats: usize) -> Result<bool> {
+    let rows = survey.tally.present;
+    let mut seen = Terms::default();
+    let mut values = 0;
     let Some(spare) = (survey.present(column).count() + repeats).checked_sub(rows) else {
         return Ok(false);
     };
@@ -91,8 +94,9 @@ fn counts_rows(column: &Column) -> bool {
 
 /// Whether a column of the given kind is surely an identifier, and what to tell the user; `None` if
 /// nothing suggests it.
-pub fn judge(column: &Column, survey: &Survey, kind: Kind) -> Result<Option<(bool, String)>> {
-    let (rows, words) = (survey.tally.present, words_of(&column.name));
+pub fn judge(column: &Column, survey: &CellSurvey, kind: Kind) -> Result<Option<(bool, String)>> {
+    let rows = survey.tally.present;
+    let words = words_of(&column.name);
     let is_named = is_id_name(&words);
     let left_out = |what: &str| {
         let mend = format!("If it is a feature, list the column in {}", kind.option());

@@ -8,13 +8,13 @@ use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
-use super::lines::first_line;
+use super::pieces::first_line;
 use crate::data::loose_name;
 use crate::error::{Error, Result};
-use crate::json::Text;
+use crate::json::JsonText;
 use crate::{ensure, error, memory};
 
-pub const MOST_DEPTH: usize = 16;
+pub const MAX_DEPTH: usize = 16;
 
 /// Which kinds of value a column has held.
 #[derive(Clone, Copy, Default)]
@@ -58,7 +58,7 @@ impl<'de> Visitor<'de> for Members {
         mut map: A,
     ) -> std::result::Result<Self::Value, A::Error> {
         let mut members = Vec::new();
-        while let Some((Text(key), value)) = map.next_entry()? {
+        while let Some((JsonText(key), value)) = map.next_entry()? {
             memory::push(&mut members, (key, value)).map_err(de::Error::custom)?;
         }
         Ok(members)
@@ -88,7 +88,9 @@ fn malformed(cause: serde_json::Error) -> Error {
 
 /// A line with Python's `NaN` and `Infinity` as strings, which JSON allows.
 fn mended(line: &str) -> String {
-    let (mut mended, mut rest, mut in_string) = (String::new(), line, false);
+    let mut mended = String::new();
+    let mut rest = line;
+    let mut in_string = false;
     while let Some(c) = rest.chars().next() {
         let word = ["NaN", "Infinity", "-Infinity"]
             .into_iter()
@@ -151,14 +153,14 @@ pub fn each_cell(
         }
         Some(b'{' | b'[') => {}
         Some(b'"') => {
-            let Text(text) = serde_json::from_str(value).map_err(malformed)?;
+            let JsonText(text) = serde_json::from_str(value).map_err(malformed)?;
             return visit(name, text.trim(), Types { strings: true, ..none });
         }
         Some(b'n') => return visit(name, "", none),
         Some(b't' | b'f') => return visit(name, value, Types { booleans: true, ..none }),
         _ => return visit(name, value, Types { numbers: true, ..none }),
     }
-    ensure!(depth < MOST_DEPTH, LimitExceeded, "the record nests over {MOST_DEPTH} levels deep");
+    ensure!(depth < MAX_DEPTH, LimitExceeded, "the record nests over {MAX_DEPTH} levels deep");
     ensure!(
         name.len() <= 1000,
         LimitExceeded,

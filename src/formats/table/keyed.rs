@@ -1,10 +1,9 @@
 //! Records that name their values, collected into columns: JSON, and fastText's lines.
 
 use super::json::{self, Types};
-use super::lines::{first_line, is_comment};
-use super::pieces::{Cursor, Rows};
+use super::pieces::{Cursor, RecordSyntax, first_line, is_comment};
 use super::sheet::Sheet;
-use super::{Input, MOST_COLUMNS, TableOptions};
+use super::{InputKind, MAX_COLUMNS, TableOptions};
 use crate::data::{Naming, Terms, Texts};
 use crate::error::{Result, quoted};
 use crate::formats::detect::FAST_TEXT_LABEL;
@@ -46,11 +45,12 @@ struct KeyCells {
 impl Records {
     /// Gives the open row a value.
     fn set(&mut self, key: &str, cell: &str, types: Types) -> Result<()> {
-        let (at, row) = (self.keys.add(key)?, self.lines.len() as u32);
+        let at = self.keys.add(key)?;
+        let row = self.lines.len() as u32;
         ensure!(
-            at < MOST_COLUMNS,
+            at < MAX_COLUMNS,
             LimitExceeded,
-            "the records are over the limit of {MOST_COLUMNS} columns"
+            "the records are over the limit of {MAX_COLUMNS} columns"
         );
         if at == self.cells.len() {
             memory::push(&mut self.cells, KeyCells::default())?;
@@ -66,7 +66,7 @@ impl Records {
 impl KeyedRows {
     pub fn json(options: &TableOptions) -> Self {
         Self {
-            is_items: options.input == Input::Items,
+            is_items: options.input == InputKind::Items,
             label: options.label_key(),
             ..Self::default()
         }
@@ -96,7 +96,8 @@ impl KeyedRows {
         let Some((value, length)) = json::first_value(text, cursor.is_all)? else {
             return Ok(None);
         };
-        let (is_object, mut cells) = (value.starts_with('{'), 0);
+        let is_object = value.starts_with('{');
+        let mut cells = 0;
         json::each_cell(&value, "", 0, &self.label, &mut |key, cell, types| {
             cells += 1;
             records.set(key, cell, types)
@@ -116,7 +117,9 @@ impl KeyedRows {
     fn read_fast_text(cursor: &Cursor, records: &mut Records) -> Result<Option<usize>> {
         let line = first_line(cursor.rest());
         if !line.trim().is_empty() {
-            let (mut labels, mut text, mut rest) = (Vec::new(), String::new(), line);
+            let mut labels = Vec::new();
+            let mut text = String::new();
+            let mut rest = line;
             while let Some((before, after)) = rest.split_once(FAST_TEXT_LABEL) {
                 let label;
                 (label, rest) = after.split_once(char::is_whitespace).unwrap_or((after, ""));
@@ -133,13 +136,14 @@ impl KeyedRows {
     }
 }
 
-impl Rows for KeyedRows {
+impl RecordSyntax for KeyedRows {
     type Batch = Records;
 
     const QUOTES_SPAN_LINES: bool = false;
 
     fn parse(&self, cursor: &mut Cursor, end: usize, records: &mut Records) -> Result<()> {
-        (records.is_in_array, records.shape) = (self.is_in_array, self.shape);
+        records.is_in_array = self.is_in_array;
+        records.shape = self.shape;
         while cursor.at < end {
             let read = match self.is_fast_text {
                 true => Self::read_fast_text(cursor, records),
@@ -164,7 +168,8 @@ impl Rows for KeyedRows {
     ) -> Result<()> {
         let mut parts: Vec<Vec<(usize, &KeyCells)>> = Vec::new();
         for (before, records) in batches {
-            (self.is_in_array, self.shape) = (records.is_in_array, records.shape);
+            self.is_in_array = records.is_in_array;
+            self.shape = records.shape;
             if sheet.columns.is_empty() && self.shape.is_some_and(|(are_objects, _)| are_objects) {
                 sheet.naming = Naming::Keys;
             }

@@ -1,9 +1,9 @@
 //! What each column is: as the options say, or else as its cells look.
 
-use super::survey::{Survey, Tally};
+use super::survey::{CellSurvey, CellTally};
 use super::{TableOptions, identifiers};
 use crate::data::cells::filler;
-use crate::data::{Column, ColumnIndex, Decimal, Kind, Naming, Pair, Table, Terms, dates};
+use crate::data::{Column, ColumnIndex, ColumnPair, Decimal, Kind, Naming, Table, Terms, dates};
 use crate::error::{Result, quoted};
 use crate::features::word_count;
 use crate::warning::Warning;
@@ -12,7 +12,7 @@ use crate::{ensure, error};
 
 const SAMPLE_CELLS: usize = 500;
 /// A column has a few fillers at most; more words than that are its values.
-const MOST_FILLERS: usize = 4;
+const MAX_FILLERS: usize = 4;
 /// Beside this many different numbers a word is a filler. Beside fewer, as in "2, 4, more", it is a
 /// category unless it is one of the usual fillers.
 const MANY_NUMBERS: usize = 8;
@@ -29,14 +29,17 @@ pub struct Declared {
     /// Whether the label is to be kept as it is spelled.
     pub as_spelled: bool,
     curved: Vec<usize>,
-    crosses: Vec<Pair>,
+    crosses: Vec<ColumnPair>,
 }
 
 impl Declared {
     pub fn of(table: &Table, options: &TableOptions) -> Result<Self> {
-        let (index, width) = (ColumnIndex::new(table)?, table.columns.len());
-        let (mut kinds, mut as_spelled) = (vec![None; width], false);
-        let (mut curved, mut crosses) = (Vec::new(), Vec::new());
+        let index = ColumnIndex::new(table)?;
+        let width = table.columns.len();
+        let mut kinds = vec![None; width];
+        let mut as_spelled = false;
+        let mut curved = Vec::new();
+        let mut crosses = Vec::new();
         if width == 0 {
             return Ok(Self { kinds, as_spelled, curved, crosses });
         }
@@ -49,7 +52,9 @@ impl Declared {
                         Kind::Label
                     }
                     (before, now) => {
-                        let (title, a, b) = (table.title(at), before.name(), now.name());
+                        let title = table.title(at);
+                        let a = before.name();
+                        let b = now.name();
                         ensure!(before == now, InvalidOption, "{title} cannot be both {a} and {b}");
                         now
                     }
@@ -71,7 +76,7 @@ impl Declared {
         }
         for (a, b) in &options.cross {
             let column = |key| index.resolve(table, key, "cross", false).map(|found| found[0]);
-            crosses.push(Pair::asked(column(a)?, column(b)?));
+            crosses.push(ColumnPair::asked(column(a)?, column(b)?));
         }
         Ok(Self { kinds, as_spelled, curved, crosses })
     }
@@ -79,7 +84,8 @@ impl Declared {
     /// Marks the curves and crosses, once the kinds are known.
     pub fn apply(&self, table: &mut Table) -> Result<()> {
         for &at in &self.curved {
-            let (title, kind) = (table.title(at), table.columns[at].kind);
+            let title = table.title(at);
+            let kind = table.columns[at].kind;
             ensure!(
                 kind == Kind::Numeric || table.rows() == 0,
                 InvalidOption,
@@ -102,17 +108,18 @@ pub fn is_mostly(some: usize, all: usize) -> bool {
 /// The distinct values that are `is_filler`, and their rows; `None` if there are too many.
 fn fillers_in(
     column: &Column,
-    survey: &Survey,
+    survey: &CellSurvey,
     is_filler: impl Fn(usize) -> bool,
 ) -> Option<(Vec<String>, usize)> {
-    let (mut fillers, mut rows) = (Vec::new(), 0);
+    let mut fillers = Vec::new();
+    let mut rows = 0;
     for code in survey.present(column).filter(|&code| is_filler(code)) {
         let word = filler(&column.values.text(code));
         rows += survey.counts[code] as usize;
         if !fillers.contains(&word) {
             fillers.push(word);
         }
-        if fillers.len() > MOST_FILLERS {
+        if fillers.len() > MAX_FILLERS {
             return None;
         }
     }
@@ -120,8 +127,8 @@ fn fillers_in(
 }
 
 /// The fillers of a column of numbers; `None` for any other column.
-pub fn fillers_among_numbers(column: &Column, survey: &Survey) -> Option<Vec<String>> {
-    let Tally { present, numbers, .. } = survey.tally;
+pub fn fillers_among_numbers(column: &Column, survey: &CellSurvey) -> Option<Vec<String>> {
+    let CellTally { present, numbers, .. } = survey.tally;
     if numbers == 0 || numbers == present {
         return (numbers > 0).then(Vec::new);
     }
@@ -135,7 +142,7 @@ pub fn fillers_among_numbers(column: &Column, survey: &Survey) -> Option<Vec<Str
     let sample = survey.present(column).take(SAMPLE_CELLS);
     let distinct = sample.clone().filter(is_number).count();
     // Spares a column of codes, of which a few happen to be all digits, a second reading.
-    let is_possible = sample.filter(|code| !is_number(code)).count() <= distinct + 3 * MOST_FILLERS;
+    let is_possible = sample.filter(|code| !is_number(code)).count() <= distinct + 3 * MAX_FILLERS;
     let is_sound = |(fillers, _): &(Vec<String>, usize)| {
         distinct >= MANY_NUMBERS
             || (distinct >= 2 && fillers.iter().all(|word| USUAL_FILLERS.contains(&word.as_str())))
@@ -147,8 +154,12 @@ pub fn fillers_among_numbers(column: &Column, survey: &Survey) -> Option<Vec<Str
 }
 
 /// The same for dates, among which anything may be a filler, such as 0000-00-00.
-fn fillers_among_dates(column: &Column, survey: &Survey, is_declared: bool) -> Option<Vec<String>> {
-    let Tally { present, dates, numbers, .. } = survey.tally;
+fn fillers_among_dates(
+    column: &Column,
+    survey: &CellSurvey,
+    is_declared: bool,
+) -> Option<Vec<String>> {
+    let CellTally { present, dates, numbers, .. } = survey.tally;
     // Numbers are dates only where the name says so too.
     let is_counted = || {
         let words = identifiers::words_of(&column.name);
@@ -183,7 +194,7 @@ struct Verdict {
 
 fn judge(
     column: &Column,
-    survey: &Survey,
+    survey: &CellSurvey,
     declared: Option<Kind>,
     is_alone: bool,
 ) -> Result<Verdict> {
@@ -220,7 +231,7 @@ fn judge(
 }
 
 impl Verdict {
-    fn doubt(&mut self, column: &Column, tally: &Tally) {
+    fn doubt(&mut self, column: &Column, tally: &CellTally) {
         let cell = |code: usize| quoted(&*column.values.text(code));
         if !self.fillers.is_empty() {
             let words = self.fillers.iter().map(quoted).collect::<Vec<_>>().join(", ");
@@ -232,7 +243,8 @@ impl Verdict {
             ));
         }
         if let (Kind::Numeric | Kind::Label, [Some(a), Some(b)]) = (self.kind, tally.units) {
-            let (a, b) = (cell(a), cell(b));
+            let a = cell(a);
+            let b = cell(b);
             self.doubts.push((
                 "MIXED_UNITS",
                 format!("has both {a} and {b}, which are read as one unit: convert them"),
@@ -256,16 +268,17 @@ impl Verdict {
 
 pub async fn infer(
     table: &mut Table,
-    surveys: &[Survey],
+    surveys: &[CellSurvey],
     declared: &[Option<Kind>],
     work: &Work,
 ) -> Result<()> {
-    const MOST_WARNINGS: usize = 100;
+    const MAX_WARNINGS: usize = 100;
     let has_header = matches!(table.naming, Naming::Header | Naming::LikelyHeader);
     let is_alone = declared.iter().filter(|kind| kind.is_none_or(Kind::is_feature)).count() == 1;
     let mut verdicts: Vec<_> = declared.iter().map(|_| Ok(Verdict::default())).collect();
     work.each_paced(&mut verdicts, |at, verdict| {
-        let (column, survey) = (&table.columns[at], &surveys[at]);
+        let column = &table.columns[at];
+        let survey = &surveys[at];
         // A column that the header does not name is row numbers, as pandas and R write them.
         let is_blank = survey.tally.present == 0 || (has_header && column.name.is_empty());
         if declared[at].is_some() || !is_blank {
@@ -275,13 +288,14 @@ pub async fn infer(
     .await?;
     for (at, verdict) in verdicts.into_iter().enumerate() {
         let Verdict { kind, fillers, doubts } = verdict?;
-        (table.columns[at].kind, table.columns[at].fillers) = (kind, fillers);
+        table.columns[at].kind = kind;
+        table.columns[at].fillers = fillers;
         let warnings: Vec<_> =
             doubts.iter().map(|(code, rest)| table.warning(at, code, rest)).collect();
         table.warnings.extend(warnings);
     }
-    if let Some(more) = table.warnings.len().checked_sub(MOST_WARNINGS).filter(|&more| more > 0) {
-        table.warnings.truncate(MOST_WARNINGS);
+    if let Some(more) = table.warnings.len().checked_sub(MAX_WARNINGS).filter(|&more| more > 0) {
+        table.warnings.truncate(MAX_WARNINGS);
         let message = format!("there are {more} more warnings about columns");
         table.warnings.push(Warning::new("MORE_WARNINGS", message));
     }
@@ -297,8 +311,10 @@ fn has_unit(cell: &str) -> bool {
     })
 }
 
-fn kind_of_words(column: &Column, survey: &Survey, is_alone: bool) -> Result<Kind> {
-    let (step, mut sample, mut wait) = (survey.tally.present.div_ceil(SAMPLE_CELLS), Vec::new(), 0);
+fn kind_of_words(column: &Column, survey: &CellSurvey, is_alone: bool) -> Result<Kind> {
+    let step = survey.tally.present.div_ceil(SAMPLE_CELLS);
+    let mut sample = Vec::new();
+    let mut wait = 0;
     let has_gaps = survey.tally.present < column.codes.filled;
     column.codes.each(0..column.codes.rows, true, |_, code| {
         if !(has_gaps && column.values.is_missing(code)) {
@@ -306,7 +322,10 @@ fn kind_of_words(column: &Column, survey: &Survey, is_alone: bool) -> Result<Kin
             wait = if wait == 0 { step - 1 } else { wait - 1 };
         }
     });
-    let (mut distinct, cells, mut words, mut amounts) = (Terms::default(), sample.len(), 0, 0);
+    let mut distinct = Terms::default();
+    let cells = sample.len();
+    let mut words = 0;
+    let mut amounts = 0;
     for cell in sample.into_iter().map(|code| column.values.text(code)) {
         let start = cell.char_indices().nth(100).map_or(&*cell, |(end, _)| &cell[..end]);
         distinct.add(start)?;

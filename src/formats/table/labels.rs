@@ -23,14 +23,16 @@ pub fn labels_of(
             format!("pass label to say which column holds the labels: {}", error.message);
         return Err(error);
     };
-    let (column, types) = (&table.columns[at], types[at]);
+    let column = &table.columns[at];
+    let types = types[at];
     let separator = options.label_separator.as_deref().or(types.words.then_some(" "));
     if types.lists || separator.is_some() {
         return sets_of(table, at, as_spelled, types, separator);
     }
     let is_absent = |code: usize| code == 0 || (!as_spelled && column.values.is_missing(code));
     if let Some(row) = column.first_row(is_absent) {
-        let (title, cell) = (table.title(at), column.cell(row));
+        let title = table.title(at);
+        let cell = column.cell(row);
         let mend = if cell.is_empty() {
             ""
         } else {
@@ -56,8 +58,10 @@ pub fn labels_of(
 
 fn classes_of(table: &Table, at: usize, as_spelled: bool, are_booleans: bool) -> Result<Labels> {
     let column = &table.columns[at];
-    let (mut spellings, mut classes) = (Terms::default(), Terms::default());
-    let (mut names, mut ids) = (Vec::new(), memory::with_capacity(table.rows())?);
+    let mut spellings = Terms::default();
+    let mut classes = Terms::default();
+    let mut names = Vec::new();
+    let mut ids = memory::with_capacity(table.rows())?;
     let mut id_of_value = memory::filled(None, column.values.count())?;
     for row in 0..table.rows() {
         let known = &mut id_of_value[column.codes.get(row)];
@@ -107,12 +111,14 @@ fn sets_of(
     types: Types,
     separator: Option<&str>,
 ) -> Result<Labels> {
-    let (column, mut has_strings) =
-        (&table.columns[at], as_spelled || (types.strings && separator.is_none()));
-    let (mut all, mut ends, mut count) =
-        (LabelTexts::default(), memory::with_capacity(table.rows())?, 0);
+    let column = &table.columns[at];
+    let mut has_strings = as_spelled || (types.strings && separator.is_none());
+    let mut all = LabelTexts::default();
+    let mut ends = memory::with_capacity(table.rows())?;
+    let mut count = 0;
     for row in 0..table.rows() {
-        let (cell, code) = (column.cell(row), column.codes.get(row));
+        let cell = column.cell(row);
+        let code = column.codes.get(row);
         let mut add = |label: &str| match label.trim() {
             "" => Ok(()),
             label => all.push(&composed(label)).map(|()| count += 1),

@@ -2,7 +2,7 @@
 
 use super::TableOptions;
 use super::delimited::{FieldParser, NO_DELIMITER, SPACES};
-use super::lines::{count, first_line, is_comment};
+use super::pieces::{count, first_line, is_comment};
 use super::sheet::Sheet;
 use crate::data::{ColumnKey, Decimal, Kind, Naming, Terms, Texts, dates, is_missing, loose_name};
 use crate::error;
@@ -11,9 +11,9 @@ use crate::features::word_count;
 
 /// In order of preference, since a comma is also common inside text and numbers.
 const DELIMITERS: [u8; 4] = *b"\t;,|";
-const MOST_RECORDS: usize = 200;
+const MAX_RECORDS: usize = 200;
 
-pub struct Layout {
+pub struct FileLayout {
     pub delimiter: u8,
     /// Where the header, or else the first row, starts.
     pub start: usize,
@@ -51,7 +51,7 @@ impl Record {
 }
 
 /// The start of a file as one delimiter would have it.
-struct Reading {
+struct Dialect {
     delimiter: u8,
     records: Vec<Record>,
     /// The commonest number of fields above 1, or else 1.
@@ -64,11 +64,13 @@ struct Reading {
     is_given: bool,
 }
 
-impl Reading {
+impl Dialect {
     fn new(text: &str, delimiter: u8, options: &TableOptions, names: &[String]) -> Result<Self> {
         let mut parser = FieldParser::new(delimiter, options.quotes);
-        let (mut records, mut start, mut rows) = (Vec::new(), 0, 0);
-        while start < text.len() && rows < MOST_RECORDS {
+        let mut records = Vec::new();
+        let mut start = 0;
+        let mut rows = 0;
+        while start < text.len() && rows < MAX_RECORDS {
             let line = first_line(&text[start..]);
             let is_comment = is_comment(line);
             // A fault may be the wrong delimiter's. If not, reading the rows finds it again.
@@ -93,23 +95,23 @@ impl Reading {
         let wide = widths.iter().rev().copied().filter(|&width| width > 1);
         let width = wide.max_by_key(|&width| times(width)).unwrap_or(1);
         let agreement = if width > 1 { times(width) as f32 / widths.len() as f32 } else { 0.0 };
-        let mut reading =
+        let mut dialect =
             Self { delimiter, records, width, agreement, named: None, is_given: true };
         if options.header != Some(false) {
             let usual = ["label".to_owned(), "text".to_owned()];
-            let above = reading.first_full();
+            let above = dialect.first_full();
             let is_header = |(at, record): (usize, &Record)| {
                 (!record.is_comment || (width > 1 && record.fields.len() == width))
                     && (record.has_any(names) || (at <= above && record.has_any(&usual)))
             };
             let mut found =
-                reading.records.iter().enumerate().take(above + 10).filter(|&r| is_header(r));
+                dialect.records.iter().enumerate().take(above + 10).filter(|&r| is_header(r));
             // A title can be one of the names too.
             let wide = found.clone().find(|(_, r)| r.fields.len() == width && r.filled() > 1);
-            reading.named =
+            dialect.named =
                 wide.filter(|&(at, _)| at <= above + 1).or(found.next()).map(|(at, _)| at);
         }
-        Ok(reading)
+        Ok(dialect)
     }
 
     fn rows(&self) -> impl Iterator<Item = (usize, &Record)> + Clone {
@@ -162,11 +164,17 @@ impl Reading {
         let below: Vec<_> =
             self.rows().filter(|&(i, r)| i > at && r.fields.len() == top.len()).collect();
         let is_number = |cell: &str| is_number(cell) || dates::parse(cell).is_some();
-        let (mut heads_numbers, mut heads_categories) = (false, false);
-        let (mut has_number, mut recurs, mut has_sentence) = (false, false, false);
+        let mut heads_numbers = false;
+        let mut heads_categories = false;
+        let mut has_number = false;
+        let mut recurs = false;
+        let mut has_sentence = false;
         for (column, name) in top.iter().enumerate().filter(|(_, name)| !is_missing(name)) {
             let cells = below.iter().map(|(_, r)| r.fields.get(column)).filter(|c| !is_missing(c));
-            let (mut distinct, mut total, mut numbers, mut same) = (Terms::default(), 0, 0, 0);
+            let mut distinct = Terms::default();
+            let mut total = 0;
+            let mut numbers = 0;
+            let mut same = 0;
             for cell in cells {
                 distinct.add(cell)?;
                 total += 1;
@@ -191,10 +199,10 @@ impl Reading {
     }
 }
 
-fn best_reading(text: &str, options: &TableOptions) -> Result<Reading> {
+fn best_dialect(text: &str, options: &TableOptions) -> Result<Dialect> {
     let names: Vec<_> =
         options.names().chain(&options.likely_name).take(8).map(|n| loose_name(n)).collect();
-    let read = |delimiter| Reading::new(text, delimiter, options, &names);
+    let read = |delimiter| Dialect::new(text, delimiter, options, &names);
     // Excel's way to give the delimiter.
     let declared = match first_line(text).trim_end_matches('\n').trim_matches('"').as_bytes() {
         &[b's', b'e', b'p', b'=', delimiter] if delimiter != b'"' => Some(delimiter),
@@ -203,8 +211,8 @@ fn best_reading(text: &str, options: &TableOptions) -> Result<Reading> {
     if let Some(delimiter) = options.delimiter().or(declared) {
         return read(delimiter);
     }
-    let header_width = |reading: &Reading| reading.named.map(|at| reading.records[at].fields.len());
-    let merit = |reading: &Reading| (header_width(reading) > Some(1), reading.agreement);
+    let header_width = |dialect: &Dialect| dialect.named.map(|at| dialect.records[at].fields.len());
+    let merit = |dialect: &Dialect| (header_width(dialect) > Some(1), dialect.agreement);
     let mut best = read(DELIMITERS[0])?;
     for delimiter in &DELIMITERS[1..] {
         let other = read(*delimiter)?;
@@ -225,7 +233,7 @@ fn best_reading(text: &str, options: &TableOptions) -> Result<Reading> {
     if spaced.is_lined_up(text) {
         Ok(spaced)
     } else {
-        Ok(Reading { is_given: false, ..read(NO_DELIMITER)? })
+        Ok(Dialect { is_given: false, ..read(NO_DELIMITER)? })
     }
 }
 
@@ -235,51 +243,53 @@ pub fn find_later_layout(
     options: &TableOptions,
     delimiter: u8,
     sheet: &Sheet,
-) -> Result<Layout> {
+) -> Result<FileLayout> {
     let name = sheet.columns.iter().map(|column| &column.name).find(|name| !name.is_empty());
-    let (kinds, likely_name) = (Vec::new(), name.cloned());
+    let kinds = Vec::new();
+    let likely_name = name.cloned();
     let mut options = TableOptions { kinds, likely_name, header: None, ..options.clone() };
     match find_layout(text, &options) {
         Ok(layout) if name.is_some() && layout.naming == Naming::Header => Ok(layout),
         _ => {
             options.header = Some(false);
-            layout_by(Reading::new(text, delimiter, &options, &[])?, text, &options)
+            layout_by(Dialect::new(text, delimiter, &options, &[])?, text, &options)
         }
     }
 }
 
 /// An error's line is counted from the start of `text`.
-pub fn find_layout(text: &str, options: &TableOptions) -> Result<Layout> {
-    layout_by(best_reading(text, options)?, text, options)
+pub fn find_layout(text: &str, options: &TableOptions) -> Result<FileLayout> {
+    layout_by(best_dialect(text, options)?, text, options)
 }
 
-fn layout_by(reading: Reading, text: &str, options: &TableOptions) -> Result<Layout> {
+fn layout_by(dialect: Dialect, text: &str, options: &TableOptions) -> Result<FileLayout> {
     let layout = |start, naming| {
-        Ok(Layout { delimiter: reading.delimiter, start, naming, has_row_names: false })
+        Ok(FileLayout { delimiter: dialect.delimiter, start, naming, has_row_names: false })
     };
-    if let Some((_, top)) = reading.rows().next()
+    if let Some((_, top)) = dialect.rows().next()
         && options.header != Some(false)
-        && reading.has_row_names(text)
+        && dialect.has_row_names(text)
     {
-        return layout(top.start, Naming::Header).map(|it| Layout { has_row_names: true, ..it });
+        return layout(top.start, Naming::Header)
+            .map(|it| FileLayout { has_row_names: true, ..it });
     }
-    if options.header == Some(false) && reading.delimiter == NO_DELIMITER && reading.is_given {
+    if options.header == Some(false) && dialect.delimiter == NO_DELIMITER && dialect.is_given {
         // Any line may be a text, even one that looks like a comment.
         return layout(0, Naming::None);
     }
-    if let Some(at) = reading.named {
-        return layout(reading.records[at].start, Naming::Header);
+    if let Some(at) = dialect.named {
+        return layout(dialect.records[at].start, Naming::Header);
     }
-    let Some((first, top)) = reading.rows().next() else {
+    let Some((first, top)) = dialect.rows().next() else {
         return layout(text.len(), Naming::None);
     };
     if options.header == Some(false) {
         return layout(top.start, Naming::None);
     }
     // Lines above the table are only passed over where a header shows that they are not rows.
-    let full = reading.first_full();
-    if full > first && reading.naming(full)? == Some(Naming::Header) {
-        return layout(reading.records[full].start, Naming::Header);
+    let full = dialect.first_full();
+    if full > first && dialect.naming(full)? == Some(Naming::Header) {
+        return layout(dialect.records[full].start, Naming::Header);
     }
     if options.header == Some(true) || options.names().next().is_some() {
         return layout(top.start, Naming::Header);
@@ -290,7 +300,7 @@ fn layout_by(reading: Reading, text: &str, options: &TableOptions) -> Result<Lay
     // A wrong guess shows when a label is sought by name, but not when by position.
     let is_safe =
         |naming: &Naming| *naming != Naming::LikelyHeader || !options.kinds.iter().any(by_position);
-    let naming = reading.naming(first)?.filter(is_safe).ok_or_else(|| {
+    let naming = dialect.naming(first)?.filter(is_safe).ok_or_else(|| {
         error!(Parse, "this row could be a header or data: pass header: true or false")
             .at_line(count(b'\n', &text[..top.start]) as u64 + 1)
     })?;

@@ -9,7 +9,6 @@ mod keyed;
 mod kinds;
 mod labels;
 mod layout;
-mod lines;
 mod options;
 mod pieces;
 mod settle;
@@ -19,19 +18,19 @@ mod survey;
 mod tests;
 mod text_file;
 
-use crate::data::{Dataset, Part};
+use crate::data::{Dataset, SourcePart};
 use crate::ensure;
 use crate::error::Result;
 use crate::work::Work;
-pub use options::{Input, TableOptions};
+pub use options::{InputKind, TableOptions};
 use settle::Settled;
 use sheet::Sheet;
 pub use sheet::TypedCells;
 use text_file::TextFile;
 
-pub const MOST_COLUMNS: usize = 1 << 16;
-pub const MOST_RECORD_BYTES: usize = 1 << 25;
-const MOST_PARTS: usize = 1 << 20;
+pub const MAX_COLUMNS: usize = 1 << 16;
+pub const MAX_RECORD_BYTES: usize = 1 << 25;
+const MAX_PARTS: usize = 1 << 20;
 /// What is read between two pauses.
 const SLICE_BYTES: usize = 1 << 19;
 
@@ -47,7 +46,9 @@ impl TableReader {
     pub fn new(options: TableOptions) -> Result<Self> {
         options.check()?;
         let mut sheet = Sheet::default();
-        sheet.parts.push(Part { name: String::new(), has_lines: options.input != Input::Items });
+        sheet
+            .parts
+            .push(SourcePart { name: String::new(), has_lines: options.input != InputKind::Items });
         Ok(Self { file: TextFile::new(&options), sheet, settled: None, options })
     }
 
@@ -61,7 +62,7 @@ impl TableReader {
 
     /// Ends the present file, if it has begun. What follows is another part of the same table, and
     /// has no lines if it comes through [`Self::add_columns`].
-    pub fn begin_part(&mut self, part: Part, work: &Work) -> Result<()> {
+    pub fn begin_part(&mut self, part: SourcePart, work: &Work) -> Result<()> {
         if self.file.has_begun() || self.sheet.typed_rows > 0 {
             self.file.end(&mut self.sheet, &self.options, work)?;
             self.file = self.file.next(&self.options);
@@ -69,9 +70,9 @@ impl TableReader {
             self.sheet.parts.pop();
         }
         ensure!(
-            self.sheet.parts.len() < MOST_PARTS,
+            self.sheet.parts.len() < MAX_PARTS,
             LimitExceeded,
-            "the table is over the limit of {MOST_PARTS} files"
+            "the table is over the limit of {MAX_PARTS} files"
         );
         self.sheet.typed_rows = 0;
         self.sheet.parts.push(part);
@@ -91,8 +92,8 @@ impl TableReader {
     /// Reads what is left once there are no more bytes.
     pub fn end(&mut self, work: &Work) -> Result<()> {
         self.file.end(&mut self.sheet, &self.options, work)?;
-        if self.options.input == Input::Stream && self.settled.is_none() {
-            self.options.input = Input::File;
+        if self.options.input == InputKind::Stream && self.settled.is_none() {
+            self.options.input = InputKind::File;
         }
         Ok(())
     }

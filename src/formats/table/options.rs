@@ -10,7 +10,7 @@ use crate::{ensure, error};
 
 /// What the bytes are.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Input {
+pub enum InputKind {
     #[default]
     File,
     /// A file whose rows are taken a chunk at a time.
@@ -24,7 +24,7 @@ pub enum Input {
 #[serde(default, rename_all = "camelCase")]
 pub struct TableOptions {
     #[serde(skip)]
-    pub input: Input,
+    pub input: InputKind,
     /// From the options that list columns of one kind.
     pub kinds: Vec<(ColumnKey, Kind)>,
     pub curved: Vec<ColumnKey>,

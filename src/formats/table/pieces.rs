@@ -3,13 +3,12 @@
 //! Where a record starts is only known by reading all before it, so each piece starts at a guess.
 //! It counts only if the piece before it ended just there; the rest is cut anew.
 
-use super::lines::{count, first_line};
 use super::sheet::Sheet;
 use crate::error::Result;
 use crate::work::Work;
 
 /// A shorter piece is not worth handing to another thread.
-const LEAST_PIECE_BYTES: usize = 1 << 15;
+const MIN_PIECE_BYTES: usize = 1 << 15;
 
 /// A place in whole lines of text.
 #[derive(Clone, Copy)]
@@ -34,7 +33,7 @@ impl<'a> Cursor<'a> {
 }
 
 /// A syntax of records.
-pub trait Rows: Sync {
+pub trait RecordSyntax: Sync {
     type Batch: Default + Send;
 
     /// Whether a line break between two quotes is inside a record.
@@ -65,24 +64,27 @@ fn cut(text: &str, start: usize, length: usize, minds_quotes: bool) -> usize {
     let Some(plain) = memchr::memchr(b'\n', after).map(|at| start + length + at + 1) else {
         return text.len();
     };
-    let (mut end, mut quotes) =
-        (plain, if minds_quotes { count(b'"', &text[start..plain]) } else { 0 });
+    let mut end = plain;
+    let mut quotes = if minds_quotes { count(b'"', &text[start..plain]) } else { 0 };
     while quotes % 2 == 1 && end < text.len().min(plain + length) {
         let line = first_line(&text[end..]);
-        (end, quotes) = (end + line.len(), quotes + count(b'"', line));
+        end += line.len();
+        quotes += count(b'"', line);
     }
     if quotes % 2 == 0 { end } else { plain }
 }
 
 /// Reads records at the cursor, and says whether there may be more whole ones.
-pub fn read_pieces<R: Rows>(
+pub fn read_pieces<R: RecordSyntax>(
     rows: &mut R,
     cursor: &mut Cursor,
     sheet: &mut Sheet,
     work: &Work,
 ) -> Result<bool> {
-    let (text, mut start, mut pieces) = (cursor.text, cursor.at, Vec::new());
-    let length = ((text.len() - start) / (2 * work.workers())).max(LEAST_PIECE_BYTES);
+    let text = cursor.text;
+    let mut start = cursor.at;
+    let mut pieces = Vec::new();
+    let length = ((text.len() - start) / (2 * work.workers())).max(MIN_PIECE_BYTES);
     while start < text.len() {
         let end = cut(text, start, length, R::QUOTES_SPAN_LINES);
         pieces.push((Cursor { at: start, lines: 0, ..*cursor }, end, R::Batch::default(), Ok(())));
@@ -91,10 +93,13 @@ pub fn read_pieces<R: Rows>(
     work.each_long(&mut pieces, |_, (cursor, end, batch, outcome)| {
         *outcome = rows.parse(cursor, *end, batch);
     });
-    let (mut batches, start) = (Vec::new(), cursor.at);
+    let mut batches = Vec::new();
+    let start = cursor.at;
     for (reached, end, batch, outcome) in pieces {
-        let (before, goes_on) = (cursor.lines, reached.at == end && rows.changes_nothing(&batch));
-        (cursor.at, cursor.lines) = (reached.at, before + reached.lines);
+        let before = cursor.lines;
+        let goes_on = reached.at == end && rows.changes_nothing(&batch);
+        cursor.at = reached.at;
+        cursor.lines = before + reached.lines;
         outcome?;
         batches.push((before, batch));
         if !goes_on {
@@ -103,4 +108,16 @@ pub fn read_pieces<R: Rows>(
     }
     rows.add(text, &batches, sheet, work)?;
     Ok(cursor.at > start)
+}
+
+pub fn first_line(text: &str) -> &str {
+    &text[..memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |at| at + 1)]
+}
+
+pub fn count(byte: u8, text: &str) -> usize {
+    memchr::memchr_iter(byte, text.as_bytes()).count()
+}
+
+pub fn is_comment(line: &str) -> bool {
+    ["#", "//", "```", "sep="].iter().any(|start| line.trim_start().starts_with(start))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::json::Types;
 use super::kinds::{self, Declared};
-use super::survey::{Survey, Tally};
+use super::survey::{CellSurvey, CellTally};
 use super::{TableOptions, labels};
 use crate::data::{Column, Dataset, Decimal, Features, Kind, Table};
 use crate::error::{Result, quoted};
@@ -43,9 +43,9 @@ pub async fn dataset(
     let is_plain =
         |kind: Kind| matches!(kind, Kind::Categorical | Kind::Text | Kind::Id | Kind::Ignored);
     let wanted: Vec<_> = table.columns.iter().map(|c| is_first || !is_plain(c.kind)).collect();
-    let mut surveys = Survey::of_table(&table, &wanted, work).await?;
+    let mut surveys = CellSurvey::of_table(&table, &wanted, work).await?;
     settle_decimals(&mut table, &surveys, declared, delimiter)?;
-    for (column, Survey { tally, numbers, .. }) in table.columns.iter_mut().zip(&mut surveys) {
+    for (column, CellSurvey { tally, numbers, .. }) in table.columns.iter_mut().zip(&mut surveys) {
         if !numbers.is_empty() && column.decimal != Some(Decimal::Comma) {
             column.numbers = Some(std::mem::take(numbers).into());
         }
@@ -82,7 +82,8 @@ impl Settled {
             return Err(table.locate(late.first_row(|code| code > 0).unwrap_or(0), error));
         }
         for (column, earlier) in table.columns.iter_mut().zip(&self.columns) {
-            let (values, codes) = (column.values.clone(), column.codes.clone());
+            let values = column.values.clone();
+            let codes = column.codes.clone();
             *column = Column { values, codes, ..earlier.clone() };
         }
         Ok(())
@@ -93,12 +94,14 @@ fn weights_of(table: &Table) -> Result<Option<Vec<f32>>> {
     let Some(at) = table.columns.iter().position(|column| column.kind == Kind::Weight) else {
         return Ok(None);
     };
-    let (column, mut weights) = (&table.columns[at], memory::with_capacity(table.rows())?);
+    let column = &table.columns[at];
+    let mut weights = memory::with_capacity(table.rows())?;
     for row in 0..table.rows() {
         let weight = column.number(column.codes.get(row)).map(|weight| weight as f32);
         weights.push(weight.filter(|weight| (0.0..=f32::MAX).contains(weight)).ok_or_else(
             || {
-                let (cell, title) = (quoted(&*column.cell(row)), table.title(at));
+                let cell = quoted(&*column.cell(row));
+                let title = table.title(at);
                 let error = error!(
                     InvalidData,
                     "the weight {cell} in {title} is not a number of 0 or more"
@@ -110,7 +113,7 @@ fn weights_of(table: &Table) -> Result<Option<Vec<f32>>> {
     Ok(Some(weights))
 }
 
-impl Tally {
+impl CellTally {
     /// Whether any number is more than a stray one among codes.
     fn has_numbers(&self) -> bool {
         self.numbers > 0 && 4 * self.numbers >= self.present
@@ -129,7 +132,7 @@ impl Tally {
 /// Settles the decimal mark of each column whose numbers show it, or need it.
 fn settle_decimals(
     table: &mut Table,
-    surveys: &[Survey],
+    surveys: &[CellSurvey],
     declared: &[Option<Kind>],
     delimiter: u8,
 ) -> Result<()> {

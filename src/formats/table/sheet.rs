@@ -1,8 +1,8 @@
 //! A table while it is being read, from any number of parts.
 
 use super::json::Types;
-use super::{Input, MOST_COLUMNS, TableOptions};
-use crate::data::{ColumnBuilder, Naming, Origin, Part, Table, Terms, composed, loose_name};
+use super::{InputKind, MAX_COLUMNS, TableOptions};
+use crate::data::{ColumnBuilder, Naming, Origin, SourcePart, Table, Terms, composed, loose_name};
 use crate::error::{Result, quoted};
 use crate::warning::Warning;
 use crate::work::Work;
@@ -37,7 +37,8 @@ impl TypedCells {
     }
 
     fn add_to(&self, column: &mut OpenColumn, first_row: usize) -> Result<()> {
-        let (OpenColumn { cells, types, .. }, rows) = (column, first_row..);
+        let OpenColumn { cells, types, .. } = column;
+        let rows = first_row..;
         match self {
             Self::Numbers(all) => {
                 types.numbers |= all.iter().any(|number| !number.is_nan());
@@ -75,7 +76,7 @@ pub struct Sheet {
     pub columns: Vec<OpenColumn>,
     pub naming: Naming,
     /// The last is being read.
-    pub parts: Vec<Part>,
+    pub parts: Vec<SourcePart>,
     /// Of the last part, if it is typed.
     pub typed_rows: u64,
     pub warnings: Vec<Warning>,
@@ -90,7 +91,7 @@ impl Sheet {
         self.origins.len()
     }
 
-    pub fn part(&self) -> &Part {
+    pub fn part(&self) -> &SourcePart {
         self.parts.last().expect("a reader starts with one part")
     }
 
@@ -102,9 +103,9 @@ impl Sheet {
 
     fn add_column(&mut self, key: &str, name: String, width: usize) -> Result<()> {
         ensure!(
-            self.columns.len() < MOST_COLUMNS,
+            self.columns.len() < MAX_COLUMNS,
             LimitExceeded,
-            "the records are over the limit of {MOST_COLUMNS} columns"
+            "the records are over the limit of {MAX_COLUMNS} columns"
         );
         if self.keys.add(key)? == self.key_columns.len() {
             self.key_columns.push(self.columns.len());
@@ -129,7 +130,8 @@ impl Sheet {
         if self.columns.is_empty() {
             names.iter().try_for_each(|name| self.add_column(name, name.clone(), names.len()))?;
         }
-        let (ours, theirs) = (self.columns.len(), names.len());
+        let ours = self.columns.len();
+        let theirs = names.len();
         if names.iter().all(String::is_empty) || self.columns.iter().map(|c| &c.name).eq(names) {
             ensure!(
                 ours == theirs,
@@ -138,7 +140,9 @@ impl Sheet {
             );
             return Ok((0..ours).map(Some).collect());
         }
-        let (mut known, mut columns, mut fields) = (Terms::default(), Vec::new(), vec![None; ours]);
+        let mut known = Terms::default();
+        let mut columns = Vec::new();
+        let mut fields = vec![None; ours];
         for (at, column) in self.columns.iter().enumerate() {
             if known.add(&loose_name(&column.name))? == columns.len() {
                 columns.push(at);
@@ -179,7 +183,8 @@ impl Sheet {
 
     /// Counts rows in, each with `before` and its own number of lines above it.
     pub fn end_rows(&mut self, before: u64, lines: &[u32]) -> Result<()> {
-        let (part, first) = (self.parts.len() - 1, before + u64::from(self.part().has_lines));
+        let part = self.parts.len() - 1;
+        let first = before + u64::from(self.part().has_lines);
         memory::reserve(&mut self.origins, lines.len())?;
         self.origins.extend(lines.iter().map(|&line| Origin::new(part, first + u64::from(line))));
         Ok(())
@@ -194,7 +199,8 @@ impl Sheet {
         if self.columns.is_empty() {
             self.naming = Naming::Header;
         }
-        let (first_row, mut parts) = (self.rows(), Vec::new());
+        let first_row = self.rows();
+        let mut parts = Vec::new();
         for (name, cells) in typed {
             let at = self.column_of(name)?;
             parts.resize(parts.len().max(at + 1), None);
@@ -213,7 +219,8 @@ impl Sheet {
 
     /// The rows so far, and each column's types. The columns stay, with no rows.
     pub fn take(&mut self, options: &TableOptions) -> Result<(Table, Vec<Types>)> {
-        let (rows, width) = (self.rows(), self.columns.len());
+        let rows = self.rows();
+        let width = self.columns.len();
         let finish = |column: &mut OpenColumn| {
             let cells = std::mem::replace(&mut column.cells, ColumnBuilder::new(width)?);
             cells.finish(column.name.clone(), rows)
@@ -222,10 +229,10 @@ impl Sheet {
             columns: self.columns.iter_mut().map(finish).collect::<Result<_>>()?,
             origins: std::mem::take(&mut self.origins),
             parts: self.parts.clone(),
-            is_file: options.input != Input::Items,
+            is_file: options.input != InputKind::Items,
             naming: self.naming,
             text: options.text(),
-            is_partial: options.input == Input::Stream,
+            is_partial: options.input == InputKind::Stream,
             warnings: std::mem::take(&mut self.warnings),
             ..Table::default()
         };

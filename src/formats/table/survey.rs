@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::data::cells::unit_of;
-use crate::data::{Column, Decimal, Table, Values, dates};
+use crate::data::{CellValues, Column, Decimal, Table, dates};
 use crate::error::Result;
 use crate::memory;
 use crate::work::Work;
@@ -13,7 +13,7 @@ const TASK_VALUES: usize = 1 << 13;
 
 /// Counts of rows.
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
+pub struct CellTally {
     pub present: usize,
     pub numbers: usize,
     pub only_with_point: usize,
@@ -31,24 +31,26 @@ pub struct Tally {
 }
 
 #[derive(Default)]
-pub struct Survey {
-    pub tally: Tally,
+pub struct CellSurvey {
+    pub tally: CellTally,
     /// For each value, its rows.
     pub counts: Vec<u32>,
     /// Each text as a number with a decimal point, or NaN; empty if few are numbers.
     pub numbers: Vec<f64>,
 }
 
-impl Tally {
+impl CellTally {
     fn of(column: &Column, codes: Range<usize>, counts: &[u32], numbers: &mut [f64]) -> Self {
         let mut tally = Self::default();
         for (at, code) in codes.enumerate().filter(|&(_, code)| !column.values.is_missing(code)) {
             let rows = counts[code] as usize;
             tally.present += rows;
             match &*column.values {
-                Values::Numbers(all) => tally.numbers += rows * usize::from(all[code].is_finite()),
-                Values::Times(_) => tally.dates += rows,
-                Values::Texts(texts) => {
+                CellValues::Numbers(all) => {
+                    tally.numbers += rows * usize::from(all[code].is_finite())
+                }
+                CellValues::Times(_) => tally.dates += rows,
+                CellValues::Texts(texts) => {
                     numbers[at] =
                         tally.count(column, code, texts.get(code), rows).unwrap_or(f64::NAN);
                 }
@@ -107,7 +109,7 @@ impl Tally {
     }
 }
 
-impl Survey {
+impl CellSurvey {
     /// One for each column; an empty one for those that are not `wanted`.
     pub async fn of_table(table: &Table, wanted: &[bool], work: &Work) -> Result<Vec<Self>> {
         let mut counts: Vec<_> = wanted.iter().map(|_| Ok(Vec::new())).collect();
@@ -119,23 +121,22 @@ impl Survey {
         .await?;
         let mut surveys = memory::with_capacity(wanted.len())?;
         for (column, counts) in table.columns.iter().zip(counts) {
-            let (counts, is_text) = (counts?, matches!(*column.values, Values::Texts(_)));
+            let counts = counts?;
+            let is_text = matches!(*column.values, CellValues::Texts(_));
             let numbers = memory::filled(f64::NAN, if is_text { counts.len() } else { 0 })?;
-            surveys.push(Self { tally: Tally::default(), counts, numbers });
+            surveys.push(Self { tally: CellTally::default(), counts, numbers });
         }
         let mut tasks = Vec::new();
         for (at, Self { counts, numbers, .. }) in surveys.iter_mut().enumerate() {
             let mut slices = numbers.chunks_mut(TASK_VALUES);
             for start in (0..counts.len()).step_by(TASK_VALUES) {
-                let (codes, numbers) = (
-                    start..counts.len().min(start + TASK_VALUES),
-                    slices.next().unwrap_or_default(),
-                );
-                memory::push(&mut tasks, (at, codes, &**counts, numbers, Tally::default()))?;
+                let codes = start..counts.len().min(start + TASK_VALUES);
+                let numbers = slices.next().unwrap_or_default();
+                memory::push(&mut tasks, (at, codes, &**counts, numbers, CellTally::default()))?;
             }
         }
         work.each_paced(&mut tasks, |_, (at, codes, counts, numbers, tally)| {
-            *tally = Tally::of(&table.columns[*at], codes.clone(), counts, numbers);
+            *tally = CellTally::of(&table.columns[*at], codes.clone(), counts, numbers);
         })
         .await?;
         for (at, tally) in memory::collected(tasks.into_iter().map(|task| (task.0, task.4)))? {

@@ -165,7 +165,7 @@ fn faults_give_their_line_and_cause() {
         ("[{\"label\":1},\n", 1, "never closed"),
         ("{\"a\":1}\n{\"a\":1,\"a\":2}", 2, "given twice"),
         (&format!("{{\"a\":{}1{}}}", "[".repeat(99_999), "]".repeat(99_999)), 1, "16 levels"),
-        (&format!("label,a\n{}", ",".repeat(MOST_COLUMNS)), 2, "65536 columns"),
+        (&format!("label,a\n{}", ",".repeat(MAX_COLUMNS)), 2, "65536 columns"),
     ];
     for (text, line, cause) in cases {
         let error = outcome(read(text)).unwrap_err();
@@ -179,7 +179,8 @@ fn where_chunks_are_cut_does_not_matter() {
     let whole = read(&text).unwrap();
     assert_eq!(whole.rows(), 4000);
     for size in [1, 2, 7, 70_000] {
-        let (work, mut reader) = (Work::default(), TableReader::new(Default::default()).unwrap());
+        let work = Work::default();
+        let mut reader = TableReader::new(Default::default()).unwrap();
         text.as_bytes().chunks(size).for_each(|chunk| finish(reader.feed(chunk, &work)).unwrap());
         reader.end(&work).unwrap();
         let data = finish(reader.take(&work)).unwrap();
@@ -190,8 +191,9 @@ fn where_chunks_are_cut_does_not_matter() {
 
 #[test]
 fn a_stream_keeps_its_kinds_and_has_room_for_new_terms() {
-    let options = TableOptions { input: Input::Stream, ..Default::default() };
-    let (work, mut reader) = (Work::default(), TableReader::new(options).unwrap());
+    let options = TableOptions { input: InputKind::Stream, ..Default::default() };
+    let work = Work::default();
+    let mut reader = TableReader::new(options).unwrap();
     let first = format!("label,c,t\n{}", "x,a,one two three\n".repeat(5000));
     finish(reader.feed(first.as_bytes(), &work)).unwrap();
     let (recipe, _) = fit(&finish(reader.take(&work)).unwrap()).unwrap();
@@ -226,11 +228,13 @@ fn damaged_files_and_recipes_never_panic() {
     let json = "{\"label\":true,\"a\":{\"b\":[1,\"é\"]}}\n{\"label\":false}";
     let data = read_with(CLEAN, labelled("kind")).unwrap();
     let saved = saved(&fit(&data).unwrap().0);
-    let (mut files, mut recipes) = (0, 0);
+    let mut files = 0;
+    let mut recipes = 0;
     for round in 0..24_000 {
         let mut bytes = [CLEAN.as_bytes(), json.as_bytes(), &saved][round % 3].to_vec();
         for _ in 0..=random.below(4) {
-            let (at, signs) = (random.below(bytes.len()), b"\"\n\t,;#{}[ 1.\0\x01\x7f\xe9");
+            let at = random.below(bytes.len());
+            let signs = b"\"\n\t,;#{}[ 1.\0\x01\x7f\xe9";
             bytes[at] = signs[random.below(signs.len())];
         }
         if round % 3 < 2 {

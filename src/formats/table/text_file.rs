@@ -5,10 +5,9 @@ use encoding_rs::UTF_8;
 use super::delimited::FieldParser;
 use super::grid::DelimitedRows;
 use super::keyed::KeyedRows;
-use super::lines::{count, first_line};
-use super::pieces::{Cursor, read_pieces};
+use super::pieces::{Cursor, count, first_line, read_pieces};
 use super::sheet::Sheet;
-use super::{Input, MOST_RECORD_BYTES, TableOptions, layout};
+use super::{InputKind, MAX_RECORD_BYTES, TableOptions, layout};
 use crate::data::Naming;
 use crate::error::{Code, Error, Result};
 use crate::formats::decode::Decoder;
@@ -45,7 +44,7 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn new(options: &TableOptions) -> Self {
-        let is_items = options.input == Input::Items;
+        let is_items = options.input == InputKind::Items;
         Self {
             decoder: Decoder::new(if is_items { Some(UTF_8) } else { options.encoding() }),
             text: String::new(),
@@ -153,18 +152,18 @@ impl TextFile {
                 break;
             }
         }
-        let read;
-        (read, self.lines) = (cursor.at, cursor.lines);
+        let read = cursor.at;
+        self.lines = cursor.lines;
         text.drain(..read);
-        if text.len() > MOST_RECORD_BYTES {
+        if text.len() > MAX_RECORD_BYTES {
             let error = error!(
                 LimitExceeded,
-                "the row is over the limit of {MOST_RECORD_BYTES} bytes, or a quote in it is never closed"
+                "the row is over the limit of {MAX_RECORD_BYTES} bytes, or a quote in it is never closed"
             );
             return Err(locate(error, self.lines, sheet));
         }
         // Doubling keeps a long record from being parsed again for every chunk.
-        self.wanted = (2 * text.len()).min(MOST_RECORD_BYTES + 1);
+        self.wanted = (2 * text.len()).min(MAX_RECORD_BYTES + 1);
         self.text = text;
         Ok(())
     }
@@ -244,7 +243,8 @@ impl TextFile {
 
 /// Places an error whose line, if it has one, is counted from the line after `lines`.
 fn locate(mut error: Error, lines: u64, sheet: &Sheet) -> Error {
-    let (part, below) = (sheet.part(), error.line.take().map_or(0, |line| line.saturating_sub(1)));
+    let part = sheet.part();
+    let below = error.line.take().map_or(0, |line| line.saturating_sub(1));
     // What is not a table at all has no line at fault.
     if error.code == Code::Unsupported && lines == 0 && part.name.is_empty() {
         return error;

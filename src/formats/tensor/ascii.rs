@@ -1,9 +1,9 @@
 //! EdgeML's text: tabs between columns, and newlines between rows.
 
-use super::MOST_BYTES;
+use super::MAX_BYTES;
 use super::lines::{before, real, words};
 use crate::error::Result;
-use crate::tensor::{Dense, Dtype, Form, Layout, Shape, Tensor, Text};
+use crate::tensor::{Dense, Dtype, Form, Layout, Shape, Tensor, TextBuffer};
 use crate::work::Work;
 use crate::{ensure, memory};
 
@@ -43,7 +43,8 @@ impl Parser {
             "this row has {columns} columns, and those above it have {}",
             self.columns
         );
-        (self.rows, self.columns) = (self.rows + 1, columns);
+        self.rows += 1;
+        self.columns = columns;
         Ok(())
     }
 
@@ -68,7 +69,7 @@ pub async fn write(tensor: &Tensor, digits: Option<usize>, work: &Work) -> Resul
             "digits must be from 1 to 17, not {digits}"
         );
     }
-    let mut text = Text::new(MOST_BYTES);
+    let mut text = TextBuffer::new(MAX_BYTES);
     text.expect(tensor.shape().size().saturating_mul(2))?;
     let mut element = |at: &[usize], value| {
         text.push(match at {
@@ -87,7 +88,7 @@ pub async fn write(tensor: &Tensor, digits: Option<usize>, work: &Work) -> Resul
 }
 
 /// As C's `%g` prints it.
-fn significant(text: &mut Text, value: f64, digits: usize) -> Result<()> {
+fn significant(text: &mut TextBuffer, value: f64, digits: usize) -> Result<()> {
     fn trimmed(number: &str) -> &str {
         if number.contains('.') {
             number.trim_end_matches('0').trim_end_matches('.')

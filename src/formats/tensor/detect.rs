@@ -1,13 +1,13 @@
 //! Tells a file's format from its content. Where two formats fit, that is an error.
 
-use super::lines::{Lines, before, is_digits, words};
+use super::lines::{LineReader, before, is_digits, words};
 use super::{Format, edgeml, npy};
 use crate::error::Result;
 use crate::{ensure, error};
 
 /// `None` for what can only be an EdgeML buffer, whose kind its length will tell.
 pub fn by_head(head: &[u8], extension: &str) -> Result<Option<Format>> {
-    let mut lines = Lines::for_head(head);
+    let mut lines = LineReader::for_head(head);
     if head.starts_with(npy::MAGIC) {
         return Ok(Some(Format::Npy));
     }
@@ -79,7 +79,8 @@ const UNKNOWN: &str = "the file is none of npy, npz, mtx, tns, edgeml-dense, edg
                        ascii, or is damaged; pass format to hear what is wrong with it";
 
 pub fn is_sparse_buffer(bytes: &[u8]) -> Result<bool> {
-    let fits = |sparse| edgeml::Header::read(bytes, sparse).and_then(|h| h.check(bytes)).is_ok();
+    let fits =
+        |sparse| edgeml::EdgeMlHeader::read(bytes, sparse).and_then(|h| h.check(bytes)).is_ok();
     match (fits(false), fits(true)) {
         (false, false) => Err(error!(Parse, "{UNKNOWN}")),
         (true, true) => Err(error!(

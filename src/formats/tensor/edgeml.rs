@@ -12,13 +12,13 @@ use crate::{ensure, error};
 
 const CSC: Form = Form { layout: Layout::Compressed, dtype: Dtype::Float32, reversed: true };
 
-pub struct Header {
+pub struct EdgeMlHeader {
     pub shape: Shape,
     /// The number of entries in a sparse buffer.
     pub count: Option<usize>,
 }
 
-impl Header {
+impl EdgeMlHeader {
     /// Needs only the first 16 bytes, or 24 if `sparse`.
     pub fn read(bytes: &[u8], sparse: bool) -> Result<Self> {
         let field = |at, name| {
@@ -105,9 +105,10 @@ fn push_integer(bytes: &mut Vec<u8>, value: usize) {
 }
 
 pub async fn read(bytes: &[u8], sparse: bool, work: &Work) -> Result<Tensor> {
-    let header = Header::read(bytes, sparse)?;
+    let header = EdgeMlHeader::read(bytes, sparse)?;
     header.check(bytes)?;
-    let (float, integer) = (Element::named("<f4")?, Element::named("<i8")?);
+    let float = Element::named("<f4")?;
+    let integer = Element::named("<i8")?;
     let Some(count) = header.count else {
         let values = float.decode(&bytes[16..], work).await?;
         return Ok(Tensor::Dense(Dense::new(values, header.shape, true)?));
@@ -120,13 +121,13 @@ pub async fn read(bytes: &[u8], sparse: bool, work: &Work) -> Result<Tensor> {
 }
 
 pub fn write_dense(tensor: &Tensor) -> Result<Vec<u8>> {
-    let mut bytes = Header::of(tensor, false)?.start_buffer()?;
+    let mut bytes = EdgeMlHeader::of(tensor, false)?.start_buffer()?;
     bytes.extend_from_slice(tensor.elements(Dtype::Float32, true)?.bytes());
     Ok(bytes)
 }
 
 pub fn write_sparse(tensor: &Tensor) -> Result<Vec<u8>> {
-    let mut bytes = Header::of(tensor, true)?.start_buffer()?;
+    let mut bytes = EdgeMlHeader::of(tensor, true)?.start_buffer()?;
     let csc = tensor.to_compressed(CSC.dtype, CSC.reversed)?;
     let (values, counts, indices) = csc.arrays()?;
     bytes.extend_from_slice(values);

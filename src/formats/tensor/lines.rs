@@ -3,14 +3,14 @@
 use crate::error::{Error, Result, quoted};
 use crate::{ensure, error, memory};
 
-const MOST_LINE_BYTES: usize = 64 << 20;
+const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// Is given a line without its end, and its number.
 pub type OnLine<'a> = &'a mut dyn FnMut(&[u8], u64) -> Result<()>;
 
 /// Takes any line end, and UTF-8 or UTF-16 with a byte-order mark.
 #[derive(Default)]
-pub struct Lines {
+pub struct LineReader {
     open: Vec<u8>,
     ended: u64,
     after_return: bool,
@@ -20,7 +20,7 @@ pub struct Lines {
     half_pair: Option<u8>,
 }
 
-impl Lines {
+impl LineReader {
     pub fn for_head(head: &[u8]) -> Self {
         let (mark_left, low_byte) = match head {
             [0xef, 0xbb, 0xbf, ..] => (3, None),
@@ -54,7 +54,7 @@ impl Lines {
             }
             let end = memchr::memchr2(b'\n', b'\r', text);
             let piece = &text[..end.unwrap_or(text.len())];
-            if self.open.len() + piece.len() > MOST_LINE_BYTES {
+            if self.open.len() + piece.len() > MAX_LINE_BYTES {
                 let error = error!(LimitExceeded, "the line is over the limit of 64 MiB");
                 return Err(error.at_line(self.ended + 1));
             }

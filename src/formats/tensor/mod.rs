@@ -10,15 +10,15 @@ mod npz;
 mod tns;
 mod zip;
 
-use crate::data::MOST_FEATURES;
+use crate::data::MAX_FEATURES;
 use crate::error::{Result, quoted};
 use crate::tensor::{Shape, Tensor};
 use crate::work::{self, Work};
 use crate::{ensure, error, memory};
-use lines::Lines;
+use lines::LineReader;
 
 /// The most that a binary file, one array in an archive, or a written file may have.
-const MOST_BYTES: usize = i32::MAX as usize;
+const MAX_BYTES: usize = i32::MAX as usize;
 /// How much of a file is looked at to tell its format.
 const HEAD_BYTES: usize = 1 << 17;
 
@@ -54,7 +54,7 @@ impl Format {
 
 enum TextParser {
     Mtx(mtx::Parser),
-    Tns(tns::Parser),
+    Tns(tns::TnsParser),
     Ascii(ascii::Parser),
 }
 
@@ -82,9 +82,9 @@ impl Purpose {
         if self == Self::Rows {
             let (_, columns) = shape.as_matrix("a matrix of rows")?;
             ensure!(
-                columns <= MOST_FEATURES,
+                columns <= MAX_FEATURES,
                 LimitExceeded,
-                "{columns} features are over the limit of {MOST_FEATURES}: hash them into fewer"
+                "{columns} features are over the limit of {MAX_FEATURES}: hash them into fewer"
             );
         }
         Ok(())
@@ -100,7 +100,7 @@ pub struct Reader {
     extension: String,
     held: Vec<u8>,
     started: bool,
-    text: Option<(Lines, TextParser)>,
+    text: Option<(LineReader, TextParser)>,
 }
 
 impl Reader {
@@ -113,7 +113,7 @@ impl Reader {
             return lines.feed(chunk, &mut |line, number| parser.line(line, number));
         }
         ensure!(
-            chunk.len() <= MOST_BYTES - self.held.len(),
+            chunk.len() <= MAX_BYTES - self.held.len(),
             LimitExceeded,
             "the file is over the limit of 2 GiB"
         );
@@ -130,15 +130,15 @@ impl Reader {
         }
         let parser = match self.format {
             Some(Format::Mtx) => TextParser::Mtx(mtx::Parser::default()),
-            Some(Format::Tns) => TextParser::Tns(tns::Parser::default()),
+            Some(Format::Tns) => TextParser::Tns(tns::TnsParser::default()),
             Some(Format::Ascii) => TextParser::Ascii(ascii::Parser::default()),
             // These headers can be refused before the rest of the file is held.
             Some(Format::Npy) => return npy::Header::read(head).map(drop),
-            Some(Format::EdgemlDense) => return edgeml::Header::read(head, false).map(drop),
-            Some(Format::EdgemlSparse) => return edgeml::Header::read(head, true).map(drop),
+            Some(Format::EdgemlDense) => return edgeml::EdgeMlHeader::read(head, false).map(drop),
+            Some(Format::EdgemlSparse) => return edgeml::EdgeMlHeader::read(head, true).map(drop),
             Some(Format::Npz) | None => return Ok(()),
         };
-        self.text = Some((Lines::for_head(head), parser));
+        self.text = Some((LineReader::for_head(head), parser));
         let held = std::mem::take(&mut self.held);
         self.feed(&held)
     }
@@ -192,7 +192,7 @@ pub async fn write(
 /// Room for a file of a known size.
 fn output(bytes: u64) -> Result<Vec<u8>> {
     ensure!(
-        bytes <= MOST_BYTES as u64,
+        bytes <= MAX_BYTES as u64,
         LimitExceeded,
         "the file would have {bytes} bytes, over the limit of 2 GiB"
     );

@@ -1,10 +1,11 @@
 //! Matrix Market: a banner, a line of sizes, then coordinates or the elements column by column.
 
-use super::MOST_BYTES;
-use super::Purpose;
 use super::lines::{before, count, fields, is_digits, real, words};
+use super::{MAX_BYTES, Purpose};
 use crate::error::{Result, quoted};
-use crate::tensor::{Builder, Dense, Dtype, Form, Layout, STEPS_A_PAUSE, Shape, Tensor, Text};
+use crate::tensor::{
+    Builder, Dense, Dtype, Form, Layout, STEPS_A_PAUSE, Shape, Tensor, TextBuffer,
+};
 use crate::work::Work;
 use crate::{ensure, error, memory};
 
@@ -102,7 +103,8 @@ impl Body {
             let form = Form::row_major(Layout::Compressed, Dtype::Float64);
             (sizes[2] as u64, Some(Builder::new(shape.clone(), form, 0)?))
         } else {
-            let (size, side) = (Dense::checked_size(&shape)? as u64, shape[0] as u64);
+            let size = Dense::checked_size(&shape)? as u64;
+            let side = shape[0] as u64;
             let triangle = |factor: f64| if factor > 0.0 { size + side } else { size - side } / 2;
             (banner.mirror.map_or(size, triangle), None)
         };
@@ -124,7 +126,8 @@ impl Body {
             Field::Pattern => fields(line, 2, "a row and a column")?,
             _ => fields(line, 3, "a row, a column and a value")?,
         };
-        let (mut at, mut value) = ([0; 2], 1.0);
+        let mut at = [0; 2];
+        let mut value = 1.0;
         for (position, word) in words(line).enumerate() {
             match position {
                 0 | 1 => at[position] = count(word, "a row or column")?,
@@ -176,7 +179,8 @@ impl Parser {
         let rows = shape[0];
         let mut dense = Builder::new(shape, Form::row_major(Layout::Dense, Dtype::Float64), 0)?;
         let top = |column| banner.mirror.map_or(0, |factor| column + usize::from(factor < 0.0));
-        let (mut row, mut column) = (top(0), 0);
+        let mut row = top(0);
+        let mut column = 0;
         for (step, value) in listed.into_iter().enumerate() {
             dense.push(&[row, column], value)?;
             if let Some(factor) = banner.mirror {
@@ -196,7 +200,7 @@ impl Parser {
 pub async fn write(tensor: &Tensor, work: &Work) -> Result<Vec<u8>> {
     let (rows, columns) = tensor.shape().as_matrix("Matrix Market")?;
     let field = if tensor.dtype().is_integer() { "integer" } else { "real" };
-    let mut text = Text::new(MOST_BYTES);
+    let mut text = TextBuffer::new(MAX_BYTES);
     if !tensor.is_dense() {
         let count = tensor.stored()?;
         write!(

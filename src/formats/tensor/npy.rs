@@ -2,14 +2,14 @@
 
 use serde::Deserialize;
 
-use super::{MOST_BYTES, check_length, output, unsigned};
+use super::{MAX_BYTES, check_length, output, unsigned};
 use crate::error::{Result, quoted};
 use crate::tensor::{Dense, Dtype, STEPS_A_PAUSE, Shape, Tensor, Values, whole};
 use crate::work::Work;
 use crate::{ensure, error};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
-const MOST_HEADER_BYTES: u64 = 1 << 16;
+const MAX_HEADER_BYTES: u64 = 1 << 16;
 
 /// One of NumPy's element types, and ours that holds it.
 #[derive(Clone, Copy)]
@@ -45,7 +45,8 @@ impl Element {
     }
 
     pub async fn decode(self, bytes: &[u8], work: &Work) -> Result<Values> {
-        let (size, count) = (self.size, bytes.len() / self.size);
+        let size = self.size;
+        let count = bytes.len() / self.size;
         let mut values = Values::zeros(self.dtype, count)?;
         for start in (0..count).step_by(STEPS_A_PAUSE) {
             let end = count.min(start + STEPS_A_PAUSE);
@@ -100,7 +101,7 @@ impl Header {
         let header = Self::of_any_type(bytes)?;
         let size = Element::named(&header.descr)?.dtype.size() as u64;
         ensure!(
-            header.shape.size().saturating_mul(size) <= MOST_BYTES as u64,
+            header.shape.size().saturating_mul(size) <= MAX_BYTES as u64,
             LimitExceeded,
             "an array of shape {} is over the limit of 2 GiB",
             header.shape
@@ -122,7 +123,7 @@ impl Header {
         };
         let size = unsigned(bytes, 8, size_bytes).ok_or_else(cut)?;
         ensure!(
-            size <= MOST_HEADER_BYTES,
+            size <= MAX_HEADER_BYTES,
             LimitExceeded,
             "the .npy header is over the limit of 64 KiB"
         );
@@ -195,7 +196,8 @@ pub fn descr(dtype: Dtype) -> &'static str {
 pub fn start(descr: &str, fortran_order: bool, shape: &[usize], body: u64) -> Result<Vec<u8>> {
     let order = if fortran_order { "True" } else { "False" };
     let listed = format!("{shape:?}");
-    let (lengths, comma) = (&listed[1..listed.len() - 1], if shape.len() == 1 { "," } else { "" });
+    let lengths = &listed[1..listed.len() - 1];
+    let comma = if shape.len() == 1 { "," } else { "" };
     let text =
         format!("{{'descr': '{descr}', 'fortran_order': {order}, 'shape': ({lengths}{comma}), }}");
     let length = (10 + text.len() + 1).next_multiple_of(64);
@@ -209,7 +211,8 @@ pub fn start(descr: &str, fortran_order: bool, shape: &[usize], body: u64) -> Re
 }
 
 pub fn write(tensor: &Tensor) -> Result<Vec<u8>> {
-    let (shape, dtype) = (tensor.shape(), tensor.dtype());
+    let shape = tensor.shape();
+    let dtype = tensor.dtype();
     let fortran_order = tensor.is_dense() && tensor.form().reversed;
     let body = shape.size().saturating_mul(dtype.size() as u64);
     let mut bytes = start(descr(dtype), fortran_order, shape, body)?;

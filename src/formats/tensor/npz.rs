@@ -1,30 +1,31 @@
 //! scipy's sparse .npz: a ZIP of .npy arrays, one of which names the format of the rest.
 
-use super::Purpose;
-use super::zip::{self, Member};
-use super::{npy, npy::Header};
+use super::npy::Header;
+use super::zip::{self, ZipEntry};
+use super::{Purpose, npy};
 use crate::error::{Error, Result, quoted};
-use crate::tensor::{Builder, Dtype, Form, Layout, MOST_AXES, Shape, Tensor, Values, whole};
+use crate::tensor::{Builder, Dtype, Form, Layout, MAX_AXES, Shape, Tensor, Values, whole};
 use crate::work::Work;
 use crate::{ensure, error, memory};
 
-struct Archive<'a> {
-    members: Vec<Member<'a>>,
+struct NpzArchive<'a> {
+    members: Vec<ZipEntry<'a>>,
     work: &'a Work,
 }
 
-impl Archive<'_> {
-    fn find(&self, name: &str) -> Result<&Member<'_>> {
+impl NpzArchive<'_> {
+    fn find(&self, name: &str) -> Result<&ZipEntry<'_>> {
         let found = self.members.iter().find(|member| member.name() == name.as_bytes());
         found.ok_or_else(|| error!(Parse, "the archive has no {name}, so it is not from save_npz"))
     }
 
     fn not_one_tensor(&self) -> Error {
-        const MOST_SHOWN: usize = 20;
-        let name =
-            |member: &Member| quoted(member.name().strip_suffix(b".npy").unwrap_or(member.name()));
-        let names: Vec<_> = self.members.iter().take(MOST_SHOWN).map(name).collect();
-        let more = if self.members.len() > MOST_SHOWN { ", …" } else { "" };
+        const MAX_SHOWN: usize = 20;
+        let name = |member: &ZipEntry| {
+            quoted(member.name().strip_suffix(b".npy").unwrap_or(member.name()))
+        };
+        let names: Vec<_> = self.members.iter().take(MAX_SHOWN).map(name).collect();
+        let more = if self.members.len() > MAX_SHOWN { ", …" } else { "" };
         error!(
             Parse,
             "the archive holds {} arrays or files ({}{more}), not one sparse matrix: save the one \
@@ -34,7 +35,7 @@ impl Archive<'_> {
         )
     }
 
-    async fn tensor(&self, member: &Member<'_>) -> Result<Tensor> {
+    async fn tensor(&self, member: &ZipEntry<'_>) -> Result<Tensor> {
         let tensor = npy::read(&member.content(self.work).await?, self.work).await;
         tensor.map_err(|error| error.within(quoted(member.name())))
     }
@@ -57,8 +58,9 @@ impl Archive<'_> {
     }
 
     async fn shape(&self) -> Result<Shape> {
-        let (given, mut lengths) = (self.array("shape.npy").await?, Vec::new());
-        for axis in 0..given.count().min(MOST_AXES + 1) {
+        let given = self.array("shape.npy").await?;
+        let mut lengths = Vec::new();
+        for axis in 0..given.count().min(MAX_AXES + 1) {
             lengths.push(whole(given.get(axis), "the length of an axis")?);
         }
         Shape::new(&lengths)
@@ -68,7 +70,8 @@ impl Archive<'_> {
         if self.find("coords.npy").is_ok() {
             return self.array("coords.npy").await;
         }
-        let (rows, columns) = (self.array("row.npy").await?, self.array("col.npy").await?);
+        let rows = self.array("row.npy").await?;
+        let columns = self.array("col.npy").await?;
         let count = rows.count();
         ensure!(count == columns.count(), Parse, "row.npy and col.npy differ in length");
         let mut both = memory::with_capacity(count.saturating_mul(2))?;
@@ -80,7 +83,7 @@ impl Archive<'_> {
 /// An archive of one array, as `numpy.savez` writes it, gives that array.
 pub async fn read(bytes: &[u8], purpose: Purpose, work: &Work) -> Result<Tensor> {
     let opened = zip::open(bytes)?;
-    let archive = Archive { members: zip::members(&opened)?, work };
+    let archive = NpzArchive { members: zip::members(&opened)?, work };
     if let [only] = &archive.members[..] {
         return archive.tensor(only).await;
     }
@@ -94,7 +97,8 @@ pub async fn read(bytes: &[u8], purpose: Purpose, work: &Work) -> Result<Tensor>
         "scipy's {} format is not supported: save the matrix as csr, csc or coo",
         quoted(&format)
     );
-    let (shape, values) = (archive.shape().await?, archive.array("data.npy").await?);
+    let shape = archive.shape().await?;
+    let values = archive.array("data.npy").await?;
     purpose.check(&shape)?;
     let form =
         Form { layout: Layout::Compressed, dtype: values.dtype(), reversed: format == b"csc" };
@@ -111,7 +115,7 @@ pub async fn read(bytes: &[u8], purpose: Purpose, work: &Work) -> Result<Tensor>
 }
 
 async fn assemble(
-    archive: &Archive<'_>,
+    archive: &NpzArchive<'_>,
     format: &[u8],
     shape: Shape,
     form: Form,
@@ -122,8 +126,8 @@ async fn assemble(
         let coordinates = archive.coordinates().await?;
         return Tensor::from_coordinates(shape, form, &coordinates, values, work).await;
     }
-    let (offsets, indices) =
-        (archive.array("indptr.npy").await?, archive.array("indices.npy").await?);
+    let offsets = archive.array("indptr.npy").await?;
+    let indices = archive.array("indices.npy").await?;
     // scipy keeps a compressed vector as one row.
     let is_vector = shape.len() == 1;
     let shape = if is_vector { Shape::new(&[1, shape[0]])? } else { shape };
@@ -153,7 +157,8 @@ pub async fn write(tensor: &Tensor, work: &Work) -> Result<Vec<u8>> {
     let Form { dtype, reversed, .. } = tensor.form();
     // scipy has no float16 matrices.
     let dtype = if dtype == Dtype::Float16 { Dtype::Float32 } else { dtype };
-    let (descr, rank) = (npy::descr(dtype), tensor.shape().len());
+    let descr = npy::descr(dtype);
+    let rank = tensor.shape().len();
     ensure!(rank > 0, ShapeMismatch, "a sparse .npz file needs a tensor with at least one axis");
     let lengths: Vec<_> = tensor.shape().iter().map(|&length| length as u32).collect();
     let mut files = vec![

@@ -43,7 +43,8 @@ fn lines_are_the_same_however_they_are_cut() {
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
     for (bytes, third) in [(text.as_bytes(), "b 中"), (&utf16[..], "b ?")] {
         for size in 1..bytes.len() {
-            let (mut lines, mut seen) = (Lines::for_head(bytes), Vec::new());
+            let mut lines = LineReader::for_head(bytes);
+            let mut seen = Vec::new();
             let on_line = &mut |line: &[u8], _| {
                 seen.push(String::from_utf8_lossy(line).into_owned());
                 Ok(())
@@ -100,7 +101,8 @@ fn a_damaged_file_gives_an_error_or_a_sound_tensor() {
         for round in 0..3000 {
             let mut bytes = original.clone();
             for _ in 0..=random.below(3) {
-                let (at, alphabet) = (random.below(bytes.len()), b"0129-.e \t\n#%,\0\xff");
+                let at = random.below(bytes.len());
+                let alphabet = b"0129-.e \t\n#%,\0\xff";
                 match random.below(3) {
                     0 => bytes[at] ^= 1 << random.below(8),
                     1 => bytes[at] = alphabet[random.below(alphabet.len())],

@@ -1,34 +1,33 @@
 //! FROSTT: a line for each entry, with its coordinates and then its value. Two lines may come
 //! first, one with the rank and the number of entries and one with the shape.
 
-use super::MOST_BYTES;
-use super::Purpose;
 use super::lines::{before, count, on, real, words};
+use super::{MAX_BYTES, Purpose};
 use crate::error::{Result, quoted};
 use crate::tensor::{
-    Builder, Dtype, Form, Layout, MOST_AXES, STEPS_A_PAUSE, Shape, Tensor, Text, whole,
+    Builder, Dtype, Form, Layout, MAX_AXES, STEPS_A_PAUSE, Shape, Tensor, TextBuffer, whole,
 };
 use crate::work::Work;
 use crate::{ensure, error, memory};
 
-struct Header {
+struct TnsHeader {
     shape: Shape,
     entries: Option<usize>,
 }
 
 #[derive(Default)]
-pub struct Parser {
+pub struct TnsParser {
     /// The first lines and their numbers, until it is clear whether they are a header.
     opening: Vec<(Vec<u8>, u64)>,
-    header: Option<Header>,
+    header: Option<TnsHeader>,
     /// Empty until the rank is known.
-    axes: Vec<Axis>,
+    axes: Vec<TnsAxis>,
     coordinates: Vec<u32>,
     values: Vec<f64>,
 }
 
 #[derive(Clone, Default)]
-struct Axis {
+struct TnsAxis {
     has_zero: bool,
     largest: usize,
     line_of_largest: u64,
@@ -36,11 +35,11 @@ struct Axis {
 
 fn check_rank(rank: usize) -> Result<()> {
     ensure!(rank > 0, Parse, "an entry needs at least one coordinate and a value");
-    ensure!(rank <= MOST_AXES, LimitExceeded, "rank {rank} is over the limit of {MOST_AXES}");
+    ensure!(rank <= MAX_AXES, LimitExceeded, "rank {rank} is over the limit of {MAX_AXES}");
     Ok(())
 }
 
-impl Parser {
+impl TnsParser {
     pub fn line(&mut self, line: &[u8], number: u64) -> Result<()> {
         let Some(line) = before(b'#', line) else { return Ok(()) };
         if !self.axes.is_empty() {
@@ -61,11 +60,11 @@ impl Parser {
             _ => false,
         };
         if has_header {
-            self.header = Some(Header::read(&opening[0], &opening[1])?);
+            self.header = Some(TnsHeader::read(&opening[0], &opening[1])?);
         }
         let rank = self.header.as_ref().map_or(widths[0] - 1, |header| header.shape.len());
         check_rank(rank).map_err(|error| error.at_line(opening[0].1))?;
-        self.axes = vec![Axis::default(); rank];
+        self.axes = vec![TnsAxis::default(); rank];
         for (line, number) in &opening[2 * usize::from(has_header)..] {
             self.entry(line, *number).map_err(|error| error.at_line(*number))?;
         }
@@ -93,7 +92,8 @@ impl Parser {
             let coordinate = count(word, "a coordinate")?;
             axis.has_zero |= coordinate == 0;
             if coordinate >= axis.largest {
-                (axis.largest, axis.line_of_largest) = (coordinate, number);
+                axis.largest = coordinate;
+                axis.line_of_largest = number;
             }
             memory::push(&mut self.coordinates, coordinate as u32)?;
         }
@@ -101,13 +101,14 @@ impl Parser {
     }
 
     fn shape(&self) -> Result<Shape> {
-        let length = |axis: &Axis| axis.largest as u64 + u64::from(axis.has_zero);
-        let Some(Header { shape, entries }) = &self.header else {
+        let length = |axis: &TnsAxis| axis.largest as u64 + u64::from(axis.has_zero);
+        let Some(TnsHeader { shape, entries }) = &self.header else {
             let lengths =
                 self.axes.iter().map(|axis| whole(length(axis) as f64, "an axis's length"));
             return Shape::new(&lengths.collect::<Result<Vec<_>>>()?);
         };
-        let (seen, expected) = (self.values.len(), entries.unwrap_or(0));
+        let seen = self.values.len();
+        let expected = entries.unwrap_or(0);
         ensure!(
             seen >= expected,
             Parse,
@@ -115,7 +116,8 @@ impl Parser {
         );
         for (position, axis) in self.axes.iter().enumerate() {
             if length(axis) > shape[position] as u64 {
-                let (largest, first) = (axis.largest, u8::from(!axis.has_zero));
+                let largest = axis.largest;
+                let first = u8::from(!axis.has_zero);
                 let error = error!(
                     Parse,
                     "{largest} is outside axis {position} of shape {shape}, which counts from {first}"
@@ -151,13 +153,14 @@ impl Parser {
     }
 }
 
-impl Header {
+impl TnsHeader {
     fn read(sizes: &(Vec<u8>, u64), lengths: &(Vec<u8>, u64)) -> Result<Self> {
         let numbers = |(line, number): &(Vec<u8>, u64)| {
-            let numbers = words(line).take(MOST_AXES + 1).map(|word| count(word, "a size"));
+            let numbers = words(line).take(MAX_AXES + 1).map(|word| count(word, "a size"));
             numbers.collect::<Result<Vec<_>>>().map_err(|error| error.at_line(*number))
         };
-        let (announced, shape) = (numbers(sizes)?, numbers(lengths)?);
+        let announced = numbers(sizes)?;
+        let shape = numbers(lengths)?;
         let rank = announced[0];
         check_rank(rank).map_err(|error| error.at_line(sizes.1))?;
         if shape.len() != rank {
@@ -177,7 +180,7 @@ pub async fn write(tensor: &Tensor, work: &Work) -> Result<Vec<u8>> {
     let sparse = Form::row_major(Layout::Compressed, tensor.dtype());
     let sparse = tensor.is_dense().then(|| tensor.convert(sparse)).transpose()?;
     let tensor = sparse.as_ref().unwrap_or(tensor);
-    let mut text = Text::new(MOST_BYTES);
+    let mut text = TextBuffer::new(MAX_BYTES);
     write!(text, "{} {}", shape.len(), tensor.stored()?)?;
     for (axis, length) in shape.iter().enumerate() {
         write!(text, "{}{length}", if axis == 0 { "\n" } else { " " })?;
@@ -188,7 +191,7 @@ pub async fn write(tensor: &Tensor, work: &Work) -> Result<Vec<u8>> {
 
 /// Adds a line for each stored entry: its coordinates from 1 if asked for, then its value.
 pub async fn write_entries(
-    mut text: Text,
+    mut text: TextBuffer,
     tensor: &Tensor,
     coordinates: bool,
     work: &Work,

@@ -4,22 +4,24 @@ use std::io::{self, Read, Write};
 
 use flate2::bufread::DeflateDecoder;
 use rawzip::time::UtcDateTime;
-use rawzip::{CompressionMethod, DataDescriptorOutput, ZipArchive, ZipArchiveWriter};
-use rawzip::{ZipFileHeaderRecord, ZipSliceArchive};
+use rawzip::{
+    CompressionMethod, DataDescriptorOutput, ZipArchive, ZipArchiveWriter, ZipFileHeaderRecord,
+    ZipSliceArchive,
+};
 
-use super::{MOST_BYTES, output};
+use super::{MAX_BYTES, output};
 use crate::error::{Error, Result, quoted};
 use crate::work::Work;
 use crate::{ensure, error, memory};
 
-const MOST_MEMBERS: usize = 4096;
+const MAX_MEMBERS: usize = 4096;
 /// Deflate cannot shrink anything by more.
-const MOST_RATIO: u64 = 1032;
+const MAX_RATIO: u64 = 1032;
 const BYTES_A_PAUSE: usize = 1 << 19;
 
 pub type Archive<'a> = ZipSliceArchive<&'a [u8]>;
 
-pub struct Member<'a> {
+pub struct ZipEntry<'a> {
     archive: &'a Archive<'a>,
     record: ZipFileHeaderRecord<'a>,
 }
@@ -32,26 +34,28 @@ pub fn open(bytes: &[u8]) -> Result<Archive<'_>> {
     ZipArchive::from_slice(bytes).map_err(damaged)
 }
 
-pub fn members<'a>(archive: &'a Archive<'a>) -> Result<Vec<Member<'a>>> {
-    let (mut entries, mut members) = (archive.entries(), Vec::new());
+pub fn members<'a>(archive: &'a Archive<'a>) -> Result<Vec<ZipEntry<'a>>> {
+    let mut entries = archive.entries();
+    let mut members = Vec::new();
     while let Some(record) = entries.next_entry().map_err(damaged)? {
         ensure!(
-            members.len() < MOST_MEMBERS,
+            members.len() < MAX_MEMBERS,
             LimitExceeded,
-            "the archive is over the limit of {MOST_MEMBERS} files"
+            "the archive is over the limit of {MAX_MEMBERS} files"
         );
-        members.push(Member { archive, record });
+        members.push(ZipEntry { archive, record });
     }
     Ok(members)
 }
 
-impl Member<'_> {
+impl ZipEntry<'_> {
     pub fn name(&self) -> &[u8] {
         self.record.file_path().as_bytes()
     }
 
     pub async fn content(&self, work: &Work) -> Result<Vec<u8>> {
-        let (name, method) = (quoted(self.name()), self.record.compression_method());
+        let name = quoted(self.name());
+        let method = self.record.compression_method();
         let is_stored = method == CompressionMethod::STORE;
         ensure!(
             !self.record.flags().is_encrypted()
@@ -60,17 +64,19 @@ impl Member<'_> {
             "{name} is encrypted, or compressed by another method than deflate"
         );
         let size = self.record.uncompressed_size_hint();
-        ensure!(size <= MOST_BYTES as u64, LimitExceeded, "{name} is over the limit of 2 GiB");
+        ensure!(size <= MAX_BYTES as u64, LimitExceeded, "{name} is over the limit of 2 GiB");
         let entry = self.archive.get_entry(self.record.wayfinder()).map_err(damaged)?;
         let packed = entry.data();
         ensure!(
-            size <= MOST_RATIO * packed.len() as u64,
+            size <= MAX_RATIO * packed.len() as u64,
             Parse,
             "{name} is damaged: it does not inflate to its size"
         );
-        let (mut stored, mut inflater) = (packed, DeflateDecoder::new(packed));
+        let mut stored = packed;
+        let mut inflater = DeflateDecoder::new(packed);
         let fault = |cause: io::Error| error!(Parse, "{name} is damaged: {cause}");
-        let (mut content, mut digest) = (memory::zeroed(size as usize)?, crc32fast::Hasher::new());
+        let mut content = memory::zeroed(size as usize)?;
+        let mut digest = crc32fast::Hasher::new();
         for slice in content.chunks_mut(BYTES_A_PAUSE) {
             let read =
                 if is_stored { stored.read_exact(slice) } else { inflater.read_exact(slice) };
@@ -96,7 +102,8 @@ pub async fn write(files: &[(&str, Vec<u8>)], work: &Work) -> Result<Vec<u8>> {
     let mut archive = ZipArchiveWriter::new(output(bytes + OVERHEAD)?);
     for (name, content) in files {
         let file = archive.new_file(*name).last_modified(UtcDateTime::from_unix(START_OF_1980));
-        let (mut entry, mut digest) = (file.start().map_err(failed)?.0, crc32fast::Hasher::new());
+        let mut entry = file.start().map_err(failed)?.0;
+        let mut digest = crc32fast::Hasher::new();
         for slice in content.chunks(BYTES_A_PAUSE) {
             entry.write_all(slice).map_err(|cause| failed(cause.into()))?;
             digest.update(slice);

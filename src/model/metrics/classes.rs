@@ -58,13 +58,13 @@ pub struct ClassMetrics {
 
 /// The weight of a class's rows, of those that it was predicted for, and of those that are both.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct ClassTally {
     actual: f64,
     predicted: f64,
     hits: f64,
 }
 
-impl Tally {
+impl ClassTally {
     /// Precision, recall and F1; a share of nothing is 0.
     fn retrieval(self) -> [f64; 3] {
         let Self { actual, predicted, hits } = self;
@@ -86,7 +86,7 @@ pub struct ClassSums {
     first_right: f64,
     loss: f64,
     brier: f64,
-    tallies: Vec<Tally>,
+    tallies: Vec<ClassTally>,
     confusion: Vec<Vec<f64>>,
     /// For each output.
     rankings: Vec<Ranking>,
@@ -95,14 +95,14 @@ pub struct ClassSums {
 }
 
 impl ClassSums {
-    pub fn new(model: &Model, curves: bool, most_ranked: usize) -> Result<Self> {
+    pub fn new(model: &Model, curves: bool, max_ranked: usize) -> Result<Self> {
         let classes = model.classes.len();
         let lines = if model.task == Task::Classes { classes } else { 0 };
         Ok(Self {
-            tallies: vec![Tally::default(); classes],
+            tallies: vec![ClassTally::default(); classes],
             confusion: (0..lines).map(|_| memory::zeroed(classes)).collect::<Result<_>>()?,
-            rankings: vec![Ranking::new(most_ranked / model.outputs()); model.outputs()],
-            curves: curves.then(|| CurveSums::new(most_ranked)),
+            rankings: vec![Ranking::new(max_ranked / model.outputs()); model.outputs()],
+            curves: curves.then(|| CurveSums::new(max_ranked)),
             ..Self::default()
         })
     }
@@ -121,7 +121,8 @@ impl ClassSums {
         self.unknown.extend(unknown);
         self.unknown.sort_by(Label::compare);
         self.unknown.dedup();
-        let (outputs, mut probabilities) = (model.outputs(), vec![0.0; model.classes.len()]);
+        let outputs = model.outputs();
+        let mut probabilities = vec![0.0; model.classes.len()];
         for (row, scores) in scores.chunks_exact(outputs).enumerate() {
             if model.task == Task::Labels || lists.row(row) != [UNKNOWN] {
                 if model.loss == Loss::Logistic {
@@ -144,7 +145,8 @@ impl ClassSums {
         truth: &[u32],
         weight: f64,
     ) -> Result<()> {
-        let (least, loss) = (model.least_positive(), model.class_loss(scores, truth));
+        let least = model.min_positive();
+        let loss = model.class_loss(scores, truth);
         let first = model.class_of(scores, least);
         let mut is_right = !truth.contains(&UNKNOWN);
         for (class, tally) in self.tallies.iter_mut().enumerate() {
@@ -166,7 +168,8 @@ impl ClassSums {
         let is_softmax = model.criterion().is_softmax(scores.len());
         let classes = model.classes.len() - scores.len()..;
         for ((class, &score), ranking) in classes.zip(scores).zip(&mut self.rankings) {
-            let (is_actual, probability) = (truth.contains(&(class as u32)), probabilities[class]);
+            let is_actual = truth.contains(&(class as u32));
+            let probability = probabilities[class];
             // Under softmax, rows are ranked by the logarithm of their probability.
             let rank = if is_softmax {
                 (f64::from(score) - f64::from(scores[truth[0] as usize]) - loss) as f32
@@ -200,7 +203,7 @@ impl ClassSums {
         let present = || judged.iter().filter(|tally| tally.actual + tally.predicted > 0.0);
         let [precision, recall, f1] = [0, 1, 2]
             .map(|which| mean(present().map(|tally| tally.retrieval()[which])).unwrap_or(0.0));
-        let pooled = judged.iter().fold(Tally::default(), |all, own| Tally {
+        let pooled = judged.iter().fold(ClassTally::default(), |all, own| ClassTally {
             actual: all.actual + own.actual,
             predicted: all.predicted + own.predicted,
             hits: all.hits + own.hits,

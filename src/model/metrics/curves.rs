@@ -8,7 +8,7 @@ use crate::model::Model;
 use crate::objective::Loss;
 
 /// Enough for any plot. A curve with more thresholds is thinned evenly.
-const MOST_POINTS: usize = 10_000;
+const MAX_POINTS: usize = 10_000;
 const BINS: usize = 10;
 
 #[derive(Debug, Serialize)]
@@ -60,8 +60,8 @@ impl Model {
 }
 
 impl CurveSums {
-    pub fn new(most_ranked: usize) -> Self {
-        Self { ranking: Ranking::new(most_ranked), bins: vec![CalibrationBin::default(); BINS] }
+    pub fn new(max_ranked: usize) -> Self {
+        Self { ranking: Ranking::new(max_ranked), bins: vec![CalibrationBin::default(); BINS] }
     }
 
     pub fn add(
@@ -82,10 +82,10 @@ impl CurveSums {
         let cuts = self.ranking.cuts()?;
         let all = cuts.last().copied().unwrap_or_default();
         let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
-        let kept = cuts.iter().rev().step_by(cuts.len().div_ceil(MOST_POINTS).max(1)).rev();
+        let kept = cuts.iter().rev().step_by(cuts.len().div_ceil(MAX_POINTS).max(1)).rev();
         let points = kept.map(|&cut: &Cut| {
-            let (threshold, recall) =
-                (model.threshold_at(cut.score.into()), share(cut.positives, all.positives));
+            let threshold = model.threshold_at(cut.score.into());
+            let recall = share(cut.positives, all.positives);
             let false_positive_rate = share(cut.negatives, all.negatives);
             (
                 RocPoint { threshold, false_positive_rate, true_positive_rate: recall },

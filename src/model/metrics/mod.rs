@@ -21,7 +21,7 @@ pub(super) use ranking::{Cut, Ranking};
 
 /// Scores that are kept exactly for AUC and the curves, from rows in memory and from a stream.
 /// Beyond that, close ones are pooled.
-const MOST_RANKED: (usize, usize) = (1 << 24, 1 << 20);
+const MAX_RANKED: (usize, usize) = (1 << 24, 1 << 20);
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
@@ -38,14 +38,14 @@ pub struct EvaluationOptions {
     pub streamed: bool,
 }
 
-enum Sums {
+enum MetricSums {
     Classes(ClassSums),
     Numbers(NumberSums),
 }
 
 pub struct Evaluator {
     model: Model,
-    sums: Sums,
+    sums: MetricSums,
     rows: usize,
     weight: f64,
     warnings: Vec<Warning>,
@@ -63,10 +63,10 @@ impl Evaluator {
                 InvalidOption,
                 "curves need classes, and this model is a regression"
             );
-            Sums::Numbers(NumberSums::default())
+            MetricSums::Numbers(NumberSums::default())
         } else {
-            let most = if options.streamed { MOST_RANKED.1 } else { MOST_RANKED.0 };
-            Sums::Classes(ClassSums::new(&model, options.curves, most)?)
+            let most = if options.streamed { MAX_RANKED.1 } else { MAX_RANKED.0 };
+            MetricSums::Classes(ClassSums::new(&model, options.curves, most)?)
         };
         Ok(Self { model, sums, rows: 0, weight: 0.0, warnings: Vec::new() })
     }
@@ -75,8 +75,8 @@ impl Evaluator {
         data.labels()?;
         let scores = self.model.scores(data, work).await?;
         match &mut self.sums {
-            Sums::Classes(sums) => sums.add(&self.model, data, &scores, work).await?,
-            Sums::Numbers(sums) => sums.add(&self.model, data, &scores, self.rows)?,
+            MetricSums::Classes(sums) => sums.add(&self.model, data, &scores, work).await?,
+            MetricSums::Numbers(sums) => sums.add(&self.model, data, &scores, self.rows)?,
         }
         warning::add_new(&mut self.warnings, data.warnings());
         warning::add_new(&mut self.warnings, &self.model.recipe.warnings(data.features())?);
@@ -89,11 +89,11 @@ impl Evaluator {
         let Self { model, sums, rows, weight, warnings } = self;
         ensure!(weight > 0.0, InvalidData, "there are no rows to evaluate, or none with a weight");
         Ok(match sums {
-            Sums::Classes(sums) => {
+            MetricSums::Classes(sums) => {
                 let metrics = sums.finish(&model, rows, weight, work).await?;
                 Metrics::Classification(Classification { warnings, ..metrics }.into())
             }
-            Sums::Numbers(sums) => {
+            MetricSums::Numbers(sums) => {
                 Metrics::Regression(Regression { warnings, ..sums.finish(rows, weight) })
             }
         })

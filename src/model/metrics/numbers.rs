@@ -51,7 +51,8 @@ impl NumberSums {
             .zip(scores)
             .enumerate()
         {
-            let (weight, error) = (data.weight(row), target - model.number(score)?);
+            let weight = data.weight(row);
+            let error = target - model.number(score)?;
             model.loss.check_label(first_row + row, target)?;
             if weight == 0.0 {
                 continue;

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::memory;
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct RankedScore {
     /// Rises as the score falls.
     key: u32,
     weights: [f32; 2],
@@ -13,7 +13,7 @@ struct Entry {
 
 #[derive(Clone)]
 pub struct Ranking {
-    entries: Vec<Entry>,
+    entries: Vec<RankedScore>,
     most: usize,
     /// Low bits of the keys that have been given up to stay within `most`.
     dropped: u32,
@@ -51,7 +51,11 @@ impl Ranking {
         let weights = if is_positive { [0.0, weight as f32] } else { [weight as f32, 0.0] };
         // Adding zero ties −0 with 0.
         let key = flipped((score + 0.0).to_bits()) >> self.dropped << self.dropped;
-        if weight > 0.0 { memory::push(&mut self.entries, Entry { key, weights }) } else { Ok(()) }
+        if weight > 0.0 {
+            memory::push(&mut self.entries, RankedScore { key, weights })
+        } else {
+            Ok(())
+        }
     }
 
     /// Makes one entry of equal scores, and of ever less close ones until half the room is free.
@@ -78,10 +82,11 @@ impl Ranking {
     /// One for each score, from the highest down. The last has all rows.
     pub fn cuts(mut self) -> Result<Vec<Cut>> {
         self.entries.sort_unstable_by_key(|entry| entry.key);
-        let (mut cuts, mut cut) = (Vec::new(), Cut::default());
+        let mut cuts = Vec::new();
+        let mut cut = Cut::default();
         for tied in self.entries.chunk_by(|a, b| a.key == b.key) {
             cut.score = f32::from_bits(flipped(tied[0].key | ((1 << self.dropped) - 1)));
-            for &Entry { weights: [negative, positive], .. } in tied {
+            for &RankedScore { weights: [negative, positive], .. } in tied {
                 cut.negatives += f64::from(negative);
                 cut.positives += f64::from(positive);
             }
@@ -94,7 +99,9 @@ impl Ranking {
 /// The chance that a positive row outranks a negative one, ties counting a half; and the average
 /// precision. Each is missing where there are no rows to give it.
 pub fn areas(cuts: &[Cut]) -> [Option<f64>; 2] {
-    let (mut all, mut under_roc, mut precision) = (Cut::default(), 0.0, 0.0);
+    let mut all = Cut::default();
+    let mut under_roc = 0.0;
+    let mut precision = 0.0;
     for &cut in cuts {
         under_roc += (cut.negatives - all.negatives) * 0.5 * (cut.positives + all.positives);
         precision += (cut.positives - all.positives) * cut.precision();

@@ -9,7 +9,7 @@ mod shapes;
 
 use std::sync::Arc;
 
-pub use shapes::{Axis, Grid, Levels, Lines, Shape, Side};
+pub use shapes::{Axis, Grid, Levels, Lines, Side, TermShape};
 
 use crate::constants::MIN_LOGISTIC_DISPERSION;
 use crate::error::Result;
@@ -20,7 +20,7 @@ use crate::objective::{Criterion, Examples, Loss, spread_of};
 use crate::random::Random;
 use crate::work::Work;
 use evidence::{Posterior, Solution, System, add_scaled, dot};
-use rows::{Shard, Totals};
+use rows::{ScoreShard, Totals};
 
 /// Under a link, no visit moves a score further, and no prior has a larger variance. Without these,
 /// the scores of a class that can be told apart would grow for ever.
@@ -34,7 +34,7 @@ const MAX_EXACT_COEFFICIENTS: usize = 130;
 const PROBES: usize = 32;
 
 pub struct Term {
-    pub shape: Arc<dyn Shape>,
+    pub shape: Arc<dyn TermShape>,
     /// Each coefficient's ridge, as a multiple of the term's.
     pub precisions: Vec<f64>,
     /// Output after output.
@@ -50,7 +50,7 @@ pub struct Term {
 }
 
 impl Term {
-    pub fn new(shape: Arc<dyn Shape>, outputs: usize) -> Result<Self> {
+    pub fn new(shape: Arc<dyn TermShape>, outputs: usize) -> Result<Self> {
         Ok(Self {
             precisions: memory::filled(1.0, shape.coefficients())?,
             coefficients: memory::zeroed(shape.coefficients() * outputs)?,
@@ -132,7 +132,7 @@ pub struct Backfit {
     pub dispersion: f64,
     outputs: usize,
     rows: usize,
-    shards: Vec<Shard>,
+    shards: Vec<ScoreShard>,
     /// The loss of the model that it started from.
     first_loss: f64,
     anchor: Option<Anchor>,
@@ -253,7 +253,7 @@ impl Backfit {
     /// For each output, minus the gradient of the loss; and if asked, the Hessian.
     fn gather(
         &self,
-        shape: &dyn Shape,
+        shape: &dyn TermShape,
         with_hessian: bool,
         work: &Work,
     ) -> Result<Vec<[Vec<f64>; 2]>> {

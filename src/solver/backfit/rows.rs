@@ -24,7 +24,7 @@ pub struct Totals {
 }
 
 /// Some rows. Its arrays have a line for each output, padded to whole vectors with rows of no weight.
-pub struct Shard {
+pub struct ScoreShard {
     pub rows: Range<usize>,
     pub width: usize,
     pub scores: Vec<f32>,
@@ -38,7 +38,7 @@ pub struct Shard {
     pub worker: usize,
 }
 
-pub fn shards(examples: &Examples, bias: &[f64]) -> Result<Vec<Shard>> {
+pub fn shards(examples: &Examples, bias: &[f64]) -> Result<Vec<ScoreShard>> {
     let outputs = bias.len();
     let affordable = (examples.rows() * outputs / MIN_SHARD_SCORES).clamp(1, MAX_SHARDS);
     let step = examples.rows().div_ceil(1 << affordable.ilog2()).next_multiple_of(4);
@@ -62,7 +62,7 @@ pub fn shards(examples: &Examples, bias: &[f64]) -> Result<Vec<Shard>> {
             }
         }
         let totals = Totals::default();
-        Ok(Shard {
+        Ok(ScoreShard {
             rows,
             width,
             scores,
@@ -84,7 +84,7 @@ fn vectors(values: &[f32]) -> &[[f32; 4]] {
     values.as_chunks().0
 }
 
-impl Shard {
+impl ScoreShard {
     /// Works out the slopes, the curvatures and the totals from the scores.
     pub fn evaluate(&mut self, criterion: Criterion) {
         self.totals = Totals::default();
@@ -172,8 +172,8 @@ impl Totals {
         self.expected += f64::from(total(expected));
     }
 
-    pub fn of(shards: &[Shard]) -> Self {
-        shards.iter().fold(Self::default(), |sum, Shard { totals, .. }| Self {
+    pub fn of(shards: &[ScoreShard]) -> Self {
+        shards.iter().fold(Self::default(), |sum, ScoreShard { totals, .. }| Self {
             loss: sum.loss + totals.loss,
             curvature: sum.curvature + totals.curvature,
             expected: sum.expected + totals.expected,

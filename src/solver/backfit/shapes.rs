@@ -12,7 +12,7 @@ use crate::memory;
 use crate::objective::kernel::{add_dense, dot_dense, multiply_dense};
 use crate::simd::splat;
 
-pub trait Shape: Send + Sync {
+pub trait TermShape: Send + Sync {
     fn coefficients(&self) -> usize;
 
     /// How many sums `gather_slopes` and `gather_curvatures` keep.
@@ -145,13 +145,13 @@ pub struct Grid {
 
 /// A side's slots, rank and functions.
 #[derive(Clone, Copy)]
-struct Factor<'a> {
+struct SideBasis<'a> {
     slots: usize,
     rank: usize,
     functions: &'a [f64],
 }
 
-impl<'a> Factor<'a> {
+impl<'a> SideBasis<'a> {
     fn at(self, slot: usize) -> &'a [f64] {
         &self.functions[slot * self.rank..][..self.rank]
     }
@@ -159,12 +159,12 @@ impl<'a> Factor<'a> {
 
 impl Grid {
     /// A curve is a cross with a constant.
-    fn factors(&self) -> [Factor<'_>; 2] {
+    fn factors(&self) -> [SideBasis<'_>; 2] {
         [Some(&self.first), self.second.as_ref()].map(|side| match side {
             Some(side) => {
-                Factor { slots: side.axis.slots(), rank: side.rank, functions: &side.functions }
+                SideBasis { slots: side.axis.slots(), rank: side.rank, functions: &side.functions }
             }
-            None => Factor { slots: 1, rank: 1, functions: &[1.0] },
+            None => SideBasis { slots: 1, rank: 1, functions: &[1.0] },
         })
     }
 
@@ -178,7 +178,7 @@ impl Grid {
     }
 
     /// Calls `visit(item, cell, a, b)` for each row, which lies a and b of the way across its cell.
-    #[inline(always)]
+    #[inline]
     fn each_row<T>(
         &self,
         rows: Range<usize>,
@@ -206,12 +206,12 @@ impl Grid {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn add_vector(sums: &mut [f32; 4], more: f32x4) {
     *sums = (f32x4::new(*sums) + more).to_array();
 }
 
-impl Shape for Grid {
+impl TermShape for Grid {
     fn coefficients(&self) -> usize {
         let [a, b] = self.factors();
         a.rank * b.rank
@@ -376,7 +376,7 @@ pub struct Levels {
     pub levels: Vec<u32>,
 }
 
-impl Shape for Levels {
+impl TermShape for Levels {
     fn coefficients(&self) -> usize {
         self.count
     }
@@ -411,7 +411,7 @@ pub struct Lines {
 /// Rows whose numbers in all columns stay in the cache.
 const CACHED_ROWS: usize = 512;
 
-impl Shape for Lines {
+impl TermShape for Lines {
     fn coefficients(&self) -> usize {
         self.columns.len()
     }
@@ -482,7 +482,7 @@ mod tests {
             };
             let lines = Lines { columns: (0..grid.coefficients()).map(column).collect() };
             let values: Vec<f32> = (0..ROWS).map(|row| 1.0 + (row % 7) as f32).collect();
-            let [found, expected] = [&grid as &dyn Shape, &lines].map(|shape| {
+            let [found, expected] = [&grid as &dyn TermShape, &lines].map(|shape| {
                 let mut sums = [shape.sums().0, shape.sums().1].map(|count| vec![0.0; count]);
                 shape.gather_slopes(0..ROWS, &values, &mut sums[0]);
                 shape.gather_curvatures(0..ROWS, &values, &mut sums[1]);

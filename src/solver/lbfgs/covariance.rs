@@ -22,7 +22,9 @@ const PRODUCTS: f64 = 4.0;
 /// to += sign·Σ line[0]·line, over the ends of the matrix's lines that are as long as `to`.
 #[inline(never)]
 fn add_lines(to: &mut [f64], matrix: &[f64], size: usize, sign: f64) {
-    let (mut starts, mut count, length) = ([0; 4], 0, to.len());
+    let mut starts = [0; 4];
+    let mut count = 0;
+    let length = to.len();
     let mut start = size - length;
     while start < matrix.len() {
         // Lines that begin with 0 are overwritten by the next, which takes no branch.
@@ -32,10 +34,11 @@ fn add_lines(to: &mut [f64], matrix: &[f64], size: usize, sign: f64) {
             start += size;
         }
         if count > 0 {
-            let (mut factors, mut lines) = ([0.0; 4], [&matrix[starts[0]..][..length]; 4]);
+            let mut factors = [0.0; 4];
+            let mut lines = [&matrix[starts[0]..][..length]; 4];
             for at in 0..count {
-                (factors[at], lines[at]) =
-                    (sign * matrix[starts[at]], &matrix[starts[at]..][..length]);
+                factors[at] = sign * matrix[starts[at]];
+                lines[at] = &matrix[starts[at]..][..length];
             }
             add_four(to, factors, lines);
         }
@@ -44,12 +47,14 @@ fn add_lines(to: &mut [f64], matrix: &[f64], size: usize, sign: f64) {
 }
 
 /// Four at a time saves loads and stores.
-#[inline(always)]
+#[inline]
 fn add_four(to: &mut [f64], [a, b, c, d]: [f64; 4], [w, x, y, z]: [&[f64]; 4]) {
     let (fours, rest) = to.as_chunks_mut::<4>();
     let count = fours.len();
-    let (w4, x4) = (&w.as_chunks().0[..count], &x.as_chunks().0[..count]);
-    let (y4, z4) = (&y.as_chunks().0[..count], &z.as_chunks().0[..count]);
+    let w4 = &w.as_chunks().0[..count];
+    let x4 = &x.as_chunks().0[..count];
+    let y4 = &y.as_chunks().0[..count];
+    let z4 = &z.as_chunks().0[..count];
     for at in 0..count {
         let sum = (term(a, w4[at]) + term(b, x4[at])) + (term(c, y4[at]) + term(d, z4[at]));
         fours[at] = (f64x4::new(fours[at]) + sum).to_array();
@@ -59,7 +64,7 @@ fn add_four(to: &mut [f64], [a, b, c, d]: [f64; 4], [w, x, y, z]: [&[f64]; 4]) {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn term(factor: f64, values: [f64; 4]) -> f64x4 {
     f64x4::new([factor, factor, factor, factor]) * f64x4::new(values)
 }
@@ -130,7 +135,8 @@ impl Sampler {
             || rows.iter().map(|&row| row as usize).zip(curvatures.iter().map(|&h| f64::from(h)));
         let norm = |row: usize| f64::from(examples.facts[row].norm.min(f32::MAX));
         let (plain, long) = all().fold((0.0, 0.0), |(a, b), (row, h)| (a + h, b + h * norm(row)));
-        let (size, wanted) = (self.features.len(), 0.5 * self.rate * rows.len() as f64);
+        let size = self.features.len();
+        let wanted = 0.5 * self.rate * rows.len() as f64;
         let mut places = memory::filled(u16::MAX, examples.x.columns())?;
         for (place, &j) in (0..).zip(&self.features) {
             places.get_mut(j as usize).into_iter().for_each(|own| *own = place);
@@ -145,11 +151,13 @@ impl Sampler {
             if self.random.unit() >= chance {
                 continue;
             }
-            let (root, start) = ((h / chance).sqrt(), taken.len());
+            let root = (h / chance).sqrt();
+            let start = taken.len();
             taken.resize(start + size, 0.0);
             self.total += root * root;
             examples.x.row(row).for_each(|j, x| {
-                let (place, x) = (usize::from(places[j]), root * f64::from(x));
+                let place = usize::from(places[j]);
+                let x = root * f64::from(x);
                 if place < size {
                     taken[start + place] = x;
                     self.sums[place] += root * x;
@@ -199,13 +207,13 @@ impl Sampler {
 }
 
 /// The Cholesky factor of a covariance over some of its features.
-pub struct Factor {
+pub struct CovarianceFactor {
     /// Those features, in order.
     pub features: Vec<u32>,
     upper: Vec<f64>,
 }
 
-impl Factor {
+impl CovarianceFactor {
     /// Of `times` the covariance at `places`, with `diagonal(feature, own value)` on the diagonal.
     pub fn new(
         covariance: &Covariance,
@@ -213,12 +221,13 @@ impl Factor {
         times: f64,
         diagonal: &dyn Fn(usize, f64) -> f64,
     ) -> Result<Self> {
-        let (size, features) = (places.len(), places.iter().map(|&i| covariance.features[i]));
+        let size = places.len();
+        let features = places.iter().map(|&i| covariance.features[i]);
         let mut factor = Self { features: features.collect(), upper: memory::zeroed(size * size)? };
         for (i, &place) in places.iter().enumerate() {
             let (above, below) = factor.upper.split_at_mut(i * size);
-            let (line, source) =
-                (&mut below[i..size], &covariance.matrix[place * covariance.features.len()..]);
+            let line = &mut below[i..size];
+            let source = &covariance.matrix[place * covariance.features.len()..];
             line.iter_mut().zip(&places[i..]).for_each(|(cell, &j)| *cell = times * source[j]);
             let whole = diagonal(factor.features[i] as usize, line[0]);
             line[0] = whole;
@@ -242,14 +251,14 @@ impl Factor {
         for i in 0..size {
             values[i] /= line(i)[0];
             let own = values[i];
-            let ((x, last_x), (u, last_u)) =
-                (values[i + 1..].as_chunks_mut::<4>(), line(i)[1..].as_chunks::<4>());
+            let (x, last_x) = values[i + 1..].as_chunks_mut::<4>();
+            let (u, last_u) = line(i)[1..].as_chunks::<4>();
             x.iter_mut().zip(u).for_each(|(x, &u)| *x = (f64x4::new(*x) - term(own, u)).to_array());
             last_x.iter_mut().zip(last_u).for_each(|(x, u)| *x -= own * u);
         }
         for i in (0..size).rev() {
-            let ((u, last_u), (x, last_x)) =
-                (line(i)[1..].as_chunks::<4>(), values[i + 1..].as_chunks::<4>());
+            let (u, last_u) = line(i)[1..].as_chunks::<4>();
+            let (x, last_x) = values[i + 1..].as_chunks::<4>();
             let sums = u
                 .iter()
                 .zip(x)

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Problem;
 use super::covariance::{Covariance, Sampler};
-use crate::constants::LEAST_CURVATURE;
+use crate::constants::MIN_CURVATURE;
 use crate::error::Result;
 use crate::memory;
-use crate::objective::{Dimensions, Moments};
+use crate::objective::{CurvatureMoments, Dimensions};
 use crate::simd::larger;
 use crate::work::Work;
 
@@ -24,21 +24,24 @@ pub struct Curvature {
 impl Curvature {
     /// The covariance is the sampler's if there is one, and else stays that of `earlier`.
     pub fn new(
-        Moments { shared, squares }: Moments,
+        CurvatureMoments { shared, squares }: CurvatureMoments,
         sampler: Option<Sampler>,
         earlier: Option<&Self>,
         problem: &Problem,
         work: &Work,
     ) -> Result<Self> {
-        let (dimensions, spreads) = (problem.dimensions, &problem.features.spreads);
-        let (features, lanes) = (dimensions.features, dimensions.lanes());
+        let dimensions = problem.dimensions;
+        let spreads = &problem.features.spreads;
+        let features = dimensions.features;
+        let lanes = dimensions.lanes();
         // Rows that are all fitted with room to spare have no curvature at all.
         let least = 1e-12 * problem.criterion.typical_curvature();
         let total = shared[features][0].max(least);
         let variance = |j: usize| {
-            let ([sum, square], spread) = (shared[j], f64::from(spreads[j]));
+            let [sum, square] = shared[j];
+            let spread = f64::from(spreads[j]);
             let own = (square - sum * sum / total) / total;
-            if spread > 0.0 { own.max(LEAST_CURVATURE * spread * spread) } else { 0.0 }
+            if spread > 0.0 { own.max(MIN_CURVATURE * spread * spread) } else { 0.0 }
         };
         let totals: Vec<f64> = match &squares[..] {
             [] => vec![total],
@@ -57,11 +60,12 @@ impl Curvature {
                     continue;
                 }
                 // Each output has the share of the feature's curvature that it has of h·x².
-                let (square, own) = (shared[j][1] as f32, &squares[j * lanes..][..lanes]);
+                let square = shared[j][1] as f32;
+                let own = &squares[j * lanes..][..lanes];
                 let is_known = (1e-30..1e30).contains(&square);
                 for ((root, own), &usual) in line.iter_mut().zip(own).zip(&shares) {
                     let share = if is_known { own / square } else { usual };
-                    *root = whole * larger(share, LEAST_CURVATURE as f32 * usual).sqrt();
+                    *root = whole * larger(share, MIN_CURVATURE as f32 * usual).sqrt();
                 }
             }
         });

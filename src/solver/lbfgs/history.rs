@@ -11,7 +11,7 @@ use crate::objective::{Dimensions, Penalty, Vector};
 use crate::work::Work;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Pair {
+pub struct SecantPair {
     pub step: Vector,
     pub change: Vector,
     /// Their inner product.
@@ -20,14 +20,14 @@ pub struct Pair {
 
 /// Oldest first.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct History(Vec<Pair>);
+pub struct History(Vec<SecantPair>);
 
 impl History {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn push(&mut self, pair: Pair, most: usize) {
+    pub fn push(&mut self, pair: SecantPair, most: usize) {
         if pair.curvature > 0.0 && pair.curvature.is_finite() {
             self.0.push(pair);
             self.0.drain(..self.0.len().saturating_sub(most));
@@ -41,13 +41,13 @@ impl History {
     /// Makes the pairs what they would have been under the problem's penalty, in place of `old`.
     pub fn change_penalty(&mut self, old: &Penalty, problem: &Problem, work: &Work) {
         let dimensions = problem.dimensions;
-        for Pair { step, mut change, .. } in std::mem::take(&mut self.0) {
+        for SecantPair { step, mut change, .. } in std::mem::take(&mut self.0) {
             // No checkpoint shares it, so this copies nothing.
             let own = Arc::make_mut(&mut change);
             old.add_gradient(dimensions, &step, -1.0, own, work);
             problem.penalty.add_gradient(dimensions, &step, 1.0, own, work);
             let curvature = dimensions.dot(&step, &change, None, work);
-            self.push(Pair { step, change, curvature }, usize::MAX);
+            self.push(SecantPair { step, change, curvature }, usize::MAX);
         }
     }
 
@@ -60,7 +60,8 @@ impl History {
         dimensions: Dimensions,
         work: &Work,
     ) -> Result<(Vec<f32>, f64)> {
-        let (only, mut pairs) = (preconditioner.only(), self.0.clone());
+        let only = preconditioner.only();
+        let mut pairs = self.0.clone();
         pairs.retain_mut(|pair| {
             let whole = pair.curvature;
             if only.is_some() {
@@ -91,8 +92,8 @@ impl History {
             .map_or(1.0, |last| last.curvature / preconditioner.norm(&last.change, work));
         product = scale * dimensions.dot(change_at(0), &vector, None, work);
         for (at, pair) in pairs.iter().enumerate() {
-            let (kept, times) =
-                (std::mem::replace(&mut scale, 1.0), shares[at] - product / pair.curvature);
+            let kept = std::mem::replace(&mut scale, 1.0);
+            let times = shares[at] - product / pair.curvature;
             product = dimensions.mix(
                 (kept, &mut vector),
                 (times, &pair.step),

@@ -7,21 +7,18 @@ mod covariance;
 mod curvature;
 mod gap;
 mod history;
-mod line;
-mod orthant;
 mod preconditioner;
 mod problem;
 mod saved;
 mod step;
-mod wild;
 
 use std::sync::Arc;
 
-pub use problem::{Features, Problem};
+pub use problem::{FeatureTiers, Problem};
 use serde::{Deserialize, Serialize};
 
 use crate::constants::{
-    DEFAULT_GAP, LEAST_OBJECTIVE, NEWTON_COVER, NEWTON_SWEEPS, REFRESH_STEPS, ROUNDING,
+    DEFAULT_GAP, MIN_OBJECTIVE, NEWTON_COVER, NEWTON_SWEEPS, REFRESH_STEPS, ROUNDING,
     STALLED_STEPS, STRETCH_WORK,
 };
 use crate::error::Result;
@@ -32,10 +29,10 @@ use crate::random::Random;
 use crate::work::Work;
 use covariance::Sampler;
 use curvature::Curvature;
+use gap::OutlierSlopes;
 use history::History;
-use line::Line;
 use preconditioner::Preconditioner;
-use wild::WildSlopes;
+use step::LineSearch;
 
 /// Weights with the objective there.
 #[derive(Clone, Serialize, Deserialize)]
@@ -63,7 +60,7 @@ pub struct Lbfgs {
     /// The iterate less this is the whole step.
     direction: Vector,
     orthant: Option<Vector>,
-    line: Line,
+    line: LineSearch,
     history: History,
     curvature: Option<Arc<Curvature>>,
     #[serde(skip)]
@@ -74,7 +71,7 @@ pub struct Lbfgs {
     credits: [f64; 2],
     damping: f64,
     /// Since the objective last fell by more than rounding.
-    wild_slopes: WildSlopes,
+    outlier_slopes: OutlierSlopes,
     /// What each step has gained.
     pub decreases: Vec<f64>,
     /// Directions in a row that gained nothing, and whether the last was mended by its own trial.
@@ -86,7 +83,7 @@ pub struct Lbfgs {
 }
 
 /// A sweep under way.
-pub struct Reading {
+pub struct Accumulator {
     sweep: Sweep,
     sampler: Option<(usize, Sampler)>,
 }
@@ -100,7 +97,7 @@ pub struct Request {
     pub seed: u64,
 }
 
-impl Reading {
+impl Accumulator {
     pub fn new(request: Request, problem: &Problem) -> Result<Self> {
         let Request { weights: values, gather, tier, seed } = request;
         let weights = Weights { dimensions: problem.dimensions, values };
@@ -136,7 +133,8 @@ impl Reading {
 
 impl Lbfgs {
     pub fn new(start: &Weights, problem: &Problem) -> Result<Self> {
-        let (dimensions, mut trial) = (problem.dimensions, start.values.clone());
+        let dimensions = problem.dimensions;
+        let mut trial = start.values.clone();
         if problem.criterion.is_softmax(dimensions.outputs)
             && problem.penalty.l2 > 0.0
             && problem.penalty.l1 == 0.0
@@ -169,7 +167,7 @@ impl Lbfgs {
         let own = self.iterate.as_ref().map_or(0.0, |iterate| iterate.counted + iterate.penalty);
         (own - self.excess)
             .max(0.5 * own)
-            .max(LEAST_OBJECTIVE * problem.baseline.counted)
+            .max(MIN_OBJECTIVE * problem.baseline.counted)
             .max(f64::MIN_POSITIVE)
     }
 
@@ -259,18 +257,18 @@ impl Lbfgs {
         Request { weights: self.trial.clone(), gather, tier, seed: self.sweeps.into() }
     }
 
-    pub fn begin_sweep(&self, problem: &Problem) -> Result<Reading> {
-        Reading::new(self.request(problem), problem)
+    pub fn begin_sweep(&self, problem: &Problem) -> Result<Accumulator> {
+        Accumulator::new(self.request(problem), problem)
     }
 
     /// Takes a sweep that has read all rows, and decides where the next is to be made.
     pub async fn end_sweep(
         &mut self,
-        reading: Reading,
+        accumulator: Accumulator,
         problem: &Problem,
         work: &Work,
     ) -> Result<()> {
-        let mut found = reading.sweep.finish(problem.rows, &problem.penalty, work)?;
+        let mut found = accumulator.sweep.finish(problem.rows, &problem.penalty, work)?;
         self.sweeps += 1;
         let spent = problem.sweep_work() + 10.0 * problem.dimensions.length() as f64;
         self.credits.iter_mut().for_each(|credit| *credit += spent);
@@ -280,14 +278,15 @@ impl Lbfgs {
         }
         self.fresh_for = self.fresh_for.saturating_sub(1);
         if let Some(moments) = moments {
-            let (tier, sampler) = reading.sampler.unzip();
+            let (tier, sampler) = accumulator.sampler.unzip();
             if let Some(tier) = tier {
                 let cost = covariance::work_for(&problem.features.tiers[tier], problem);
                 self.credits[tier] = (self.credits[tier] - cost).max(0.0);
             }
             let curvature =
                 Curvature::new(moments, sampler, self.curvature.as_deref(), problem, work)?;
-            (self.curvature, self.preconditioner) = (Some(curvature.into()), None);
+            self.curvature = Some(curvature.into());
+            self.preconditioner = None;
             self.fresh_for = REFRESH_STEPS - 1;
         }
         self.choose_direction(problem, work).await
@@ -301,9 +300,9 @@ impl Lbfgs {
         rows: &[u32],
         work: &Work,
     ) -> Result<()> {
-        let mut reading = self.begin_sweep(problem)?;
-        reading.add(examples, rows, &mut Vec::new(), work).await?;
-        self.end_sweep(reading, problem, work).await
+        let mut accumulator = self.begin_sweep(problem)?;
+        accumulator.add(examples, rows, &mut Vec::new(), work).await?;
+        self.end_sweep(accumulator, problem, work).await
     }
 
     /// Goes on under the problem's L2 penalty in place of `old`, with all that is known of the loss.
@@ -314,14 +313,17 @@ impl Lbfgs {
         work: &Work,
     ) -> Result<()> {
         let Some(iterate) = &mut self.iterate else { return Ok(()) };
-        let (dimensions, mut gradient) = (problem.dimensions, memory::copied(&iterate.gradient)?);
+        let dimensions = problem.dimensions;
+        let mut gradient = memory::copied(&iterate.gradient)?;
         iterate.penalty -=
             old.add_gradient(dimensions, &iterate.weights, -1.0, &mut gradient, work);
         iterate.penalty +=
             problem.penalty.add_gradient(dimensions, &iterate.weights, 1.0, &mut gradient, work);
         iterate.gradient = gradient.into();
         self.history.change_penalty(old, problem, work);
-        (self.preconditioner, self.failures, self.decreases) = (None, 0, Vec::new());
+        self.preconditioner = None;
+        self.failures = 0;
+        self.decreases = Vec::new();
         self.fresh_for = 0;
         self.choose_direction(problem, work).await
     }

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use wide::f32x4;
 
 use super::Problem;
-use super::covariance::{Factor, factoring_work};
+use super::covariance::{CovarianceFactor, factoring_work};
 use super::curvature::Curvature;
-use crate::constants::LEAST_CURVATURE;
+use crate::constants::MIN_CURVATURE;
 use crate::error::Result;
 use crate::objective::kernel::{add_dense, multiply_dense, precise_dot};
 use crate::objective::{Dimensions, Vector};
@@ -28,7 +28,7 @@ pub struct Preconditioner {
     /// One over the root of the objective's curvature in each weight; 0 where it has none.
     scales: Vector,
     /// For each output, where a covariance is used.
-    factors: Vec<Arc<Factor>>,
+    factors: Vec<Arc<CovarianceFactor>>,
     /// Under L1, the weights that may move are those where this is not 0.
     pub orthant: Option<Vector>,
     /// Whether a feature's weights sum to zero over the outputs at the optimum.
@@ -41,15 +41,18 @@ pub fn balance(weights: &mut [f32], dimensions: Dimensions) {
         f32x4::new([0.0, 1.0, 2.0, 3.0]).simd_le(splat(((dimensions.outputs - 1) % 4) as f32));
     for line in weights.chunks_exact_mut(dimensions.lanes()) {
         let sum = total((0..line.len() / 4).fold(f32x4::ZERO, |sum, at| sum + vector(line, at)));
-        let (mean, last) = (splat(sum / dimensions.outputs as f32), line.len() / 4 - 1);
+        let mean = splat(sum / dimensions.outputs as f32);
+        let last = line.len() / 4 - 1;
         update(line, |at, weights| weights - if at == last { mean & unpadded } else { mean });
     }
 }
 
 impl Preconditioner {
     pub async fn new(curvature: Arc<Curvature>, problem: &Problem, work: &Work) -> Result<Self> {
-        let (dimensions, penalty) = (problem.dimensions, &problem.penalty);
-        let (lanes, totals) = (dimensions.lanes(), curvature.totals(dimensions));
+        let dimensions = problem.dimensions;
+        let penalty = &problem.penalty;
+        let lanes = dimensions.lanes();
+        let totals = curvature.totals(dimensions);
         let total: f64 = totals.iter().sum();
         let mut scales = dimensions.zeros()?;
         dimensions.fill(&mut scales, work, &|places, scales| {
@@ -60,7 +63,7 @@ impl Preconditioner {
                 let mut added = if j < dimensions.features { penalty.curvature(j) } else { 0.0 };
                 if added > 0.0 && roots[0] == 0.0 {
                     // A constant feature's centred gradient is rounding, which must not be magnified.
-                    added += LEAST_CURVATURE * total * f64::from(curvature.means[j]).powi(2);
+                    added += MIN_CURVATURE * total * f64::from(curvature.means[j]).powi(2);
                 }
                 if lanes > 1 && (1e-30..1e30).contains(&added) && roots[0] < 1e15 {
                     update(scales, |at, _| {
@@ -86,7 +89,7 @@ impl Preconditioner {
                 if groups[group(own)].is_none() {
                     let alike = || totals.iter().filter(|&&other| group(other) == group(own));
                     let mean = alike().sum::<f64>() / alike().count() as f64;
-                    let factor = Factor::new(covariance, &places, mean, &|j, own| {
+                    let factor = CovarianceFactor::new(covariance, &places, mean, &|j, own| {
                         own + penalty.curvature(j)
                     })?;
                     groups[group(own)] = Some(Arc::new(factor));
@@ -115,7 +118,8 @@ impl Preconditioner {
         problem: &Problem,
         work: &Work,
     ) -> Result<Self> {
-        let (dimensions, mut factors) = (self.dimensions, Vec::new());
+        let dimensions = self.dimensions;
+        let mut factors = Vec::new();
         if let Some(covariance) = self.curvature.covariance.as_deref() {
             let free = |output: usize| -> Vec<usize> {
                 let is_free = |&place: &usize| {
@@ -130,7 +134,8 @@ impl Preconditioner {
             {
                 for (places, total) in free.iter().zip(self.curvature.totals(dimensions)) {
                     let diagonal = |j, own| own * (1.0 + damping) + problem.penalty.curvature(j);
-                    factors.push(Factor::new(covariance, places, total, &diagonal)?.into());
+                    factors
+                        .push(CovarianceFactor::new(covariance, places, total, &diagonal)?.into());
                     work.pause().await?;
                 }
             }
@@ -143,17 +148,19 @@ impl Preconditioner {
     }
 
     /// Whether the weight at that place can move at all.
-    #[inline(always)]
+    #[inline]
     pub fn moves(&self, place: usize) -> bool {
         self.scales[place] != 0.0
     }
 
     /// The steps of each output's features that have a covariance.
     fn block_steps(&self, gradient: &[f32], work: &Work) -> Vec<Vec<f64>> {
-        let (lanes, biases) = (self.dimensions.lanes(), &gradient[self.dimensions.biases()..]);
+        let lanes = self.dimensions.lanes();
+        let biases = &gradient[self.dimensions.biases()..];
         let mut blocks = vec![Vec::new(); self.factors.len()];
         work.each(&mut blocks, |output, block| {
-            let (factor, bias) = (&self.factors[output], f64::from(biases[output]));
+            let factor = &self.factors[output];
+            let bias = f64::from(biases[output]);
             block.extend(factor.features.iter().map(|&j| {
                 f64::from(gradient[j as usize * lanes + output])
                     - f64::from(self.curvature.means[j as usize]) * bias
@@ -174,8 +181,8 @@ impl Preconditioner {
     ) -> Vec<f64> {
         let lanes = self.dimensions.lanes();
         let features = places.start / lanes..places.end / lanes;
-        let (means, scales) =
-            (&self.curvature.means[features.clone()], &self.scales[places.clone()]);
+        let means = &self.curvature.means[features.clone()];
+        let scales = &self.scales[places.clone()];
         if let [bias] = *biases {
             add_dense(part, means, -bias);
             multiply_dense(part, scales, 1.0);

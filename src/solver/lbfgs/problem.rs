@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use crate::constants::{
-    DENSE_SHARE, FREQUENT_COVER, FREQUENT_SHARE, HISTORY_BYTES, MOST_BLOCK_FEATURES, PAIRS,
+    DENSE_SHARE, FREQUENT_COVER, FREQUENT_SHARE, HISTORY_BYTES, MAX_BLOCK_FEATURES, PAIRS,
 };
 use crate::error::Result;
-use crate::features::statistics::{Shape, Statistics};
+use crate::features::statistics::{FeatureSpread, Statistics};
 use crate::memory;
 use crate::objective::{Baseline, Criterion, Dimensions, Penalty, row_work};
 
@@ -19,16 +19,16 @@ pub struct Problem {
     pub rows: f64,
     pub baseline: Baseline,
     pub shards: usize,
-    pub features: Arc<Features>,
+    pub features: Arc<FeatureTiers>,
 }
 
 #[derive(Default)]
-pub struct Features {
+pub struct FeatureTiers {
     /// Each one's root mean square about its centre, without outliers; 0 if it never varies.
     pub spreads: Vec<f32>,
     pub occurs: Vec<bool>,
     /// Those with outliers.
-    pub wild: Vec<u32>,
+    pub outliers: Vec<u32>,
     /// The dense features, and those with the frequent ones, for a covariance.
     pub tiers: [Tier; 2],
     /// Those that a row has, and its work.
@@ -44,12 +44,13 @@ pub struct Tier {
     pub entries: f64,
 }
 
-impl Features {
+impl FeatureTiers {
     /// `statistics` are of the rows as the sweeps will read them, apart from shifted means.
     pub fn of(statistics: &Statistics, outputs: usize, dense: bool) -> Result<Self> {
-        let (rows, columns) = (statistics.rows, &statistics.columns);
+        let rows = statistics.rows;
+        let columns = &statistics.columns;
         let spreads = memory::collected(columns.iter().map(|&column| {
-            let Shape { count, square, .. } = Shape::of(column, rows, true);
+            let FeatureSpread { count, square, .. } = FeatureSpread::of(column, rows, true);
             (count * square / rows).sqrt() as f32
         }))?;
         let share = |j: u32| columns[j as usize].count / rows;
@@ -68,7 +69,7 @@ impl Features {
             )?;
         }
         ranked.sort_unstable();
-        ranked.truncate(MOST_BLOCK_FEATURES.min(affordable));
+        ranked.truncate(MAX_BLOCK_FEATURES.min(affordable));
         let mut tiers = [DENSE_SHARE, least].map(|least| {
             let mut features: Vec<u32> =
                 ranked.iter().map(|&key| key as u32).filter(|&j| share(j) >= least).collect();
@@ -80,7 +81,14 @@ impl Features {
         if tiers[1].entries < FREQUENT_COVER * entries {
             tiers[1] = Tier::default();
         }
-        Ok(Self { spreads, occurs, entries, wild: statistics.wild.clone(), tiers, row_work })
+        Ok(Self {
+            spreads,
+            occurs,
+            entries,
+            outliers: statistics.outliers.clone(),
+            tiers,
+            row_work,
+        })
     }
 }
 
@@ -89,7 +97,7 @@ impl Problem {
         self.rows * self.features.row_work
     }
 
-    pub(super) fn most_pairs(&self) -> usize {
+    pub(super) fn max_pairs(&self) -> usize {
         let length = self.dimensions.length();
         let cheap = (self.sweep_work() + 1e5) / (4.0 * length as f64);
         (cheap as usize).clamp(PAIRS.0, PAIRS.1).min((HISTORY_BYTES / 8 / length).max(2))

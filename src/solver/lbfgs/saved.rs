@@ -26,8 +26,10 @@ impl Lbfgs {
         if version != VERSION || crc32fast::hash(bytes) != u32::from_le_bytes(checksum) {
             return None;
         }
-        let (solver, dimensions) = (postcard::from_bytes::<Self>(rest).ok()?, problem.dimensions);
-        let (iterate, curvature) = (solver.iterate.as_ref(), solver.curvature.as_ref());
+        let solver = postcard::from_bytes::<Self>(rest).ok()?;
+        let dimensions = problem.dimensions;
+        let iterate = solver.iterate.as_ref();
+        let curvature = solver.curvature.as_ref();
         let vectors =
             iterate.into_iter().flat_map(|at| [&at.weights, &at.gradient, &solver.direction]);
         let fits = vectors

@@ -1,15 +1,16 @@
 //! From one sweep to the next: judging a trial, and choosing another.
 
-use super::history::{History, Pair};
-use super::line::{Line, Trial};
-use super::preconditioner::Preconditioner;
-use super::{Iterate, Lbfgs, Problem, gap, orthant};
-use crate::constants::{MOST_TRIALS, ROUNDING};
+use serde::{Deserialize, Serialize};
+
+use super::history::{History, SecantPair};
+use super::preconditioner::{Preconditioner, weighted_sums};
+use super::{Iterate, Lbfgs, Problem, gap};
+use crate::constants::{MAX_LINE_TRIALS, ROUNDING, SUFFICIENT_DECREASE};
 use crate::error::Result;
 use crate::objective::kernel::{add_dense, precise_dot};
-use crate::objective::{Evaluation, Weights};
+use crate::objective::{Dimensions, Evaluation, Weights};
 use crate::work::Work;
-use crate::{ensure, simd};
+use crate::{ensure, memory, simd};
 
 impl Lbfgs {
     /// Says whether the trial has become the iterate. If not, another trial has been chosen.
@@ -22,21 +23,22 @@ impl Lbfgs {
         let Evaluation { loss, counted, penalty, gradient, .. } = found;
         let next = Iterate { weights: self.trial.clone(), gradient, loss, counted, penalty };
         let Some(last) = self.iterate.clone() else { return self.start_at(next, problem) };
-        let (dimensions, is_smooth) = (problem.dimensions, problem.penalty.l1 == 0.0);
+        let dimensions = problem.dimensions;
+        let is_smooth = problem.penalty.l1 == 0.0;
         let (step, _) = dimensions.combined(&next.weights, (-1.0, &last.weights), &[], work)?;
         let (change, curvature) =
             dimensions.combined(&next.gradient, (-1.0, &last.gradient), &step, work)?;
-        let pair = Pair { step: step.into(), change: change.into(), curvature };
-        let trial = Trial {
+        let pair = SecantPair { step: step.into(), change: change.into(), curvature };
+        let trial = LineTrial {
             objective: last.objective(),
             rise: next.objective() - last.objective(),
             slopes: [self.slope, self.slope + pair.curvature],
         };
         if trial.rise < -ROUNDING * trial.objective {
-            self.wild_slopes = Default::default();
+            self.outlier_slopes = Default::default();
         }
         if trial.rise < ROUNDING * trial.objective {
-            self.wild_slopes.note(&next.gradient, problem);
+            self.outlier_slopes.note(&next.gradient, problem);
         }
         let is_first = self.line.trials == 0;
         let is_taken = self.line.accepts(trial, is_smooth);
@@ -45,15 +47,17 @@ impl Lbfgs {
                 if is_taken { 0.25 * self.damping } else { (8.0 * self.damping).clamp(1e-3, 1.0) };
         }
         if is_taken {
-            self.history.push(pair, problem.most_pairs());
+            self.history.push(pair, problem.max_pairs());
             self.decreases.push(-trial.trusted_rise());
-            (self.iterate, self.failures, self.has_retried) = (Some(next), 0, false);
+            self.iterate = Some(next);
+            self.failures = 0;
+            self.has_retried = false;
         } else if is_first && !self.has_retried && trial.is_parabolic() {
             // Knowing the curvature along the trial gives a better step than a shorter one would be.
-            self.history.push(pair, problem.most_pairs());
+            self.history.push(pair, problem.max_pairs());
             self.has_retried = true;
             self.choose_direction(problem, work).await?;
-        } else if self.line.trials >= MOST_TRIALS || !self.choose_trial(problem, work)? {
+        } else if self.line.trials >= MAX_LINE_TRIALS || !self.choose_trial(problem, work)? {
             self.give_up_direction();
             self.choose_direction(problem, work).await?;
         }
@@ -85,7 +89,8 @@ impl Lbfgs {
     }
 
     fn give_up_direction(&mut self) {
-        (self.history, self.fresh_for) = (History::default(), 0);
+        self.history = History::default();
+        self.fresh_for = 0;
         self.failures += 1;
     }
 
@@ -103,7 +108,7 @@ impl Lbfgs {
         let mut gradient = iterate.gradient.clone();
         if problem.penalty.l1 > 0.0 {
             let (signs, within) =
-                orthant::choose(&iterate.weights, &gradient, &curvature.means, problem, work)?;
+                choose(&iterate.weights, &gradient, &curvature.means, problem, work)?;
             preconditioner =
                 preconditioner.within(signs.into(), self.damping, problem, work).await?;
             gradient = within.into();
@@ -112,7 +117,8 @@ impl Lbfgs {
         loop {
             let (direction, product) =
                 self.history.divide(&gradient, &preconditioner, problem.dimensions, work).await?;
-            (self.direction, self.line) = (direction.into(), Line::default());
+            self.direction = direction.into();
+            self.line = LineSearch::default();
             let moves = self.choose_trial(problem, work)?;
             if !moves && !self.history.is_empty() {
                 self.give_up_direction();
@@ -130,7 +136,7 @@ impl Lbfgs {
             let excess = gap::excess(
                 &gradient,
                 decreases,
-                &self.wild_slopes,
+                &self.outlier_slopes,
                 [0.5 * product.abs(), iterate.objective()],
                 &preconditioner,
                 problem,
@@ -148,7 +154,7 @@ impl Lbfgs {
             return Ok(false);
         };
         let dimensions = problem.dimensions;
-        for _ in 0..if self.orthant.is_some() { MOST_TRIALS } else { 1 } {
+        for _ in 0..if self.orthant.is_some() { MAX_LINE_TRIALS } else { 1 } {
             let (mut trial, _) = dimensions.combined(
                 &iterate.weights,
                 (-self.line.step, &self.direction),
@@ -157,9 +163,8 @@ impl Lbfgs {
             )?;
             self.slope = 0.0;
             if let Some(signs) = &self.orthant {
-                orthant::project(&mut trial, signs, &curvature.means, dimensions)?;
-                self.slope =
-                    problem.penalty.l1 * orthant::growth(&iterate.weights, &trial, dimensions);
+                project(&mut trial, signs, &curvature.means, dimensions)?;
+                self.slope = problem.penalty.l1 * growth(&iterate.weights, &trial, dimensions);
             }
             // Along the step as it is once rounded, which may be none at all.
             self.slope += dimensions.sum(trial.len(), work, &|places, step| {
@@ -175,4 +180,157 @@ impl Lbfgs {
         }
         Ok(false)
     }
+}
+
+/// Trials after which any decrease will do.
+const CHOOSY_TRIALS: u32 = 8;
+
+/// The objective at one step: how far it has risen from the start, and its slope.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Probe {
+    step: f64,
+    rise: f64,
+    slope: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LineSearch {
+    /// That of the next trial.
+    pub step: f64,
+    pub trials: u32,
+    /// Steps known to be too short and too long.
+    short: Option<Probe>,
+    long: Option<Probe>,
+}
+
+/// What a sweep found. Slopes are along the whole move, at its two ends.
+#[derive(Clone, Copy)]
+pub struct LineTrial {
+    pub objective: f64,
+    pub rise: f64,
+    pub slopes: [f64; 2],
+}
+
+impl LineTrial {
+    /// Where rounding could hide the rise, the slopes still tell it.
+    pub fn trusted_rise(self) -> f64 {
+        let by_slopes = 0.5 * (self.slopes[0] + self.slopes[1]);
+        let noise = ROUNDING * self.objective.abs();
+        if self.rise.abs() <= noise && by_slopes.abs() <= 2.0 * noise {
+            by_slopes
+        } else {
+            self.rise
+        }
+    }
+
+    /// Whether the objective is nearly a parabola along the move.
+    pub fn is_parabolic(self) -> bool {
+        let [start, end] = self.slopes;
+        (0.35..0.65).contains(&((self.trusted_rise() - start) / (end - start)))
+    }
+}
+
+impl Default for LineSearch {
+    fn default() -> Self {
+        Self { step: 1.0, trials: 0, short: None, long: None }
+    }
+}
+
+impl LineSearch {
+    /// Says whether to take the trial. If not, `step` is the next to try. A `choosy` search that has
+    /// overshot closes in on the corner that it hit, or the next direction would hit it again.
+    pub fn accepts(&mut self, trial: LineTrial, choosy: bool) -> bool {
+        let [start, end] = trial.slopes;
+        let rise = trial.trusted_rise();
+        let probe = Probe { step: self.step, rise, slope: end / self.step };
+        self.trials += 1;
+        if rise <= SUFFICIENT_DECREASE * start && end.is_finite() {
+            if !choosy || self.long.is_none() || end > 0.9 * start || self.trials >= CHOOSY_TRIALS {
+                return true;
+            }
+            self.short = Some(probe);
+        } else {
+            self.long = Some(probe);
+        }
+        let origin = Probe { slope: start / self.step, ..Probe::default() };
+        self.step = between(self.short.unwrap_or(origin), self.long.unwrap_or(probe));
+        false
+    }
+}
+
+fn between(short: Probe, long: Probe) -> f64 {
+    let width = long.step - short.step;
+    let turn = long.slope - short.slope;
+    // Where the two tangents meet: halfway for a parabola, and at the corner of a bent line.
+    let meeting = (long.slope * width - (long.rise - short.rise)) / (turn * width);
+    let share = match meeting {
+        0.35..0.65 => -short.slope / turn,
+        // An exponential wall, whose foot could be anywhere.
+        0.9.. if short.step == 0.0 => 0.3,
+        _ if meeting.is_finite() && turn > 0.0 => meeting,
+        _ => 0.01,
+    };
+    short.step + width * share.clamp(1e-5, 0.9)
+}
+
+// L1, after Andrew and Gao (2007): within one orthant the penalty is smooth, so each step chooses
+// an orthant and stays in it.
+
+/// The sign that each weight may have, or 0 if it stays at zero; and the objective's gradient there.
+/// A bias is always free.
+pub fn choose(
+    weights: &[f32],
+    gradient: &[f32],
+    means: &[f32],
+    problem: &Problem,
+    work: &Work,
+) -> Result<(Vec<f32>, Vec<f32>)> {
+    let dimensions = problem.dimensions;
+    let l1 = problem.penalty.l1 as f32;
+    let lanes = dimensions.lanes();
+    let biases = dimensions.biases();
+    let mut signs = memory::filled(1.0, dimensions.length())?;
+    let mut within = memory::copied(gradient)?;
+    dimensions.fill(&mut signs[..biases], work, &|places, signs| {
+        for (j, signs) in (places.start / lanes..).zip(signs.chunks_exact_mut(lanes)) {
+            for ((at, sign), bias) in (j * lanes..).zip(signs).zip(&gradient[biases..]) {
+                let centred = gradient[at] - means[j] * bias;
+                let leaving = if centred.abs() > l1 { -centred.signum() } else { 0.0 };
+                *sign = if weights[at] == 0.0 { leaving } else { weights[at].signum() };
+            }
+        }
+    });
+    dimensions.fill(&mut within[..biases], work, &|places, within| {
+        within
+            .iter_mut()
+            .zip(&signs[places])
+            .for_each(|(g, sign)| *g = *g * sign.abs() + l1 * sign);
+    });
+    Ok((signs, within))
+}
+
+/// Sets to zero the weights that have left the orthant. The bias makes up for their mean effect.
+pub fn project(
+    trial: &mut [f32],
+    signs: &[f32],
+    means: &[f32],
+    dimensions: Dimensions,
+) -> Result<()> {
+    let (weights, biases) = trial.split_at_mut(dimensions.biases());
+    let removed =
+        memory::collected(weights.iter_mut().zip(signs).map(|(weight, sign)| {
+            if *weight * sign > 0.0 { 0.0 } else { std::mem::take(weight) }
+        }))?;
+    let shifts = weighted_sums(&removed, means, dimensions.lanes());
+    biases.iter_mut().zip(shifts).for_each(|(bias, shift)| *bias += shift as f32);
+    Ok(())
+}
+
+/// How much larger ‖w‖₁ is at `to` than at `from`.
+pub fn growth(from: &[f32], to: &[f32], dimensions: Dimensions) -> f64 {
+    from[..dimensions.biases()]
+        .iter()
+        .zip(to)
+        .map(|(from, to)| f64::from(to.abs() - from.abs()))
+        .sum()
 }

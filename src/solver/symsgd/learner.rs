@@ -1,15 +1,15 @@
 //! Takes weights through rows: in segments between applications of the penalty, and within those in
 //! parallel rounds or sequential stretches.
 
-use super::descent::{Chunk, Damping, Descent, Ramp, Table, Tally};
+use super::descent::{Chunk, Damping, Descent, Ramp, Tally, WeightTable};
 use super::order;
-use super::parallel::{Basis, Coordinates, Round, Rounds};
+use super::parallel::{CombinerBasis, Coordinates, Round, Rounds};
 use super::penalty::Penalties;
 use super::schedule::Rates;
 use super::space::Space;
 use crate::constants::{CURVATURE_ROWS, SEGMENT_DECAY, STRETCH_WORK};
 use crate::error::{Error, Result};
-use crate::model::{Combiner, Counts, Settings};
+use crate::model::{Combiner, RowCounts, Settings};
 use crate::objective::{Criterion, Examples, Penalty};
 use crate::random::Random;
 use crate::work::Work;
@@ -31,12 +31,12 @@ pub struct Learner {
     /// Whether L2 is applied at every row.
     is_textbook: bool,
     pub space: Space,
-    pub table: Table,
+    pub table: WeightTable,
     pub penalties: Penalties,
     rounds: Option<Rounds>,
     /// The recent mean of the curvature's bound × damping, weighted by ‖x̃‖².
     pub curvature: f64,
-    pub counts: Counts,
+    pub counts: RowCounts,
     pub rows_by_worker: Vec<u64>,
     /// For progress: the rows that will have been learned at the end, or 0 if that is not known.
     pub planned_rows: u64,
@@ -48,7 +48,7 @@ impl Learner {
         criterion: Criterion,
         penalty: &Penalty,
         space: Space,
-        table: Table,
+        table: WeightTable,
         threads: usize,
     ) -> Result<Self> {
         Ok(Self {
@@ -61,7 +61,7 @@ impl Learner {
             space,
             rounds: None,
             curvature: 2.0 * criterion.typical_curvature(),
-            counts: Counts::default(),
+            counts: RowCounts::default(),
             rows_by_worker: Vec::new(),
             planned_rows: 0,
         })
@@ -69,7 +69,8 @@ impl Learner {
 
     /// Frees the threads' copies of the weights, and prepares no more rounds.
     pub fn retire(&mut self) {
-        (self.threads, self.rounds) = (1, None);
+        self.threads = 1;
+        self.rounds = None;
     }
 
     /// The rows are embedded in the space already. The first rows prepared decide the basis.
@@ -82,7 +83,8 @@ impl Learner {
         let rows = chunk.ordinary_rows(&self.space)?;
         let Settings { combiner, seed, asynchronous, loss, .. } = self.settings;
         if self.threads > 1 && self.rounds.is_none() && !rows.is_empty() {
-            let basis = Basis::find(combiner, &chunk, &rows, &self.space, seed, work).await?;
+            let basis =
+                CombinerBasis::find(combiner, &chunk, &rows, &self.space, seed, work).await?;
             self.rounds = Some(Rounds::new(basis, combiner, asynchronous, &self.table)?);
         }
         let coordinates = match &self.rounds {
@@ -101,12 +103,15 @@ impl Learner {
         rates: Rates,
         work: &Work,
     ) -> Result<f64> {
-        let (textbook, mut random) = (self.is_textbook, Random::stream(self.settings.seed, stream));
+        let textbook = self.is_textbook;
+        let mut random = Random::stream(self.settings.seed, stream);
         let rows = match self.settings.shuffle {
             true => order::shuffled(&prepared.rows, prepared.run_length, &mut random)?,
             false => memory::copied(&prepared.rows)?,
         };
-        let (mut done, mut ended, mut loss) = (0, 0.0, 0.0);
+        let mut done = 0;
+        let mut ended = 0.0;
+        let mut loss = 0.0;
         while done < rows.len() {
             let start = rates.at(done);
             if textbook && start * self.penalties.l2 >= 1.0 {
@@ -122,7 +127,8 @@ impl Learner {
             loss += self
                 .learn_segment(prepared, &rows[done..done + length], ramp, textbook, work)
                 .await?;
-            (done, ended) = (done + length, next);
+            done += length;
+            ended = next;
         }
         self.penalties.apply(&mut self.table, &self.space, ended, 0.0, !textbook, work);
         let finite = simd::all_finite(self.table.cells());
@@ -251,9 +257,11 @@ impl Learner {
         textbook: bool,
         work: &Work,
     ) -> Result<f64> {
-        let (mut done, mut loss) = (0, 0.0);
+        let mut done = 0;
+        let mut loss = 0.0;
         while done < rows.len() {
-            let (left, ramp) = (&rows[done..], ramp.after(done));
+            let left = &rows[done..];
+            let ramp = ramp.after(done);
             let round = self.next_round(prepared, left, ramp);
             let mut stretch = (STRETCH_WORK / self.row_work(prepared)) as usize + 1;
             if self.rounds.is_some() {
@@ -287,7 +295,8 @@ impl Learner {
                 }
             };
             self.note(tally, now.len())?;
-            (done, loss) = (done + now.len(), loss + tally.loss);
+            done += now.len();
+            loss += tally.loss;
             work.report(self.counts.rows, self.planned_rows);
             work.pause().await?;
         }

@@ -16,7 +16,8 @@ pub fn run_length(chunk: &Chunk, is_regression: bool) -> usize {
         if is_regression { gap * gap } else { f64::from(gap != 0.0) }
     };
     let mut random = Random::new(0);
-    let (mut neighbours, mut strangers) = (0.0, 0.0);
+    let mut neighbours = 0.0;
+    let mut strangers = 0.0;
     for row in (1..rows).step_by(rows / 8192 + 1) {
         neighbours += unlike(row, row - 1);
         strangers += unlike(row, random.below(rows));

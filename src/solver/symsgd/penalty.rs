@@ -9,7 +9,7 @@
 
 use wide::f32x4;
 
-use super::descent::Table;
+use super::descent::WeightTable;
 use super::space::Space;
 use crate::error::Result;
 use crate::memory;
@@ -39,23 +39,24 @@ pub struct Penalties {
     l1: f64,
     /// pⱼ times the feature's factor in the penalty, padded to whole vectors.
     decays: Vec<f32>,
-    most_decay: f64,
+    max_decay: f64,
     pub account: L1Account,
 }
 
 impl Penalties {
     pub fn new(penalty: &Penalty, space: &Space, outputs: usize) -> Result<Self> {
-        let (l2, l1) = (penalty.l2, penalty.l1);
+        let l2 = penalty.l2;
+        let l1 = penalty.l1;
         let mut decays = memory::copied(&space.steps)?;
         decays
             .iter_mut()
             .zip(&*penalty.roots)
             .for_each(|(decay, root)| *decay = *decay * root * root);
         memory::widen(&mut decays, 0.0, 0, space.features().next_multiple_of(4))?;
-        let most_decay = decays.iter().fold(0.0, |most, &decay| larger(decay, most)).into();
+        let max_decay = decays.iter().fold(0.0, |most, &decay| larger(decay, most)).into();
         let weights = if l1 > 0.0 { space.features().saturating_mul(outputs) } else { 0 };
         let account = L1Account { due: 0.0, paid: memory::zeroed(weights)? };
-        Ok(Self { l2, l1, decays, most_decay, account })
+        Ok(Self { l2, l1, decays, max_decay, account })
     }
 
     pub fn has_l1(&self) -> bool {
@@ -64,14 +65,14 @@ impl Penalties {
 
     /// The decay of the fastest weight per row and unit of rate.
     pub fn fastest_decay(&self) -> f64 {
-        self.l2 * self.most_decay
+        self.l2 * self.max_decay
     }
 
     /// Ends a segment whose rates summed to `ended`, and begins one whose rates will sum to `next`.
     /// Without `with_l2`, the rows have applied that themselves.
     pub fn apply(
         &mut self,
-        table: &mut Table,
+        table: &mut WeightTable,
         space: &Space,
         ended: f64,
         next: f64,
@@ -89,8 +90,11 @@ impl Penalties {
         } else {
             0.0
         };
-        let (ended, next, due) = ((ended * l2) as f32, (next * l2) as f32, self.account.due as f32);
-        let (stride, outputs) = (table.stride(), table.outputs());
+        let ended = (ended * l2) as f32;
+        let next = (next * l2) as f32;
+        let due = self.account.due as f32;
+        let stride = table.stride();
+        let outputs = table.outputs();
         let before = table.dot(&space.centred);
         let mut accounts = self.account.paid.chunks_mut(SLICE * outputs);
         let mut slices: Vec<_> = table
@@ -127,7 +131,8 @@ impl Penalties {
 fn decay(cells: &mut [f32], stride: usize, decays: &[f32], ended: f32, next: f32) {
     let first_half = |a: f32x4| (f32x4::ONE - a * f32x4::HALF).fast_max(f32x4::ZERO);
     for (cells, &decays) in cells.chunks_mut(4 * stride).zip(decays.as_chunks::<4>().0) {
-        let (ended, next) = (f32x4::from(decays) * splat(ended), f32x4::from(decays) * splat(next));
+        let ended = f32x4::from(decays) * splat(ended);
+        let next = f32x4::from(decays) * splat(next);
         let factors = first_half(next) / (ended + first_half(ended));
         let [a, b, c, d] = factors.to_array();
         match (stride, cells.len()) {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::descent::Ramp;
 use super::space::Space;
 use crate::constants::{
-    CURVATURE_SPREAD, INVERSE_TIME_DECAY, INVERSE_TIME_END, INVERSE_TIME_PEAK, MOST_L1_STEP,
+    CURVATURE_SPREAD, INVERSE_TIME_DECAY, INVERSE_TIME_END, INVERSE_TIME_PEAK, MAX_L1_STEP,
     SHORT_RUN,
 };
 use crate::model::Settings;
@@ -40,7 +40,7 @@ impl Rates {
 
 /// What the automatic rate is worked out from.
 #[derive(Clone, Copy)]
-pub struct Pace<'a> {
+pub struct AutoRate<'a> {
     pub settings: &'a Settings,
     pub space: &'a Space,
     /// The loss's, in a typical row.
@@ -49,7 +49,7 @@ pub struct Pace<'a> {
     pub rows: f64,
 }
 
-impl Pace<'_> {
+impl AutoRate<'_> {
     /// The first rate of that many passes.
     ///
     /// It should let the slowest weights that matter settle within a few passes, and be no higher,
@@ -58,7 +58,7 @@ impl Pace<'_> {
     pub fn rate(self, passes: u32) -> f64 {
         let shortness = f64::from(SHORT_RUN) / f64::from(passes.clamp(1, SHORT_RUN));
         let decay = self.space.typical_decay / libm::pow(shortness, 0.75) + self.decay_by_loss();
-        (1.0 / (self.rows * decay)).min(self.most_rate())
+        (1.0 / (self.rows * decay)).min(self.max_rate())
     }
 
     fn decay_by_loss(self) -> f64 {
@@ -66,11 +66,11 @@ impl Pace<'_> {
     }
 
     /// Undamped steps must stay well short of overshooting, and with few rows the last must be small.
-    fn most_rate(self) -> f64 {
+    fn max_rate(self) -> f64 {
         let most = match self.settings {
             Settings { conditioning: false, .. } => 0.25,
             Settings { l1: 0.0, .. } => (self.rows / 8.0).min(100.0),
-            _ => (self.rows / 8.0).min(MOST_L1_STEP),
+            _ => (self.rows / 8.0).min(MAX_L1_STEP),
         };
         most / (self.curvature * self.space.mean_norm)
     }
@@ -79,9 +79,10 @@ impl Pace<'_> {
     /// sum in which every row counts alike, and a rate of 1/(decay·t) gives that in any pass. A line
     /// takes a few passes to catch up.
     pub fn schedule(self, passes: u32) -> Schedule {
-        let (by_loss, by_penalty) = (self.decay_by_loss(), self.space.typical_decay);
+        let by_loss = self.decay_by_loss();
+        let by_penalty = self.space.typical_decay;
         let peak = INVERSE_TIME_PEAK / (self.rows * (by_penalty + by_loss));
-        if passes < SHORT_RUN && by_penalty > 9.0 * by_loss && peak < self.most_rate() {
+        if passes < SHORT_RUN && by_penalty > 9.0 * by_loss && peak < self.max_rate() {
             let decay = INVERSE_TIME_DECAY * peak * by_penalty * self.rows;
             return Schedule { decay, ..Schedule::line(peak, passes) };
         }

@@ -4,9 +4,9 @@
 //! is pⱼ·(xⱼ − μⱼ). So rows are never rescaled: weights stay in the user's units, and a [`Space`]
 //! holds p, μ and β².
 
-use crate::constants::{MOST_IMPLICIT_OFFSET, OUTLYING_NORM, PENALTY_ROWS};
+use crate::constants::{MAX_IMPLICIT_OFFSET, OUTLYING_NORM, PENALTY_ROWS};
 use crate::error::Result;
-use crate::features::statistics::{Shape, Statistics};
+use crate::features::statistics::{FeatureSpread, Statistics};
 use crate::memory;
 use crate::objective::Penalty;
 use crate::simd::larger;
@@ -34,7 +34,7 @@ pub struct Space {
     /// Means too large for `centred`, which `embed` takes out of a copy of the rows.
     pub shifted: Vec<(u32, f32)>,
     /// Rows with a larger ‖x̃‖² hold outliers, if any do.
-    pub most_norm: Option<f32>,
+    pub max_norm: Option<f32>,
     /// The mean of ‖x̃‖².
     pub mean_norm: f64,
     /// The mean over entries of pⱼ times L2's curvature: how fast a typical weight decays.
@@ -54,13 +54,17 @@ impl Space {
     ) -> Result<Self> {
         let conditioning = kind != Conditioning::None;
         let rows = statistics.rows;
-        let unseen = if complete { Shape::default() } else { Shape::of_unseen(statistics) };
+        let unseen =
+            if complete { FeatureSpread::default() } else { FeatureSpread::of_unseen(statistics) };
         let mut space = Self::default();
         let mut steps = memory::zeroed::<f64>(statistics.columns.len())?;
-        let (mut entries, mut total, mut largest, mut squares, mut decay) =
-            (0.0, 0.0, 0.0, 0.0, 0.0);
+        let mut entries = 0.0;
+        let mut total = 0.0;
+        let mut largest = 0.0;
+        let mut squares = 0.0;
+        let mut decay = 0.0;
         for (j, (step, &column)) in steps.iter_mut().zip(&statistics.columns).enumerate() {
-            let seen = Shape::of(column, rows, complete);
+            let seen = FeatureSpread::of(column, rows, complete);
             let shape = if seen.count == 0.0 { unseen } else { seen };
             let own = penalty.curvature(j);
             *step = match kind {
@@ -71,12 +75,15 @@ impl Space {
             };
             let mass = if conditioning { seen.count * seen.square } else { column.squares };
             let share = *step * mass * (1.0 / rows);
-            let (shares, count) = (statistics.copies(j) * share, statistics.copies(j) * seen.count);
-            (total, largest, squares) =
-                (total + shares, larger(share, largest), squares + shares * share);
-            (entries, decay) = (entries + count, decay + count * *step * own);
+            let shares = statistics.copies(j) * share;
+            let count = statistics.copies(j) * seen.count;
+            total += shares;
+            largest = larger(share, largest);
+            squares += shares * share;
+            entries += count;
+            decay += count * *step * own;
             if conditioning && shape.mean != 0.0 {
-                let far = shape.mean * shape.mean > MOST_IMPLICIT_OFFSET * shape.square;
+                let far = shape.mean * shape.mean > MAX_IMPLICIT_OFFSET * shape.square;
                 if far { &mut space.shifted } else { &mut space.centred }
                     .push((j as u32, shape.mean as f32));
             }
@@ -95,8 +102,8 @@ impl Space {
         space.mean_norm = norm * unit;
         space.typical_decay = decay * unit;
         space.dimension = norm * norm / (squares + bias_step * bias_step);
-        let has_outliers = conditioning && !statistics.wild.is_empty();
-        space.most_norm = has_outliers.then_some((OUTLYING_NORM * space.mean_norm) as f32);
+        let has_outliers = conditioning && !statistics.outliers.is_empty();
+        space.max_norm = has_outliers.then_some((OUTLYING_NORM * space.mean_norm) as f32);
         Ok(space)
     }
 
@@ -155,8 +162,8 @@ impl Space {
 /// rows. One over its whole curvature would be Newton's step and 1 would be plain SGD; their
 /// geometric mean speeds up rare features without letting them fit noise. Where one occurrence
 /// outweighs the penalty, p only undoes the feature's units.
-#[inline(always)]
-fn step_for(shape: Shape, penalty: f64) -> f64 {
+#[inline]
+fn step_for(shape: FeatureSpread, penalty: f64) -> f64 {
     if shape.square == 0.0 {
         // Nothing pulls on this weight, but a warm start's must still decay.
         return if penalty > 0.0 && shape.count == 0.0 {

@@ -9,7 +9,7 @@ from ._node import Block
 # Small enough that a sample of blocks comes from all over the rows.
 BLOCK_BYTES = 1 << 15
 # A quote that is still open after this much is taken to be plain text.
-MOST_QUOTED_BYTES = 1 << 20
+MAX_QUOTED_BYTES = 1 << 20
 QUOTE = ord('"')
 
 
@@ -33,18 +33,18 @@ def blocks_of(rows: Iterable[bytes], may_quote: bool) -> Iterator[Block]:
         size += len(line) + 1
         if may_quote and QUOTE in line:
             quotes += line.count(QUOTE)
-        if size >= BLOCK_BYTES and (quotes % 2 == 0 or size >= MOST_QUOTED_BYTES):
+        if size >= BLOCK_BYTES and (quotes % 2 == 0 or size >= MAX_QUOTED_BYTES):
             yield _block(place, first, lines)
             first, size, quotes, lines = first + len(lines), 0, 0, []
     if lines:
         yield _block(place, first, lines)
 
 
-def chunks_of(blocks: Iterable[Block], most_bytes: int) -> Iterator[list[Block]]:
+def chunks_of(blocks: Iterable[Block], max_bytes: int) -> Iterator[list[Block]]:
     chunk: list[Block] = []
     size = 0
     for block in blocks:
-        if chunk and size + len(block.text) > most_bytes:
+        if chunk and size + len(block.text) > max_bytes:
             yield chunk
             chunk, size = [], 0
         chunk.append(block)

@@ -21,8 +21,8 @@ from ._progress import Progress, Stage
 from ._stages import Packed
 
 MEMORY_BUDGET = 1 << 28
-LEAST_MEMORY_BUDGET = 1 << 20
-MOST_MEMORY_BUDGET = 1 << 31
+MIN_MEMORY_BUDGET = 1 << 20
+MAX_MEMORY_BUDGET = 1 << 31
 # The parts of the budget that the text of a chunk and of the sample may take. Rows and their
 # features take two to four times their text.
 CHUNK_SHARE, SAMPLE_SHARE = 8, 4
@@ -128,9 +128,9 @@ def train(
     """`options` have the names that they have in JavaScript."""
     budget = options.get("memoryBudget", MEMORY_BUDGET)
     if not (
-        isinstance(budget, (int, float)) and LEAST_MEMORY_BUDGET <= budget <= MOST_MEMORY_BUDGET
+        isinstance(budget, (int, float)) and MIN_MEMORY_BUDGET <= budget <= MAX_MEMORY_BUDGET
     ):
-        limits = f"from {LEAST_MEMORY_BUDGET} to {MOST_MEMORY_BUDGET}"
+        limits = f"from {MIN_MEMORY_BUDGET} to {MAX_MEMORY_BUDGET}"
         raise SymSgdError("INVALID_OPTION", f"memoryBudget must be {limits} bytes on Spark")
     setup = Setup({"options": options, "cores": task_cores(spark.sparkContext)}, models)
     progress = Progress(spark.sparkContext, on_stage)

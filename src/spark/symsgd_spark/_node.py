@@ -23,7 +23,7 @@ Json = dict[str, Any]
 
 DIST = Path(__file__).resolve().parents[2]
 PROGRAM_FILES = ("symsgd-spark.cjs", "symsgd.wasm")
-LEAST_NODE = 20
+MIN_NODE = 20
 PIPE_BYTES = 1 << 20
 # As many as Spark gives a task.
 ATTEMPTS = 4
@@ -62,7 +62,7 @@ def _find_node() -> str:
         raise Fault(
             "UNSUPPORTED",
             f"{socket.gethostname()} has no {named or 'node on its PATH'}: install Node "
-            f"{LEAST_NODE} or later on the driver and on every executor, or give its path in "
+            f"{MIN_NODE} or later on the driver and on every executor, or give its path in "
             "SYMSGD_NODE (spark.executorEnv.SYMSGD_NODE for the executors)",
         )
     return path
@@ -144,8 +144,8 @@ class Node:
         host = socket.gethostname()
         asked = subprocess.run([self._program, "--version"], capture_output=True, text=True)
         major = asked.stdout.lstrip("v").partition(".")[0]
-        if not major.isdigit() or int(major) < LEAST_NODE:
-            message = f"{self._program} on {host} is not Node {LEAST_NODE} or later: install that"
+        if not major.isdigit() or int(major) < MIN_NODE:
+            message = f"{self._program} on {host} is not Node {MIN_NODE} or later: install that"
             return Fault("UNSUPPORTED", message)
         message = f"Node ended early on {host}: if it ran out of memory, lower memoryBudget"
         return NodeEnded("ENGINE_FAILED", message)

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use crate::error::Result;
 use crate::memory;
-use crate::tensor::block::Block;
+use crate::tensor::block::Storage;
 use crate::tensor::compressed::slicing;
 use crate::tensor::values::on_block;
 use crate::tensor::{Compressed, Dense, Values};
@@ -32,13 +32,14 @@ impl Compressed {
         values: &[T],
         next: &mut [u32],
         indices: &mut [u32],
-    ) -> Result<Block<T>> {
+    ) -> Result<Storage<T>> {
         let mut moved = memory::zeroed(indices.len())?;
         for (slice, span) in self.spans().enumerate() {
             for (&index, &value) in self.indices[span.clone()].iter().zip(&values[span]) {
                 let place = next[index as usize];
                 next[index as usize] = place + 1;
-                (indices[place as usize], moved[place as usize]) = (slice as u32, value);
+                indices[place as usize] = slice as u32;
+                moved[place as usize] = value;
             }
         }
         Ok(Arc::new(moved).into())
@@ -84,14 +85,16 @@ fn non_zeros<T: Pod + PartialEq + Send + Sync>(
     size: usize,
     ends: &mut [u32],
     indices: &mut Vec<u32>,
-) -> Result<Block<T>> {
+) -> Result<Storage<T>> {
     let count = elements.iter().filter(|&&value| value != T::zeroed()).count();
-    let (mut values, mut kept) = (memory::zeroed(count + 1)?, 0);
+    let mut values = memory::zeroed(count + 1)?;
+    let mut kept = 0;
     *indices = memory::zeroed(count + 1)?;
     for (slice, end) in elements.chunks(size.max(1)).zip(ends) {
         for (index, &value) in slice.iter().enumerate() {
             // A zero is overwritten by the next element, which takes no branch.
-            (indices[kept], values[kept]) = (index as u32, value);
+            indices[kept] = index as u32;
+            values[kept] = value;
             kept = count.min(kept + usize::from(value != T::zeroed()));
         }
         *end = kept as u32;

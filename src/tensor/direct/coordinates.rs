@@ -14,7 +14,8 @@ fn widened(value: impl Into<f64>) -> f64 {
 /// One axis's run of `coordinates`, unless one is not a whole number below `length`.
 fn positions(coordinates: &Values, axis: usize, length: usize) -> Result<Option<Vec<u32>>> {
     let count = coordinates.count() / 2;
-    let (mut positions, mut are_sound) = (memory::zeroed::<u32>(count)?, true);
+    let mut positions = memory::zeroed::<u32>(count)?;
+    let mut are_sound = true;
     on_block!(coordinates, |all| {
         for (position, &given) in positions.iter_mut().zip(&all[axis * count..]) {
             // Adding 2⁵² leaves a whole number in the low bits, without the branches of `as`.
@@ -35,7 +36,8 @@ impl Compressed {
         given: &[T],
         work: &Work,
     ) -> Result<Option<Self>> {
-        let (along, across) = (usize::from(reversed), usize::from(!reversed));
+        let along = usize::from(reversed);
+        let across = usize::from(!reversed);
         let (Some(slices), Some(places)) = (
             positions(coordinates, along, shape[along])?,
             positions(coordinates, across, shape[across])?,
@@ -46,14 +48,15 @@ impl Compressed {
         let ends = &mut counts[1..];
         slices.iter().for_each(|&slice| ends[slice as usize] += 1);
         ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        let (mut indices, mut values) =
-            (memory::zeroed(given.len())?, memory::zeroed(given.len())?);
+        let mut indices = memory::zeroed(given.len())?;
+        let mut values = memory::zeroed(given.len())?;
         for start in (0..given.len()).step_by(STEPS_A_PAUSE) {
             let entries = slices[start..].iter().zip(&places[start..]).zip(&given[start..]);
             for ((&slice, &index), &value) in entries.take(STEPS_A_PAUSE) {
                 let next = ends[slice as usize];
                 ends[slice as usize] = next + 1;
-                (indices[next as usize], values[next as usize]) = (index, value);
+                indices[next as usize] = index;
+                values[next as usize] = value;
             }
             work.pause().await?;
         }
@@ -76,12 +79,14 @@ impl Compressed {
 /// Sums the entries of one index in the order given, and leaves zeros in the places that frees.
 fn sort_slice<T: Real>(indices: &mut [u32], values: &mut [T]) -> Result<()> {
     let keyed = indices.iter().enumerate().map(|(at, &index)| u64::from(index) << 32 | at as u64);
-    let (mut keys, given) = (memory::collected(keyed)?, memory::copied(values)?);
+    let mut keys = memory::collected(keyed)?;
+    let given = memory::copied(values)?;
     keys.sort_unstable();
     values.fill(T::zeroed());
     for (at, same) in keys.chunk_by(|a, b| a >> 32 == b >> 32).enumerate() {
         let sum = same.iter().map(|&key| given[key as u32 as usize].into()).sum();
-        (indices[at], values[at]) = ((same[0] >> 32) as u32, T::rounded(sum));
+        indices[at] = (same[0] >> 32) as u32;
+        values[at] = T::rounded(sum);
     }
     Ok(())
 }

@@ -9,14 +9,14 @@ use crate::tensor::{Compressed, Dense, Tensor};
 
 /// `join(… join(join(start, term(x₀)), term(x₁)) …)`, in any grouping. The functions take two
 /// numbers at once, since only vectors can choose between floats without a branch.
-pub struct Fold<Term, Join> {
+pub struct Reducer<Term, Join> {
     pub start: f64,
     pub term: Term,
     pub join: Join,
 }
 
-impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Fold<Term, Join> {
-    #[inline(always)]
+impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Join> {
+    #[inline]
     pub fn step(&self, so_far: f64, value: f64) -> f64 {
         (self.join)(pair(so_far), (self.term)(pair(value))).to_array()[0]
     }
@@ -82,7 +82,8 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Fold<Term, Join>
     /// In four lanes, so that no step waits for the one before.
     fn run<T: Real>(&self, values: &[T]) -> f64 {
         let (fours, rest) = values.as_chunks::<4>();
-        let (mut left, mut right) = (pair(self.start), pair(self.start));
+        let mut left = pair(self.start);
+        let mut right = pair(self.start);
         for &[a, b, c, d] in fours {
             left = (self.join)(left, (self.term)(f64x2::new([a.into(), b.into()])));
             right = (self.join)(right, (self.term)(f64x2::new([c.into(), d.into()])));

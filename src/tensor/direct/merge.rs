@@ -23,12 +23,13 @@ impl Compressed {
 
     /// Both must have been checked.
     pub(in crate::tensor) fn plus<T: Real>(&self, other: &Self) -> Result<Self> {
-        let (most, longest) =
-            (self.count()? + other.count()?, self.longest_slice() + other.longest_slice());
+        let most = self.count()? + other.count()?;
+        let longest = self.longest_slice() + other.longest_slice();
         let mut counts = memory::zeroed(self.counts.len())?;
-        let (mut indices, mut values) =
-            (memory::with_capacity(most)?, memory::with_capacity(most)?);
-        let (mut places, mut sums) = (memory::zeroed(longest)?, memory::zeroed::<T>(longest)?);
+        let mut indices = memory::with_capacity(most)?;
+        let mut values = memory::with_capacity(most)?;
+        let mut places = memory::zeroed(longest)?;
+        let mut sums = memory::zeroed::<T>(longest)?;
         for ((a, b), end) in self.entries::<T>().zip(other.entries()).zip(&mut counts[1..]) {
             if same(a.0, b.0) {
                 indices.extend_from_slice(a.0);
@@ -64,13 +65,20 @@ impl Compressed {
 
 /// Writes the sum of two slices, and gives its length.
 fn merge<T: Real>(a: Slice<T>, b: Slice<T>, indices: &mut [u32], sums: &mut [T]) -> usize {
-    let (xs, ys, sums) = (&a.1[..a.0.len()], &b.1[..b.0.len()], &mut sums[..indices.len()]);
-    let (mut i, mut j, mut count) = (0, 0, 0);
+    let xs = &a.1[..a.0.len()];
+    let ys = &b.1[..b.0.len()];
+    let sums = &mut sums[..indices.len()];
+    let mut i = 0;
+    let mut j = 0;
+    let mut count = 0;
     while i < xs.len() && j < ys.len() {
-        let (from_a, from_b) = (a.0[i] <= b.0[j], b.0[j] <= a.0[i]);
+        let from_a = a.0[i] <= b.0[j];
+        let from_b = b.0[j] <= a.0[i];
         indices[count] = a.0[i].min(b.0[j]);
         sums[count] = xs[i].masked(from_a) + ys[j].masked(from_b);
-        (i, j, count) = (i + usize::from(from_a), j + usize::from(from_b), count + 1);
+        i += usize::from(from_a);
+        j += usize::from(from_b);
+        count += 1;
     }
     let rest = if i < xs.len() { (&a.0[i..], &xs[i..]) } else { (&b.0[j..], &ys[j..]) };
     let end = count + rest.0.len();
@@ -81,12 +89,16 @@ fn merge<T: Real>(a: Slice<T>, b: Slice<T>, indices: &mut [u32], sums: &mut [T])
 
 /// The slice's value at each of the rising `indices`.
 fn look_up<'a, T: Real>(indices: &[u32], slice: Slice<T>, found: &'a mut [T]) -> &'a [T] {
-    let (found, values) = (&mut found[..indices.len()], &slice.1[..slice.0.len()]);
-    let (mut i, mut j) = (0, 0);
+    let found = &mut found[..indices.len()];
+    let values = &slice.1[..slice.0.len()];
+    let mut i = 0;
+    let mut j = 0;
     while i < found.len() && j < values.len() {
-        let (wanted, stored) = (indices[i], slice.0[j]);
+        let wanted = indices[i];
+        let stored = slice.0[j];
         found[i] = values[j].masked(wanted == stored);
-        (i, j) = (i + usize::from(wanted <= stored), j + usize::from(stored <= wanted));
+        i += usize::from(wanted <= stored);
+        j += usize::from(stored <= wanted);
     }
     found[i..].fill(T::zeroed());
     found

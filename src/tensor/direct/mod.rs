@@ -8,4 +8,4 @@ mod merge;
 mod rearrange;
 mod update;
 
-pub(super) use fold::Fold;
+pub(super) use fold::Reducer;

@@ -10,7 +10,7 @@ use crate::tensor::{Compressed, Dense, Shape, Values};
 use crate::{memory, simd};
 
 /// Entries that are copied together, with `shift` added to their indices.
-struct Run<'a> {
+struct EntryRun<'a> {
     source: &'a Compressed,
     span: Range<usize>,
     shift: u32,
@@ -21,7 +21,7 @@ struct Assembly<'a> {
     shape: Shape,
     /// Gives the order and the element type, which every source shares.
     like: &'a Compressed,
-    runs: Vec<Run<'a>>,
+    runs: Vec<EntryRun<'a>>,
     counts: Vec<u32>,
     entries: usize,
 }
@@ -44,7 +44,7 @@ impl<'a> Assembly<'a> {
             {
                 last.span.end = span.end;
             }
-            _ => memory::push(&mut self.runs, Run { source, span, shift })?,
+            _ => memory::push(&mut self.runs, EntryRun { source, span, shift })?,
         }
         Ok(())
     }
@@ -55,7 +55,7 @@ impl<'a> Assembly<'a> {
 
     fn finish(self) -> Result<Compressed> {
         let mut indices = memory::with_capacity::<u32>(self.entries)?;
-        for Run { source, span, shift } in &self.runs {
+        for EntryRun { source, span, shift } in &self.runs {
             let start = indices.len();
             simd::append(&mut indices, &source.indices[span.clone()]);
             if *shift != 0 {
@@ -104,7 +104,8 @@ impl Compressed {
         copy.indices.writable()?.iter_mut().for_each(|index| *index = places[*index as usize]);
         copy.shape = self.shape.with_length(across, wanted.len())?;
         on_block!(&mut copy.values, |values| {
-            let (counts, indices) = (copy.counts.writable()?, copy.indices.writable()?);
+            let counts = copy.counts.writable()?;
+            let indices = copy.indices.writable()?;
             Self::retain(counts, indices, values.writable()?, |index, _| index != DROPPED)
         });
         copy.drop_zeros()?;
@@ -121,7 +122,8 @@ impl Compressed {
     ) -> Result<Self> {
         let mut assembly = Assembly::new(shape, self)?;
         for slice in slices {
-            let (span, kept) = (self.span(slice)?, kept(slice as i64));
+            let span = self.span(slice)?;
+            let kept = kept(slice as i64);
             let indices = &self.indices[span.clone()];
             let place = |bound| span.start + indices.partition_point(|&j| i64::from(j) < bound);
             assembly.push(
@@ -162,7 +164,8 @@ impl Dense {
     /// The given positions of the first axis of a contiguous row-major tensor.
     pub(in crate::tensor) fn take_rows(&self, rows: &[usize]) -> Result<Self> {
         let shape = self.shape.with_length(0, rows.len())?;
-        let (source, width) = (self.values(), self.size() / self.shape[0].max(1));
+        let source = self.values();
+        let width = self.size() / self.shape[0].max(1);
         let starts = rows.iter().map(|row| self.span().start + row * width);
         let mut runs = starts.map(|start| (&*source, start..start + width));
         Self::new(concatenated(&source, Self::checked_size(&shape)?, &mut runs)?, shape, false)
@@ -175,7 +178,8 @@ impl Dense {
         let sources = memory::collected(parts.iter().map(|part| (part.values(), part.span())))?;
         let mut runs = (0..turns).flat_map(|turn| {
             sources.iter().map(move |(values, span)| {
-                let (start, length) = (span.start, span.len() / turns);
+                let start = span.start;
+                let length = span.len() / turns;
                 (&**values, start + turn * length..start + (turn + 1) * length)
             })
         });

@@ -61,7 +61,8 @@ impl Dense {
         other: &Self,
         combine: impl Fn(T, T) -> T,
     ) -> Result<()> {
-        let (mut ours, theirs) = (self.values_mut(), other.values());
+        let mut ours = self.values_mut();
+        let theirs = other.values();
         let tile = &theirs.items::<T>()[other.span()];
         for part in ours.items_mut::<T>()?[self.span()].chunks_mut(tile.len().max(1)) {
             part.iter_mut().zip(tile).for_each(|(x, &y)| *x = combine(*x, y));

@@ -1,7 +1,5 @@
 //! Products of matrices, and the truncated singular value decomposition.
 
-mod jacobi;
-mod marks;
 mod product;
 mod sparse_product;
 mod svd;

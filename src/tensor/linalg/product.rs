@@ -6,7 +6,7 @@ use super::MULTIPLICATIONS_A_TASK;
 use super::vectors::{add_all, add_scaled, dot, sparse_dot};
 use crate::ensure;
 use crate::error::Result;
-use crate::tensor::block::Block;
+use crate::tensor::block::Storage;
 use crate::tensor::real::{Real, as_real};
 use crate::tensor::{Dense, Dtype, Form, Layout, Shape, Tensor, Values};
 use crate::work::Work;
@@ -60,7 +60,7 @@ pub(super) struct Multiplier {
     columns: usize,
     values: Values,
     /// The offsets and indices of a sparse matrix.
-    structure: Option<(Block<u32>, Block<u32>)>,
+    structure: Option<(Storage<u32>, Storage<u32>)>,
     /// Whether it is stored column after column.
     by_columns: bool,
 }
@@ -68,8 +68,8 @@ pub(super) struct Multiplier {
 impl Multiplier {
     /// Reads the matrix where it lies.
     pub fn new(matrix: &Tensor) -> Result<Self> {
-        let ((rows, columns), dtype) =
-            (matrix.shape().as_matrix("matmul")?, matrix.dtype().of_products());
+        let (rows, columns) = matrix.shape().as_matrix("matmul")?;
+        let dtype = matrix.dtype().of_products();
         let (values, structure, by_columns) = match matrix {
             Tensor::Dense(dense) => {
                 let by_columns = is_by_columns(dense);
@@ -122,8 +122,8 @@ impl Multiplier {
 
     /// The values of a stored row or column, and their indices unless it is dense.
     fn line<T: Real>(&self, line: usize) -> (&[T], Option<&[u32]>) {
-        let (values, length) =
-            (self.values.items(), if self.by_columns { self.rows } else { self.columns });
+        let values = self.values.items();
+        let length = if self.by_columns { self.rows } else { self.columns };
         match &self.structure {
             Some((counts, indices)) => {
                 let span = counts[line] as usize..counts[line + 1] as usize;

@@ -5,7 +5,6 @@
 use std::ops::Range;
 
 use super::MULTIPLICATIONS_A_TASK;
-use super::marks::Marks;
 use crate::error::Result;
 use crate::tensor::real::{Real, as_real};
 use crate::tensor::{Compressed, Shape, Tensor};
@@ -25,7 +24,7 @@ pub struct SparseProduct {
 }
 
 /// A run of rows, with the number of entries of each once they are counted.
-struct Part {
+struct RowRun {
     rows: Range<usize>,
     lengths: Result<Vec<u32>>,
 }
@@ -40,9 +39,10 @@ impl SparseProduct {
             left.shape(),
             right.shape()
         );
-        let (shape, dtype) = (right.shape().with_length(0, rows)?, left.dtype().of_products());
-        let (left, mut right) =
-            (left.to_compressed(dtype, false)?, right.to_compressed(dtype, false)?);
+        let shape = right.shape().with_length(0, rows)?;
+        let dtype = left.dtype().of_products();
+        let left = left.to_compressed(dtype, false)?;
+        let mut right = right.to_compressed(dtype, false)?;
         // An accumulator as wide as a matrix of hashed columns would be larger than the matrix.
         let columns = (shape[1] > right.count()?).then(|| renumber(&mut right)).transpose()?;
         Ok(Self { shape, left, right, columns })
@@ -50,7 +50,8 @@ impl SparseProduct {
 
     pub async fn run(self, work: &Work) -> Result<Tensor> {
         let mut parts = self.parts()?;
-        let (count, mut entries) = (parts.len() as u64, 0);
+        let count = parts.len() as u64;
+        let mut entries = 0;
         for (wave, parts) in parts.chunks_mut(4 * work.workers()).enumerate() {
             work.report((wave * 4 * work.workers()) as u64, 2 * count);
             work.each_paced(parts, |_, part| part.lengths = self.lengths(part.rows.clone()))
@@ -73,19 +74,20 @@ impl SparseProduct {
 
     /// Where the rows of `right` lie that make up a row of the result.
     fn terms(&self, row: usize) -> impl Iterator<Item = Range<usize>> {
-        let (counts, ends) = (&self.right.counts[..], &self.left.counts[row..]);
+        let counts = &self.right.counts[..];
+        let ends = &self.left.counts[row..];
         let picked = self.left.indices[ends[0] as usize..ends[1] as usize].iter();
-        picked.map(
-            #[inline(always)]
-            |&k| counts[k as usize] as usize..counts[k as usize + 1] as usize,
-        )
+        picked.map(|&k| counts[k as usize] as usize..counts[k as usize + 1] as usize)
     }
 
     /// Runs of rows with enough work each to pay for an accumulator. A row of the result is as long
     /// as its longest term at least, which refuses most products that are too large at once.
-    fn parts(&self) -> Result<Vec<Part>> {
+    fn parts(&self) -> Result<Vec<RowRun>> {
         let enough = (MULTIPLICATIONS_A_TASK / 8).max(self.width());
-        let (mut parts, mut start, mut cost, mut least) = (Vec::new(), 0, 0usize, 0);
+        let mut parts = Vec::new();
+        let mut start = 0;
+        let mut cost = 0usize;
+        let mut least = 0;
         for row in 0..self.shape[0] {
             let (longest, all) = self
                 .terms(row)
@@ -93,8 +95,9 @@ impl SparseProduct {
             least += longest as u64;
             cost = cost.saturating_add(all + 8);
             if cost >= enough || row + 1 == self.shape[0] {
-                memory::push(&mut parts, Part { rows: start..row + 1, lengths: Ok(Vec::new()) })?;
-                (start, cost) = (row + 1, 0);
+                memory::push(&mut parts, RowRun { rows: start..row + 1, lengths: Ok(Vec::new()) })?;
+                start = row + 1;
+                cost = 0;
             }
         }
         self.check_room(least).map(|()| parts)
@@ -127,10 +130,15 @@ impl SparseProduct {
         }))
     }
 
-    async fn fill<T: Real>(&self, parts: &[Part], size: usize, work: &Work) -> Result<Compressed> {
+    async fn fill<T: Real>(
+        &self,
+        parts: &[RowRun],
+        size: usize,
+        work: &Work,
+    ) -> Result<Compressed> {
         let mut counts = memory::with_capacity(self.left.counts.len())?;
-        let (mut indices, mut values) =
-            (memory::with_capacity(size)?, memory::with_capacity(size)?);
+        let mut indices = memory::with_capacity(size)?;
+        let mut values = memory::with_capacity(size)?;
         // Only now that both are known to fit is any memory touched.
         while indices.len() < size {
             let length = size.min(indices.len() + MULTIPLICATIONS_A_TASK);
@@ -139,9 +147,11 @@ impl SparseProduct {
             work.pause().await?;
         }
         let mut tasks = memory::with_capacity(parts.len())?;
-        let (mut free_indices, mut free_values, mut end) = (&mut indices[..], &mut values[..], 0);
+        let mut free_indices = &mut indices[..];
+        let mut free_values = &mut values[..];
+        let mut end = 0;
         counts.push(0);
-        for Part { rows, lengths } in parts {
+        for RowRun { rows, lengths } in parts {
             let start = end;
             for length in lengths.iter().flatten() {
                 end += length;
@@ -152,7 +162,8 @@ impl SparseProduct {
             (own_values, free_values) = free_values.split_at_mut((end - start) as usize);
             tasks.push((rows, own_indices, own_values, Ok(())));
         }
-        let (total, mut done) = (2 * parts.len() as u64, parts.len() as u64);
+        let total = 2 * parts.len() as u64;
+        let mut done = parts.len() as u64;
         for wave in tasks.chunks_mut(4 * work.workers()) {
             work.each_paced(wave, |_, (rows, indices, values, outcome)| {
                 *outcome = self.multiply((*rows).clone(), &counts, indices, values);
@@ -178,11 +189,14 @@ impl SparseProduct {
     ) -> Result<()> {
         let mut sums = memory::zeroed::<T>(self.width())?;
         let mut marks = Marks::new(self.width())?;
-        let (lefts, rights) = (self.left.values.items::<T>(), self.right.values.items::<T>());
-        let (origin, columns) = (counts[rows.start], &self.right.indices[..]);
+        let lefts = self.left.values.items::<T>();
+        let rights = self.right.values.items::<T>();
+        let origin = counts[rows.start];
+        let columns = &self.right.indices[..];
         for row in rows {
             let own = (counts[row] - origin) as usize..(counts[row + 1] - origin) as usize;
-            let (indices, values) = (&mut indices[own.clone()], &mut values[own]);
+            let indices = &mut indices[own.clone()];
+            let values = &mut values[own];
             let is_full = indices.len() > self.width() / COLUMNS_SCANNED_FOR_A_MARKED_ONE;
             for (span, &factor) in self.terms(row).zip(&lefts[self.left.counts[row] as usize..]) {
                 for (&j, &x) in columns[span.clone()].iter().zip(&rights[span.clone()]) {
@@ -215,7 +229,8 @@ fn gather<T: Real>(
         }
         // A zero is overwritten by the next column, which takes no branch.
         let sum = std::mem::replace(&mut sums[column as usize], T::zeroed());
-        (indices[kept], values[kept]) = (column, sum);
+        indices[kept] = column;
+        values[kept] = sum;
         kept += usize::from(sum != T::zeroed());
     }
 }
@@ -230,4 +245,72 @@ fn renumber(matrix: &mut Compressed) -> Result<Vec<u32>> {
     indices.iter_mut().for_each(|j| *j = columns.partition_point(|other| other < j) as u32);
     matrix.shape = matrix.shape.with_length(1, columns.len())?;
     Ok(columns)
+}
+
+const LEVELS: usize = 3;
+
+pub struct Marks {
+    /// A bit for each column, then a bit for each word of the level before.
+    levels: [Vec<u64>; LEVELS],
+    lists: [Vec<u32>; 2],
+}
+
+impl Marks {
+    pub fn new(columns: usize) -> Result<Self> {
+        let level = |level: usize| memory::zeroed((columns >> (6 * level + 6)) + 1);
+        let list = || memory::with_capacity(columns + 1);
+        Ok(Self { levels: [level(0)?, level(1)?, level(2)?], lists: [list()?, list()?] })
+    }
+
+    pub fn add(&mut self, columns: &[u32]) {
+        let [low, middle, high] = &mut self.levels;
+        let low = &mut low[..];
+        let middle = &mut middle[..];
+        let high = &mut high[..];
+        for &j in columns {
+            low[j as usize >> 6] |= 1 << (j % 64);
+            middle[j as usize >> 12] |= 1 << ((j >> 6) % 64);
+            high[j as usize >> 18] |= 1 << ((j >> 12) % 64);
+        }
+    }
+
+    /// The columns in rising order. The set is left empty.
+    pub fn take(&mut self) -> &[u32] {
+        let [words, bits] = &mut self.lists;
+        words.clear();
+        words.extend(0..self.levels[LEVELS - 1].len() as u32);
+        for level in self.levels.iter_mut().rev() {
+            bits.clear();
+            for &at in words.iter() {
+                let mut word = std::mem::take(&mut level[at as usize]);
+                while word != 0 {
+                    bits.push(64 * at + word.trailing_zeros());
+                    word &= word - 1;
+                }
+            }
+            std::mem::swap(words, bits);
+        }
+        words
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    #[test]
+    fn columns_come_out_sorted_and_distinct() {
+        let mut random = Random::new(3);
+        for range in [1, 64, 65, 5000, 1 << 20] {
+            let mut marks = Marks::new(range).unwrap();
+            for count in [300, 0, 7] {
+                let mut columns: Vec<_> = (0..count).map(|_| random.below(range) as u32).collect();
+                marks.add(&columns);
+                columns.sort_unstable();
+                columns.dedup();
+                assert_eq!(marks.take(), columns);
+            }
+        }
+    }
 }

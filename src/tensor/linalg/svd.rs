@@ -2,9 +2,9 @@
 //! and 5.1). Orthonormal bases Q and P are refined in turn, as Q ← orth(A·P) and P ← orth(Aᵀ·Q).
 //! Then A ≈ Q·(QᵀAP)·Pᵀ, and the SVD of the small matrix in the middle gives that of A.
 
-use super::jacobi::{Factors, decompose};
 use super::product::Multiplier;
 use super::tall::Tall;
+use super::vectors::dot;
 use crate::error::Result;
 use crate::random::Random;
 use crate::tensor::real::{Real, as_real};
@@ -71,7 +71,8 @@ impl Svd {
         let (rows, columns) = self.matrix.shape().as_matrix("svd")?;
         let width = (self.rank + OVERSAMPLES).next_multiple_of(8).min(rows.min(columns));
         let iterations = self.iterations.unwrap_or(self.default_iterations(width)?) as u64;
-        let (matrix, random) = (&Multiplier::new(&self.matrix)?, &mut self.random);
+        let matrix = &Multiplier::new(&self.matrix)?;
+        let random = &mut self.random;
 
         let mut p = Tall::<T>::zeros(columns, width)?;
         p.items.iter_mut().for_each(|item| *item = T::rounded(2.0 * random.unit() - 1.0));
@@ -93,7 +94,8 @@ impl Svd {
 
         let Factors { left, values, right } = decompose(middle, self.rank, work).await?;
         let right = right.orthonormal(WELL_APART, random, work).await?;
-        let (mut u, mut v) = (q.times(&left, work).await?, p.times(&right, work).await?);
+        let mut u = q.times(&left, work).await?;
+        let mut v = p.times(&right, work).await?;
         fix_signs(&mut u, &mut v);
         work.report(iterations + 2, iterations + 2);
         let values = values.iter().map(|value| T::rounded(value * unit)).collect();
@@ -122,5 +124,83 @@ fn fix_signs<T: Real>(u: &mut Tall<T>, v: &mut Tall<T>) {
     let signs: Vec<_> = largest.iter().map(|&x| T::rounded(1f64.copysign(x))).collect();
     for row in u.items.chunks_mut(signs.len()).chain(v.items.chunks_mut(signs.len())) {
         row.iter_mut().zip(&signs).for_each(|(x, &sign)| *x = *x * sign);
+    }
+}
+
+// The SVD of a small square matrix, by Hestenes' one-sided Jacobi method: rows are rotated in pairs
+// until all are orthogonal. It finds small singular values to a high relative accuracy.
+
+/// It takes about ten, since it converges quadratically.
+const MAX_SWEEPS: usize = 40;
+
+/// The largest singular values, with a column for each in `left` and `right`.
+pub struct Factors {
+    pub left: Tall<f64>,
+    pub values: Vec<f64>,
+    /// A column is zero or arbitrary where its singular value is zero.
+    pub right: Tall<f64>,
+}
+
+/// `matrix` = left · diag(values) · rightᵀ, cut to `rank`.
+pub async fn decompose(mut matrix: Tall<f64>, rank: usize, work: &Work) -> Result<Factors> {
+    let width = matrix.width;
+    let mut turns = Tall::<f64>::zeros(width, width)?;
+    turns.items.iter_mut().step_by(width + 1).for_each(|one| *one = 1.0);
+    for _ in 0..MAX_SWEEPS {
+        let mut has_turned = false;
+        for i in 0..width {
+            for j in i + 1..width {
+                let (a, b) = pair(&mut matrix, i, j);
+                let Some(rotation) = orthogonalizing(a, b) else { continue };
+                rotate((a, b), rotation);
+                rotate(pair(&mut turns, i, j), rotation);
+                has_turned = true;
+            }
+            work.pause().await?;
+        }
+        if !has_turned {
+            break;
+        }
+    }
+    // Lengths are not negative, so their bits sort as they do.
+    let lengths = matrix.items.chunks(width).map(|row| !dot(row, row).sqrt().to_bits());
+    let mut order = memory::collected(lengths.zip(0..width as u32))?;
+    order.sort_unstable();
+    let mut left = Tall::zeros(width, rank)?;
+    let mut right = Tall::zeros(width, rank)?;
+    let mut values = memory::with_capacity(rank)?;
+    for (column, &(key, row)) in order[..rank].iter().enumerate() {
+        let value = f64::from_bits(!key);
+        let start = row as usize * width;
+        let scale = if value > 0.0 { value.recip() } else { 0.0 };
+        left.column(column).zip(&turns.items[start..]).for_each(|(to, x)| *to = *x);
+        right.column(column).zip(&matrix.items[start..]).for_each(|(to, x)| *to = x * scale);
+        values.push(value);
+    }
+    Ok(Factors { left, values, right })
+}
+
+fn pair(matrix: &mut Tall<f64>, i: usize, j: usize) -> (&mut [f64], &mut [f64]) {
+    let (early, late) = matrix.items.split_at_mut(j * matrix.width);
+    (&mut early[i * matrix.width..][..matrix.width], &mut late[..matrix.width])
+}
+
+/// The cosine and sine of the least rotation that makes two rows orthogonal, unless they are.
+fn orthogonalizing(a: &[f64], b: &[f64]) -> Option<(f64, f64)> {
+    let aa = dot(a, a);
+    let bb = dot(b, b);
+    let ab = dot(a, b);
+    if ab.abs() <= f64::EPSILON * (a.len() as f64 * aa).sqrt() * bb.sqrt() {
+        return None;
+    }
+    let cotangent = (bb - aa) / (2.0 * ab);
+    let tangent = 1f64.copysign(cotangent) / (cotangent.abs() + libm::hypot(1.0, cotangent));
+    let cosine = (1.0 + tangent * tangent).sqrt().recip();
+    Some((cosine, cosine * tangent))
+}
+
+fn rotate((a, b): (&mut [f64], &mut [f64]), (cosine, sine): (f64, f64)) {
+    for (x, y) in a.iter_mut().zip(b) {
+        (*x, *y) = (cosine * *x - sine * *y, sine * *x + cosine * *y);
     }
 }

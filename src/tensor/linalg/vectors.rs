@@ -35,7 +35,10 @@ pub fn add_all<'a, T: Real>(target: &mut [T], count: usize, term: impl Fn(usize)
 
 fn add_four<T: Real>(target: &mut [T], &[(p, a), (q, b), (r, c), (s, d)]: &[(T, &[T]); 4]) {
     let width = target.len();
-    let (a, b, c, d) = (&a[..width], &b[..width], &c[..width], &d[..width]);
+    let a = &a[..width];
+    let b = &b[..width];
+    let c = &c[..width];
+    let d = &d[..width];
     let (sums, last_sums) = target.as_chunks_mut::<4>();
     let lanes = |items: &[T], at: usize| T::Lanes::from(items.as_chunks().0[at]);
     for (at, sum) in sums.iter_mut().enumerate() {
@@ -50,7 +53,8 @@ fn add_four<T: Real>(target: &mut [T], &[(p, a), (q, b), (r, c), (s, d)]: &[(T, 
 /// Σ values[i] · factor(others[i]), in four lanes.
 #[inline]
 fn weighted_sum<T: Real, U: Copy>(values: &[T], others: &[U], factor: impl Fn(U) -> T) -> T {
-    let ((lefts, left), (rights, right)) = (values.as_chunks::<4>(), others.as_chunks::<4>());
+    let (lefts, left) = values.as_chunks::<4>();
+    let (rights, right) = others.as_chunks::<4>();
     let mut sums = [T::zeroed(); 4];
     for (x, y) in lefts.iter().zip(rights) {
         for lane in 0..4 {

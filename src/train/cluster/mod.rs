@@ -4,7 +4,6 @@
 //! rows and writes its sums; then the driver, or first some tasks, merge those in order. The first
 //! stage is the survey, the second a pass of SymSGD on each partition, and the others are sweeps.
 
-mod rows;
 mod share;
 mod summary;
 mod wire;
@@ -19,10 +18,10 @@ use crate::model::Training;
 use crate::tensor::Matrix;
 use crate::work::Work;
 use share::Share;
-use summary::Summary;
-use wire::{Reader, Writer, damaged};
+use summary::ShardSurvey;
+use wire::{MessageReader, MessageWriter, damaged};
 
-pub enum Step {
+pub enum Stage {
     /// Gives rows as the bytes that `Learn` takes.
     Pack(Dataset),
     /// Gives the request of the next stage.
@@ -40,7 +39,7 @@ pub enum Step {
 /// One process of a cluster: the driver, or an executor's.
 pub struct Member {
     plan: Plan,
-    summary: Summary,
+    summary: ShardSurvey,
     share: Option<Share>,
 }
 
@@ -54,7 +53,7 @@ fn matrix_of(data: &Dataset) -> Result<&Matrix> {
 impl Member {
     pub fn new(plan: Plan) -> Self {
         let plan = Plan { source: Source::Shards { pilot: None }, ..plan };
-        Self { plan, summary: Summary::default(), share: None }
+        Self { plan, summary: ShardSurvey::default(), share: None }
     }
 
     pub fn set_pilot(&mut self, pilot: Option<Arc<Training>>) {
@@ -69,30 +68,36 @@ impl Member {
         self.share.as_ref().map(|share| share.run.snapshot())
     }
 
-    pub async fn step(&mut self, step: Step, work: &Work) -> Result<Vec<u8>> {
-        let (mut out, summary) = (Writer::default(), &mut self.summary);
+    pub async fn step(&mut self, step: Stage, work: &Work) -> Result<Vec<u8>> {
+        let mut out = MessageWriter::default();
+        let summary = &mut self.summary;
         match (step, &mut self.share) {
-            (Step::Pack(data), _) => return rows::pack(&self.plan, &data, work).await,
-            (Step::Request, None) => {}
-            (Step::Request, Some(share)) => share.request(&mut out)?,
-            (Step::Begin(..), None) => *summary = Summary::default(),
-            (Step::Begin(request, partition, rows), Some(share)) => {
+            (Stage::Pack(data), _) => return wire::pack(&self.plan, &data, work).await,
+            (Stage::Request, None) => {}
+            (Stage::Request, Some(share)) => share.request(&mut out)?,
+            (Stage::Begin(..), None) => *summary = ShardSurvey::default(),
+            (Stage::Begin(request, partition, rows), Some(share)) => {
                 share.begin(&request, partition, rows)?;
             }
-            (Step::Learn(bytes), share) => {
-                let data = rows::unpack(&bytes)?;
+            (Stage::Learn(bytes), share) => {
+                let data = wire::unpack(&bytes)?;
                 match share {
-                    None => summary.merge(Summary::of(&data, &self.plan.settings, work).await?)?,
+                    None => {
+                        summary.merge(ShardSurvey::of(&data, &self.plan.settings, work).await?)?
+                    }
                     Some(share) => share.learn(&data, work).await?,
                 }
             }
-            (Step::Write, None) => summary.write(&mut out)?,
-            (Step::Write, Some(share)) => share.write(&mut out)?,
-            (Step::Merge(bytes), None) => summary.merge(Summary::read(&mut Reader(&bytes))?)?,
-            (Step::Merge(bytes), Some(share)) => share.merge(&mut Reader(&bytes))?,
-            (Step::End, Some(share)) => share.end_pass(&mut out, work).await?,
-            (Step::End, share) => {
-                let (plan, summary) = (self.plan.clone(), std::mem::take(summary));
+            (Stage::Write, None) => summary.write(&mut out)?,
+            (Stage::Write, Some(share)) => share.write(&mut out)?,
+            (Stage::Merge(bytes), None) => {
+                summary.merge(ShardSurvey::read(&mut MessageReader(&bytes))?)?
+            }
+            (Stage::Merge(bytes), Some(share)) => share.merge(&mut MessageReader(&bytes))?,
+            (Stage::End, Some(share)) => share.end_pass(&mut out, work).await?,
+            (Stage::End, share) => {
+                let plan = self.plan.clone();
+                let summary = std::mem::take(summary);
                 *share = Some(Share::new(plan, summary, work).await?);
             }
         }

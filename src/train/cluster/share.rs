@@ -1,13 +1,13 @@
 //! A process's share of the passes of a run, once the survey is over.
 
-use super::summary::Summary;
-use super::wire::{Reader, Writer, damaged};
+use super::summary::ShardSurvey;
+use super::wire::{MessageReader, MessageWriter, damaged};
 use crate::data::{Dataset, IdLists, Split};
 use crate::error::Result;
 use crate::objective::{Gather, Weights};
-use crate::solver::lbfgs::{Lbfgs, Reading, Request};
+use crate::solver::lbfgs::{Accumulator, Lbfgs, Request};
 use crate::solver::symsgd::order;
-use crate::solver::symsgd::schedule::{Pace, Schedule};
+use crate::solver::symsgd::schedule::{AutoRate, Schedule};
 use crate::train::holdout::Holdout;
 use crate::train::plan::{Plan, Source};
 use crate::train::snapshot::State;
@@ -37,7 +37,7 @@ pub struct Share {
 const HOLDING_GAP: f64 = 3e-2;
 
 impl Share {
-    pub async fn new(plan: Plan, summary: Summary, work: &Work) -> Result<Self> {
+    pub async fn new(plan: Plan, summary: ShardSurvey, work: &Work) -> Result<Self> {
         ensure!(
             plan.settings.passes.is_none() && plan.settings.validation.is_none(),
             InvalidOption,
@@ -70,7 +70,7 @@ impl Share {
     }
 
     /// What the next stage is to work out: a sweep, or nothing for the pass of SGD.
-    pub fn request(&self, out: &mut Writer) -> Result<()> {
+    pub fn request(&self, out: &mut MessageWriter) -> Result<()> {
         let Some(solver) = &self.run.state.solver else { return Ok(()) };
         let Request { weights, gather, tier, seed } = solver.request(&self.run.problem);
         let tier = tier.map_or(0, |tier| tier as u32 + 1);
@@ -86,21 +86,24 @@ impl Share {
     /// Forgets any earlier task, so that a task's result depends on its request and rows alone.
     pub fn begin(&mut self, request: &[u8], partition: u32, rows: f64) -> Result<()> {
         let holds_out = self.holds_out();
-        let Run { setup, problem, learner, reading, .. } = &mut self.run;
+        let Run { setup, problem, learner, accumulator, .. } = &mut self.run;
         let holdout =
             Holdout::new(problem.rows, problem.criterion.task, problem.dimensions.outputs);
         self.holdout = holds_out.then_some(holdout);
         self.trial = None;
         self.held = Scores::default();
-        (self.partition, self.rows, self.tally) = (partition.into(), rows, [0.0; 4]);
-        (*reading, self.mean) = (None, Vec::new());
+        self.partition = partition.into();
+        self.rows = rows;
+        self.tally = [0.0; 4];
+        *accumulator = None;
+        self.mean = Vec::new();
         if request.is_empty() {
             *learner = self.survey.learner(setup, problem, learner.space.clone())?;
             self.mean = problem.dimensions.zeros()?;
             return Ok(());
         }
         learner.retire();
-        let mut from = Reader(request);
+        let mut from = MessageReader(request);
         let [measures, tier, seed, holds_out] = from.fixed::<[u32; 4]>()?;
         let weights = from.array()?;
         if tier > 2 || weights.len() != problem.dimensions.length() {
@@ -115,13 +118,13 @@ impl Share {
         self.holdout = (holds_out > 0).then_some(holdout);
         self.trial =
             Some(Weights { dimensions: problem.dimensions, values: request.weights.clone() });
-        *reading = Some(Reading::new(request, problem)?);
+        *accumulator = Some(Accumulator::new(request, problem)?);
         Ok(())
     }
 
     /// Takes the partition's next chunk.
     pub async fn learn(&mut self, data: &Dataset, work: &Work) -> Result<()> {
-        let Run { setup, problem, learner, reading, .. } = &mut self.run;
+        let Run { setup, problem, learner, accumulator, .. } = &mut self.run;
         let x = match setup.recipe.columns() {
             Some(_) => super::matrix_of(data)?.clone(),
             None => setup.recipe.apply(data.features(), work).await?,
@@ -131,7 +134,8 @@ impl Share {
             InvalidData,
             "the source changed during training: it has new features"
         );
-        let (done, rows) = (self.tally[0], data.rows());
+        let done = self.tally[0];
+        let rows = data.rows();
         let examples = setup.targets.examples(learner.space.embed(x)?, data, 0)?;
         let mut prepared = learner.prepare(examples, work).await?;
         self.tally[0] += rows as f64;
@@ -141,15 +145,16 @@ impl Share {
             Split { learned, held } = holdout.split(prepared.chunk.examples(), &learned)?;
             prepared.rows.retain(|row| held.binary_search(row).is_err());
         }
-        if let (Some(reading), Some(trial)) = (reading, &self.trial) {
+        if let (Some(accumulator), Some(trial)) = (accumulator, &self.trial) {
             let examples = prepared.chunk.examples();
             self.held.append(&Scores::of(&trial.into(), examples, &held, Judge::of(problem))?)?;
-            return reading.add(examples, &learned, &mut Vec::new(), work).await;
+            return accumulator.add(examples, &learned, &mut Vec::new(), work).await;
         }
-        let (settings, curvature) = (&setup.settings, problem.criterion.typical_curvature());
+        let settings = &setup.settings;
+        let curvature = problem.criterion.typical_curvature();
         let schedule = match settings.learning_rate.is_none() && setup.has_optimum {
             true => {
-                Pace { settings, space: &learner.space, curvature, rows: self.rows }.schedule(1)
+                AutoRate { settings, space: &learner.space, curvature, rows: self.rows }.schedule(1)
             }
             false => Schedule::line(setup.tuning.learning_rate, 1),
         };
@@ -157,7 +162,8 @@ impl Share {
         self.tally[1] +=
             learner.learn(&prepared, self.partition << 40 | done as u64, rates, work).await?;
         if self.tally[0] == self.rows {
-            let (own, share) = (learner.table.to_weights()?, self.rows / problem.rows);
+            let own = learner.table.to_weights()?;
+            let share = self.rows / problem.rows;
             problem.dimensions.mix((0.0, &mut self.mean), (share, &own.values), None, &[], work);
             self.tally[2] = learner.counts.parallel_rows as f64;
             self.tally[3] = learner.counts.blocks as f64;
@@ -167,14 +173,14 @@ impl Share {
 
     /// All the sums of this stage, as float64 and as float32.
     fn sums(&mut self) -> ([&mut [f64]; 8], [&mut [f32]; 2]) {
-        let ([a, b, c, d, e, f, g], rough) = match &mut self.run.reading {
-            Some(reading) => reading.sums(),
+        let ([a, b, c, d, e, f, g], rough) = match &mut self.run.accumulator {
+            Some(accumulator) => accumulator.sums(),
             None => (Default::default(), [&mut self.mean[..], &mut []]),
         };
         ([&mut self.tally, a, b, c, d, e, f, g], rough)
     }
 
-    pub fn write(&mut self, out: &mut Writer) -> Result<()> {
+    pub fn write(&mut self, out: &mut MessageWriter) -> Result<()> {
         let (precise, rough) = self.sums();
         precise.iter().try_for_each(|sums| out.array(sums))?;
         rough.iter().try_for_each(|sums| out.array(sums))?;
@@ -184,7 +190,7 @@ impl Share {
     }
 
     /// Adds what another process wrote in this stage.
-    pub fn merge(&mut self, from: &mut Reader) -> Result<()> {
+    pub fn merge(&mut self, from: &mut MessageReader) -> Result<()> {
         let (mut precise, mut rough) = self.sums();
         for sums in &mut precise {
             sums.iter_mut().zip(from.array::<f64>()?).for_each(|(sum, more)| *sum += more);
@@ -217,15 +223,18 @@ impl Share {
     }
 
     /// Takes the run a pass further, once it has the sums of all partitions.
-    pub async fn end_pass(&mut self, out: &mut Writer, work: &Work) -> Result<()> {
-        let Run { problem, learner, state, reading, .. } = &mut self.run;
-        let ([rows, loss, parallel_rows, blocks], counts) = (self.tally, &mut learner.counts);
-        (state.rows_done, state.loss_sum) = (rows as u64, loss);
-        if reading.is_some() {
+    pub async fn end_pass(&mut self, out: &mut MessageWriter, work: &Work) -> Result<()> {
+        let Run { problem, learner, state, accumulator, .. } = &mut self.run;
+        let [rows, loss, parallel_rows, blocks] = self.tally;
+        let counts = &mut learner.counts;
+        state.rows_done = rows as u64;
+        state.loss_sum = loss;
+        if accumulator.is_some() {
             counts.swept_rows += rows as u64;
         } else {
-            (counts.rows, counts.parallel_rows, counts.blocks) =
-                (rows as u64, parallel_rows as u64, blocks as u64);
+            counts.rows = rows as u64;
+            counts.parallel_rows = parallel_rows as u64;
+            counts.blocks = blocks as u64;
             let values = std::mem::take(&mut self.mean).into();
             let mean = Weights { dimensions: problem.dimensions, values };
             for j in 0..problem.dimensions.features {

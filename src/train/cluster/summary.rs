@@ -2,26 +2,25 @@
 
 use std::sync::Arc;
 
-use super::wire::{Reader, Writer, damaged};
+use super::wire::{MessageReader, MessageWriter, damaged};
 use crate::constants::SUMMARY_TARGETS;
 use crate::data::{Dataset, Features, IndexBase, Labels};
-use crate::ensure;
 use crate::error::Result;
 use crate::features::Recipe;
-use crate::features::statistics::{Column, Statistics};
-use crate::memory;
+use crate::features::statistics::{FeatureSums, Statistics};
 use crate::model::Settings;
-use crate::objective::Census;
+use crate::objective::LabelCounts;
 use crate::random::Random;
 use crate::tensor::{Matrix, MatrixBuilder};
 use crate::train::Plan;
 use crate::train::survey::Survey;
 use crate::work::Work;
+use crate::{ensure, memory};
 
 #[derive(Default)]
-pub struct Summary {
+pub struct ShardSurvey {
     base: Option<IndexBase>,
-    census: Census,
+    label_counts: LabelCounts,
     statistics: Statistics,
     /// A regression's targets and their weights, each there with a chance of 2^−`halvings`.
     targets: Vec<f64>,
@@ -29,13 +28,13 @@ pub struct Summary {
     halvings: u32,
 }
 
-impl Summary {
+impl ShardSurvey {
     pub async fn of(data: &Dataset, settings: &Settings, work: &Work) -> Result<Self> {
         let Features::Numeric { x, base } = data.features() else { return Err(damaged()) };
-        let (census, mut statistics) =
-            (Census::of(data, settings.loss)?, Statistics::of(x, work).await?);
+        let label_counts = LabelCounts::of(data, settings.loss)?;
+        let mut statistics = Statistics::of(x, work).await?;
         statistics.find_outliers(x, settings.conditioning)?;
-        let mut summary = Self { base: *base, census, statistics, ..Self::default() };
+        let mut summary = Self { base: *base, label_counts, statistics, ..Self::default() };
         if let (true, Labels::Numbers(targets)) = (settings.loss.is_regression(), data.labels()?) {
             summary.targets = memory::copied(targets)?;
             summary.weights = match data.weights() {
@@ -49,9 +48,11 @@ impl Summary {
     /// Halves the sample of targets that often, and further while it is too large.
     fn thin(&mut self, halvings: u32) {
         while self.halvings < halvings || self.targets.len() > SUMMARY_TARGETS {
-            let (mut random, mut kept) = (Random::new(self.targets.len() as u64), 0);
+            let mut random = Random::new(self.targets.len() as u64);
+            let mut kept = 0;
             for at in 0..self.targets.len() {
-                (self.targets[kept], self.weights[kept]) = (self.targets[at], self.weights[at]);
+                self.targets[kept] = self.targets[at];
+                self.weights[kept] = self.weights[at];
                 kept += random.below(2);
             }
             self.targets.truncate(kept);
@@ -77,38 +78,40 @@ impl Summary {
         memory::extend(&mut self.weights, &other.weights)?;
         self.thin(0);
         self.statistics.merge(other.statistics);
-        self.census.merge(&other.census)
+        self.label_counts.merge(&other.label_counts)
     }
 
-    pub fn write(&self, out: &mut Writer) -> Result<()> {
-        let Census { rows, total, sum, squares, has_sets, .. } = self.census;
+    pub fn write(&self, out: &mut MessageWriter) -> Result<()> {
+        let LabelCounts { rows, total, sum, squares, has_sets, .. } = self.label_counts;
         out.array(&[rows, total, sum, squares, has_sets.into(), self.halvings.into()])?;
-        out.labels(&self.census.classes)?;
-        out.array(&self.census.class_totals)?;
+        out.labels(&self.label_counts.classes)?;
+        out.array(&self.label_counts.class_totals)?;
         let mut columns = memory::zeroed::<f64>(4 * self.statistics.columns.len())?;
         for (to, column) in columns.as_chunks_mut().0.iter_mut().zip(&self.statistics.columns) {
             *to = [column.count, column.sum, column.squares, column.logs];
         }
         out.array(&columns)?;
-        out.array(&self.statistics.wild)?;
+        out.array(&self.statistics.outliers)?;
         out.base(self.base)?;
         out.array(&self.targets)?;
         out.array(&self.weights)
     }
 
-    pub fn read(from: &mut Reader) -> Result<Self> {
+    pub fn read(from: &mut MessageReader) -> Result<Self> {
         let [rows, total, sum, squares, sets, halvings] = from.fixed::<[f64; 6]>()?;
-        let (classes, class_totals, has_sets) = (from.labels()?, from.array()?, sets > 0.0);
-        let census =
-            Census { classes, class_totals, rows, total, sum, squares, median: 0.0, has_sets };
+        let classes = from.labels()?;
+        let class_totals = from.array()?;
+        let has_sets = sets > 0.0;
+        let label_counts =
+            LabelCounts { classes, class_totals, rows, total, sum, squares, median: 0.0, has_sets };
         let sums = from.array::<f64>()?;
-        let mut columns = memory::filled(Column::default(), sums.len() / 4)?;
+        let mut columns = memory::filled(FeatureSums::default(), sums.len() / 4)?;
         for (column, &[count, sum, squares, logs]) in columns.iter_mut().zip(sums.as_chunks().0) {
-            *column = Column { count, sum, squares, logs };
+            *column = FeatureSums { count, sum, squares, logs };
         }
         Ok(Self {
-            census,
-            statistics: Statistics { rows, columns, wild: from.array()?, copies: Vec::new() },
+            label_counts,
+            statistics: Statistics { rows, columns, outliers: from.array()?, copies: Vec::new() },
             base: from.base()?,
             targets: from.array()?,
             weights: from.array()?,
@@ -118,10 +121,10 @@ impl Summary {
 
     /// The survey of all the rows, and rows without features that stand for their targets.
     pub async fn into_survey(self, plan: Plan, work: &Work) -> Result<(Survey, Dataset)> {
-        let Self { base, mut census, mut statistics, targets, weights, .. } = self;
+        let Self { base, mut label_counts, mut statistics, targets, weights, .. } = self;
         let kind = std::mem::discriminant;
         ensure!(
-            census.classes.windows(2).all(|pair| kind(&pair[0]) == kind(&pair[1])),
+            label_counts.classes.windows(2).all(|pair| kind(&pair[0]) == kind(&pair[1])),
             InvalidData,
             "the labels are numbers in some rows and words in others: mend them, or list the column in categorical"
         );
@@ -130,7 +133,7 @@ impl Summary {
         let x = x.finish(0);
         let first =
             Dataset::new(x.into(), Some(Labels::Numbers(targets).into()), Some(weights.into()))?;
-        census.median = Census::of(&first, plan.settings.loss)?.median;
+        label_counts.median = LabelCounts::of(&first, plan.settings.loss)?.median;
 
         let mut survey = Survey::new(plan);
         let recipe =
@@ -145,7 +148,8 @@ impl Summary {
         statistics.widen(0, survey.features)?;
         survey.words().into_iter().for_each(|words| statistics.assume_spread(words));
         survey.threads = survey.plan.settings.threads.unwrap_or(1);
-        (survey.census, survey.statistics) = (census, statistics);
+        survey.label_counts = label_counts;
+        survey.statistics = statistics;
         Ok((survey, first))
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::variable::Part;
+use super::variable::VariableKind;
 use super::{Choice, MIN_EVIDENCE, MIN_FAMILY_EVIDENCE, Role};
 use crate::error::Result;
 use crate::features::{Basis, Cross, Factor};
@@ -23,7 +23,7 @@ const GRIDS: [(f64, usize); 3] = [(60.0, 200), (20.0, 81), (f64::MIN, 36)];
 /// The most cells of a cross that the user has asked for. A larger one is left to SymSGD.
 const MAX_ASKED_CELLS: usize = 400;
 
-struct Candidate {
+struct CrossCandidate {
     variables: [usize; 2],
     evidence: f64,
     ridge: Option<f64>,
@@ -36,6 +36,9 @@ type Sides = BTreeMap<(usize, usize), (Factor, Arc<Side>)>;
 fn min_evidence(pairs: usize, found: usize) -> f64 {
     (MIN_FAMILY_EVIDENCE + libm::log(pairs as f64 / (1 + found) as f64)).max(MIN_EVIDENCE)
 }
+
+/// For each side of a grid, its variable and its number of slots.
+type GridSides = [(usize, usize); 2];
 
 impl Choice<'_> {
     /// Takes those of the `asked` crosses that it can fit.
@@ -108,27 +111,27 @@ impl Choice<'_> {
 
     fn variable_of(&self, factor: &Factor) -> Option<usize> {
         let part = match factor.basis {
-            Basis::Hats(_) => Part::Number,
-            Basis::Levels(_) => Part::Category,
-            Basis::Hour => Part::Hour,
-            Basis::Weekday => Part::Weekday,
-            Basis::Month => Part::Season,
+            Basis::Hats(_) => VariableKind::Number,
+            Basis::Levels(_) => VariableKind::Category,
+            Basis::Hour => VariableKind::Hour,
+            Basis::Weekday => VariableKind::Weekday,
+            Basis::Month => VariableKind::Season,
         };
         let variables = &self.terms.variables;
         variables
             .iter()
-            .position(|it| it.input == factor.input && it.part == part && it.most_slots() > 1)
+            .position(|it| it.input == factor.input && it.part == part && it.max_slots() > 1)
     }
 
-    fn pairs(&self) -> Vec<Candidate> {
+    fn pairs(&self) -> Vec<CrossCandidate> {
         let strengths = self.terms.strengths();
         let mut chosen: Vec<usize> = (0..strengths.len()).collect();
-        chosen.retain(|&at| self.terms.variables[at].most_slots() > 1);
+        chosen.retain(|&at| self.terms.variables[at].max_slots() > 1);
         chosen.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
         chosen.truncate(MAX_VARIABLES);
         chosen.sort_unstable();
         let with_later = |(at, &a): (usize, &usize)| {
-            chosen[at + 1..].iter().map(move |&b| Candidate {
+            chosen[at + 1..].iter().map(move |&b| CrossCandidate {
                 variables: [a, b],
                 evidence: 0.0,
                 ridge: None,
@@ -138,7 +141,7 @@ impl Choice<'_> {
     }
 
     /// Judges the candidates on coarse grids, and sorts them by falling evidence.
-    async fn scan(&mut self, candidates: &mut [Candidate], sides: &mut Sides) -> Result<()> {
+    async fn scan(&mut self, candidates: &mut [CrossCandidate], sides: &mut Sides) -> Result<()> {
         let coarse = |at: usize| (at, self.coarse_slots(at));
         let grids: Vec<_> =
             candidates.iter().map(|it| (it.variables.map(coarse), it.ridge)).collect();
@@ -154,7 +157,7 @@ impl Choice<'_> {
 
     fn coarse_slots(&self, variable: usize) -> usize {
         let variable = &self.terms.variables[variable];
-        variable.most_slots().min(if variable.part == Part::Number {
+        variable.max_slots().min(if variable.part == VariableKind::Number {
             COARSE_KNOTS
         } else {
             COARSE_LEVELS
@@ -162,11 +165,11 @@ impl Choice<'_> {
     }
 
     /// Each side's variable and slots. What one side cannot use goes to the other.
-    fn fine_grid(&self, candidate: &Candidate) -> [(usize, usize); 2] {
+    fn fine_grid(&self, candidate: &CrossCandidate) -> [(usize, usize); 2] {
         let evidence = candidate.evidence / self.terms.outputs() as f64;
         let cells = GRIDS.iter().find(|&&(least, _)| evidence >= least).map_or(0, |grid| grid.1);
         let most =
-            candidate.variables.map(|at| self.terms.variables[at].most_slots().min(MAX_SLOTS));
+            candidate.variables.map(|at| self.terms.variables[at].max_slots().min(MAX_SLOTS));
         [0, 1].map(|side| {
             let variable = candidate.variables[side];
             let slots = cells / most[1 - side].min(cells.isqrt());
@@ -177,7 +180,7 @@ impl Choice<'_> {
     /// A term for each grid, judged from its ridge on.
     async fn judged(
         &self,
-        grids: &[([(usize, usize); 2], Option<f64>)],
+        grids: &[(GridSides, Option<f64>)],
         sides: &mut Sides,
         to_fit: bool,
     ) -> Result<Vec<([Factor; 2], Term)>> {

@@ -1,7 +1,7 @@
 //! From fitted terms to a recipe's features and their weights.
 
-use super::variable::{Line, Part, Variable, mean, waves_at};
-use super::{Role, SHUT, Terms};
+use super::variable::{Line, Variable, VariableKind, mean, waves_at};
+use super::{AdditiveModel, Role, SHUT};
 use crate::error::Result;
 use crate::features::{ColumnRecipe, Cross, Encoding, Flag, Spline};
 use crate::memory;
@@ -40,10 +40,10 @@ impl Variable {
         };
         let (spline, flag, fill) = match (encoding, self.part) {
             (Encoding::Number(number), _) => (&number.spline, number.flag, number.fill),
-            (Encoding::Date(date), Part::Trend) => {
+            (Encoding::Date(date), VariableKind::Trend) => {
                 (&date.trend, if date.flags_missing { Flag::Missing } else { Flag::None }, 0.0)
             }
-            (Encoding::Date(date), Part::Season) => {
+            (Encoding::Date(date), VariableKind::Season) => {
                 // The last slot is the first again. Over the others the waves are orthogonal.
                 let year = &slots[1..];
                 let share = |wave: usize| {
@@ -61,7 +61,7 @@ impl Variable {
                 return level;
             }
             (Encoding::Date(date), part) => {
-                write(date.starts()[if part == Part::Weekday { 1 } else { 2 }], slots, 0.0);
+                write(date.starts()[if part == VariableKind::Weekday { 1 } else { 2 }], slots, 0.0);
                 return 0.0;
             }
             _ => {
@@ -100,16 +100,19 @@ impl Variable {
         };
         let (spline, has_flag) = match (encoding, self.part) {
             (Encoding::Number(number), _) => (&number.spline, number.flag != Flag::None),
-            (Encoding::Date(date), Part::Trend) => (&date.trend, date.flags_missing),
+            (Encoding::Date(date), VariableKind::Trend) => (&date.trend, date.flags_missing),
             // The squares of the four waves sum to 2.
-            (Encoding::Date(date), Part::Season) => {
+            (Encoding::Date(date), VariableKind::Season) => {
                 return write(
                     date.starts()[0],
                     &[0.5 * slots.iter().sum::<f64>() / slots.len() as f64; 4],
                 );
             }
             (Encoding::Date(date), part) => {
-                return write(date.starts()[if part == Part::Weekday { 1 } else { 2 }], slots);
+                return write(
+                    date.starts()[if part == VariableKind::Weekday { 1 } else { 2 }],
+                    slots,
+                );
             }
             _ => {
                 return self
@@ -132,7 +135,7 @@ impl Variable {
     }
 }
 
-impl Terms {
+impl AdditiveModel {
     pub(super) fn kept(&self) -> impl Iterator<Item = (&Term, &Role)> {
         self.fit.terms.iter().zip(&self.roles).filter(|(term, _)| term.is_kept())
     }

@@ -13,13 +13,13 @@ pub use variable::MAX_DENSE_LEVELS;
 
 use super::width;
 use crate::error::Result;
-use crate::features::{Draft, Factor};
+use crate::features::{Factor, RecipeDraft};
 use crate::memory;
 use crate::model::Settings;
 use crate::objective::{Criterion, Examples};
 use crate::solver::backfit::{Backfit, Lines, Term};
 use crate::work::Work;
-use variable::{Line, Part, Setting, Variable};
+use variable::{Line, Variable, VariableKind, VariableOptions};
 
 /// A curve's knots, for fewer rows than `MANY_ROWS` and for more.
 const KNOTS: [usize; 2] = [32, 64];
@@ -45,7 +45,7 @@ enum Role {
     Cross([Factor; 2]),
 }
 
-pub struct Terms {
+pub struct AdditiveModel {
     pub fit: Backfit,
     /// One for each of the fit's terms.
     roles: Vec<Role>,
@@ -57,7 +57,7 @@ pub struct Terms {
 }
 
 /// The rows that terms are chosen on.
-pub struct Sample<'a> {
+pub struct TermRows<'a> {
     /// Their numbers in the table.
     pub rows: &'a [u32],
     /// Their targets and weights.
@@ -68,11 +68,11 @@ pub struct Sample<'a> {
     pub takes_many_levels: bool,
 }
 
-impl Terms {
+impl AdditiveModel {
     /// Also gives the draft's recipe the terms. Their coefficients are near their optimum.
     pub async fn choose(
-        draft: &mut Draft<'_>,
-        sample: Sample<'_>,
+        draft: &mut RecipeDraft<'_>,
+        sample: TermRows<'_>,
         settings: &Settings,
         work: &Work,
     ) -> Result<Self> {
@@ -135,12 +135,12 @@ impl Terms {
 }
 
 async fn variables(
-    draft: &Draft<'_>,
-    sample: &Sample<'_>,
+    draft: &RecipeDraft<'_>,
+    sample: &TermRows<'_>,
     weights: &[f32],
     work: &Work,
 ) -> Result<Vec<Variable>> {
-    let setting = Setting {
+    let setting = VariableOptions {
         weights,
         knots: KNOTS[usize::from(sample.rows.len() >= MANY_ROWS)],
         is_partial: draft.table().is_partial,
@@ -158,7 +158,7 @@ async fn variables(
 
 /// Terms while they are being chosen.
 struct Choice<'a> {
-    terms: &'a mut Terms,
+    terms: &'a mut AdditiveModel,
     settings: &'a Settings,
     /// For each variable, whether the user has asked for its curve.
     curved: Vec<bool>,
@@ -233,13 +233,15 @@ impl Choice<'_> {
         self.measure();
         self.judge_lines().await?;
         let first = self.joint_terms();
-        let Terms { fit, roles, variables, .. } = &mut *self.terms;
+        let AdditiveModel { fit, roles, variables, .. } = &mut *self.terms;
         fit.judge_from(first, self.work).await?;
         for (term, role) in fit.terms.iter_mut().zip(&*roles) {
             let needed = match *role {
                 Role::Variable(at) if self.curved[at] => f64::MIN,
                 Role::Variable(_) if self.is_noise => f64::MAX,
-                Role::Variable(at) if matches!(variables[at].part, Part::Number | Part::Trend) => {
+                Role::Variable(at)
+                    if matches!(variables[at].part, VariableKind::Number | VariableKind::Trend) =>
+                {
                     MIN_CURVE_EVIDENCE
                 }
                 Role::Variable(_) => MIN_EVIDENCE,
@@ -275,7 +277,7 @@ impl Choice<'_> {
     /// Drops a skewed column's line in its ranks, where that in its values plainly does the work.
     fn straighten(&mut self) {
         let outputs = self.terms.outputs();
-        let Terms { fit, roles, .. } = &mut *self.terms;
+        let AdditiveModel { fit, roles, .. } = &mut *self.terms;
         for (term, role) in fit.terms.iter_mut().zip(&*roles).filter(|(term, _)| term.is_kept()) {
             let Role::Lines(lines) = role else { continue };
             // Each slope's squared z-score, as a mean over the outputs.

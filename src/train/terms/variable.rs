@@ -4,11 +4,10 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::features::Encode;
-use crate::features::{Basis, Date, Encoding, Factor, Parsed, position_among};
+use crate::features::{Basis, Date, Encode, Encoding, Factor, Parsed, position_among};
 use crate::memory;
 use crate::simd::smaller;
-use crate::solver::backfit::{Axis, Grid, Levels, Shape, Side};
+use crate::solver::backfit::{Axis, Grid, Levels, Side, TermShape};
 
 /// The share of the rows at each end that lie beyond a curve's knots.
 const TAIL: f64 = 0.002;
@@ -24,7 +23,7 @@ pub const MAX_DENSE_LEVELS: usize = 32;
 const SEASON_PIECES: usize = 96;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum VariableKind {
     Number,
     Category,
     Trend,
@@ -46,7 +45,7 @@ pub enum Line {
 
 pub struct Variable {
     pub input: usize,
-    pub part: Part,
+    pub part: VariableKind,
     /// The rows' own.
     parsed: Arc<Parsed>,
     /// Of a number or a trend: its distinct values in order, and how many rows have each.
@@ -57,7 +56,7 @@ pub struct Variable {
     pub levels: Vec<u32>,
     /// Unless it has too many categories.
     pub axis: Option<Arc<Axis>>,
-    pub shape: Arc<dyn Shape>,
+    pub shape: Arc<dyn TermShape>,
 }
 
 /// Up to `count` values that cut the rows into about equal parts, leaving out the tails.
@@ -97,7 +96,8 @@ fn quantile_knots(distribution: &[(f32, u32)], count: usize) -> Vec<f32> {
 
 /// Each knot's rank and value, from 0 at the first of the `inner` ones to 1 at the last.
 fn coordinates(distribution: &[(f32, u32)], knots: &[f32], inner: &[f32]) -> Vec<[f64; 2]> {
-    let (first, last) = (inner[0], inner[inner.len() - 1]);
+    let first = inner[0];
+    let last = inner[inner.len() - 1];
     let mut below = 0.0;
     let mut values = distribution.iter().peekable();
     let mut ranks = Vec::new();
@@ -140,7 +140,7 @@ pub fn waves_at(slot: usize) -> [f64; 4] {
     Date::waves(TAU * slot as f64 / SEASON_PIECES as f64)
 }
 
-fn curve(side: Side) -> Arc<dyn Shape> {
+fn curve(side: Side) -> Arc<dyn TermShape> {
     Arc::new(Grid { first: side.into(), second: None })
 }
 
@@ -153,7 +153,7 @@ fn is_sorted(numbers: &[f32]) -> bool {
 
 /// What a table's variables are made with.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct VariableOptions<'a> {
     /// The rows' own.
     pub weights: &'a [f32],
     pub knots: usize,
@@ -167,7 +167,7 @@ impl Variable {
         input: usize,
         encoding: &Encoding,
         parsed: Parsed,
-        setting: Setting,
+        setting: VariableOptions,
     ) -> Result<Vec<Self>> {
         let parsed = Arc::new(parsed);
         let mut all = Vec::new();
@@ -175,11 +175,11 @@ impl Variable {
             (Encoding::Date(date), Parsed::Times(times)) => {
                 let days =
                     Parsed::Numbers(memory::collected(times.iter().map(|&time| date.days(time)))?);
-                all.extend(Self::of_numbers(input, Part::Trend, days.into(), setting)?);
+                all.extend(Self::of_numbers(input, VariableKind::Trend, days.into(), setting)?);
                 let parts = [
-                    (date.season, Part::Season),
-                    (date.weekday, Part::Weekday),
-                    (date.hour, Part::Hour),
+                    (date.season, VariableKind::Season),
+                    (date.weekday, VariableKind::Weekday),
+                    (date.hour, VariableKind::Hour),
                 ];
                 for (_, part) in parts.into_iter().filter(|&(has, _)| has) {
                     all.push(Self::of_times(input, part, parsed.clone(), times, setting)?);
@@ -194,17 +194,17 @@ impl Variable {
                     setting,
                 )?);
             }
-            _ => all.extend(Self::of_numbers(input, Part::Number, parsed, setting)?),
+            _ => all.extend(Self::of_numbers(input, VariableKind::Number, parsed, setting)?),
         }
         Ok(all)
     }
 
     fn new(
         input: usize,
-        part: Part,
+        part: VariableKind,
         parsed: Arc<Parsed>,
         axis: Option<Arc<Axis>>,
-        shape: Arc<dyn Shape>,
+        shape: Arc<dyn TermShape>,
     ) -> Self {
         Self {
             input,
@@ -220,9 +220,9 @@ impl Variable {
 
     fn of_numbers(
         input: usize,
-        part: Part,
+        part: VariableKind,
         parsed: Arc<Parsed>,
-        setting: Setting,
+        setting: VariableOptions,
     ) -> Result<Option<Self>> {
         let Parsed::Numbers(numbers) = &*parsed else { return Ok(None) };
         // Where a stream is sorted by a column, its first rows say nothing of that column's range.
@@ -244,7 +244,8 @@ impl Variable {
             [only] => inner.push(only + only.abs().max(1.0)),
             _ => {}
         }
-        let (first, last) = (inner[0], inner[inner.len() - 1]);
+        let first = inner[0];
+        let last = inner[inner.len() - 1];
         let middle = inner[3 * inner.len() / 4] - inner[inner.len() / 4];
         let reach = (REACH_IN_RANGES * (last - first))
             .min(REACH_IN_QUARTILES * middle)
@@ -262,13 +263,13 @@ impl Variable {
 
     fn of_times(
         input: usize,
-        part: Part,
+        part: VariableKind,
         parsed: Arc<Parsed>,
         times: &[f64],
-        setting: Setting,
+        setting: VariableOptions,
     ) -> Result<Self> {
         let side = match part {
-            Part::Season => {
+            VariableKind::Season => {
                 let position =
                     |&time: &f64| (Date::share_of_year(time) * SEASON_PIECES as f64) as f32;
                 let positions = memory::collected(times.iter().map(position))?;
@@ -277,7 +278,9 @@ impl Variable {
                     |_, _| 0.0,
                 )
             }
-            Part::Weekday => independent_side(axis_of(&Basis::Weekday, &parsed, setting.weights)?),
+            VariableKind::Weekday => {
+                independent_side(axis_of(&Basis::Weekday, &parsed, setting.weights)?)
+            }
             _ => cyclic_side(axis_of(&Basis::Hour, &parsed, setting.weights)?),
         };
         Ok(Self::new(input, part, parsed, Some(side.axis.clone()), curve(side)))
@@ -288,7 +291,7 @@ impl Variable {
         parsed: Arc<Parsed>,
         features: &[u32],
         count: usize,
-        setting: Setting,
+        setting: VariableOptions,
     ) -> Result<Option<Self>> {
         let mut rows = memory::zeroed::<u32>(count)?;
         features
@@ -308,7 +311,7 @@ impl Variable {
             let axis = Arc::new(Axis::new(levels.len(), &positions, setting.weights)?);
             Self::new(
                 input,
-                Part::Category,
+                VariableKind::Category,
                 parsed,
                 Some(axis.clone()),
                 curve(independent_side(axis)),
@@ -318,7 +321,7 @@ impl Variable {
                 count: levels.len(),
                 levels: memory::collected(features.iter().map(slot_of))?,
             };
-            Self::new(input, Part::Category, parsed, None, Arc::new(shape))
+            Self::new(input, VariableKind::Category, parsed, None, Arc::new(shape))
         };
         Ok(Some(Self { levels, ..variable }))
     }
@@ -331,28 +334,30 @@ impl Variable {
     /// Each with its value in every slot and last in none, scaled to a mean of 0 and a variance of 1.
     pub fn lines(&self) -> Vec<(Line, Vec<f64>)> {
         let Some(axis) = &self.axis else { return Vec::new() };
-        let (slots, shares) = (axis.slots(), &axis.shares);
+        let slots = axis.slots();
+        let shares = &axis.shares;
         let mut lines: Vec<(Line, Vec<f64>)> = Vec::new();
         if !self.knots.is_empty() {
             let all = coordinates(&self.distribution, &self.knots, &self.knots[1..slots - 1]);
             for (line, at) in [(Line::Value, 1), (Line::Rank, 0)] {
                 lines.push((line, all.iter().map(|own| own[at]).collect()));
             }
-        } else if self.part == Part::Season {
+        } else if self.part == VariableKind::Season {
             // As lines they are fitted first, before a curved trend can take their place.
             lines.extend(
                 (0..4).map(|wave| {
                     (Line::Wave, (0..slots).map(|slot| waves_at(slot)[wave]).collect())
                 }),
             );
-        } else if self.part == Part::Category && slots == 2 {
+        } else if self.part == VariableKind::Category && slots == 2 {
             lines.push((Line::Indicator(1), vec![0.0, 1.0]));
         }
         // A row in no slot gets the mean, so that its own line is all that it has.
         for (_, values) in &mut lines {
             values.push(mean(values, shares) / (1.0 - shares[slots]));
         }
-        if matches!(self.part, Part::Number | Part::Trend | Part::Category) {
+        if matches!(self.part, VariableKind::Number | VariableKind::Trend | VariableKind::Category)
+        {
             lines.push((
                 Line::Indicator(slots),
                 (0..=slots).map(|at| f64::from(at == slots)).collect(),
@@ -375,29 +380,31 @@ impl Variable {
     }
 
     /// The most slots that it could have as a side of a cross; under 2 if it cannot be one.
-    pub fn most_slots(&self) -> usize {
+    pub fn max_slots(&self) -> usize {
         match self.part {
-            Part::Number => self.distribution.len().min(self.knots.len() - 2),
-            Part::Category => self.levels.len(),
-            Part::Trend => 0,
-            Part::Season => 12,
-            Part::Weekday => 7,
-            Part::Hour => 24,
+            VariableKind::Number => self.distribution.len().min(self.knots.len() - 2),
+            VariableKind::Category => self.levels.len(),
+            VariableKind::Trend => 0,
+            VariableKind::Season => 12,
+            VariableKind::Weekday => 7,
+            VariableKind::Hour => 24,
         }
     }
 
     /// With up to that many slots, where it has a choice.
     pub fn side(&self, slots: usize, weights: &[f32]) -> Result<(Factor, Arc<Side>)> {
         let basis = match self.part {
-            Part::Number | Part::Trend => Basis::Hats(quantile_knots(&self.distribution, slots)),
-            Part::Category => {
+            VariableKind::Number | VariableKind::Trend => {
+                Basis::Hats(quantile_knots(&self.distribution, slots))
+            }
+            VariableKind::Category => {
                 let mut levels = self.levels[..slots.min(self.levels.len())].to_vec();
                 levels.sort_unstable();
                 Basis::Levels(levels)
             }
-            Part::Season => Basis::Month,
-            Part::Weekday => Basis::Weekday,
-            Part::Hour => Basis::Hour,
+            VariableKind::Season => Basis::Month,
+            VariableKind::Weekday => Basis::Weekday,
+            VariableKind::Hour => Basis::Hour,
         };
         let axis = axis_of(&basis, &self.parsed, weights)?;
         let side = match &basis {

@@ -1,8 +1,8 @@
 use super::*;
 use crate::error::Code;
-use crate::train::cluster::{Member, Step};
+use crate::train::cluster::{Member, Stage};
 
-fn step(member: &mut Member, step: Step) -> Vec<u8> {
+fn step(member: &mut Member, step: Stage) -> Vec<u8> {
     finish(member.step(step, &Work::default())).unwrap()
 }
 
@@ -10,22 +10,22 @@ fn step(member: &mut Member, step: Step) -> Vec<u8> {
 fn on_cluster(partitions: &[Vec<Dataset>], settings: &Settings) -> Model {
     let [mut driver, mut executor] = [0, 1].map(|_| Member::new(plan(settings)));
     loop {
-        let request = step(&mut driver, Step::Request);
+        let request = step(&mut driver, Stage::Request);
         let mut sums = Vec::new();
         for (number, chunks) in (0..).zip(partitions) {
             let rows = chunks.iter().map(Dataset::rows).sum::<usize>() as f64;
-            step(&mut executor, Step::Begin(request.clone(), number, rows));
+            step(&mut executor, Stage::Begin(request.clone(), number, rows));
             for chunk in chunks {
-                let packed = step(&mut executor, Step::Pack(chunk.clone()));
-                step(&mut executor, Step::Learn(packed));
+                let packed = step(&mut executor, Stage::Pack(chunk.clone()));
+                step(&mut executor, Stage::Learn(packed));
             }
-            sums.push(step(&mut executor, Step::Write));
+            sums.push(step(&mut executor, Stage::Write));
         }
         let is_survey = driver.snapshot().is_none();
         for member in [&mut driver, &mut executor].into_iter().take(1 + usize::from(is_survey)) {
-            step(member, Step::Begin(request.clone(), 0, 0.0));
-            sums.iter().for_each(|part| drop(step(member, Step::Merge(part.clone()))));
-            step(member, Step::End);
+            step(member, Stage::Begin(request.clone(), 0, 0.0));
+            sums.iter().for_each(|part| drop(step(member, Stage::Merge(part.clone()))));
+            step(member, Stage::End);
         }
         if let Some(snapshot) = driver.snapshot().filter(|snapshot| snapshot.is_finished()) {
             return snapshot.model().unwrap();
@@ -48,9 +48,12 @@ fn partitions_sorted_by_label_reach_the_weights_of_one_machine() {
         let chunks = |rows: &[u32]| rows.chunks(250).map(|it| data.select(it).unwrap()).collect();
         let mut partitions: Vec<Vec<_>> = rows.chunks(600).map(chunks).collect();
         partitions.insert(1, Vec::new());
-        let (gap, l2, threads) = (Some(1e-6), Some(1e-2), Some(threads));
+        let gap = Some(1e-6);
+        let l2 = Some(1e-2);
+        let threads = Some(threads);
         let settings = Settings { loss, l1, gap, l2, threads, ..Settings::default() };
-        let (spread, alone) = (on_cluster(&partitions, &settings), trained(&data, &settings));
+        let spread = on_cluster(&partitions, &settings);
+        let alone = trained(&data, &settings);
         assert!(spread.training.as_ref().unwrap().converged, "{loss:?}");
         let weights = |model: &Model| parameters(model)[..model.weights.len()].to_vec();
         let off = distance(&weights(&spread), &weights(&alone));
@@ -61,9 +64,9 @@ fn partitions_sorted_by_label_reach_the_weights_of_one_machine() {
 #[test]
 fn rows_that_are_cut_short_are_refused() {
     let mut member = Member::new(plan(&Settings::default()));
-    let packed = step(&mut member, Step::Pack(synthetic(5, 20, 2)));
+    let packed = step(&mut member, Stage::Pack(synthetic(5, 20, 2)));
     for length in 0..packed.len() {
-        let learned = finish(member.step(Step::Learn(packed[..length].into()), &Work::default()));
+        let learned = finish(member.step(Stage::Learn(packed[..length].into()), &Work::default()));
         assert_eq!(learned.unwrap_err().code, Code::InvalidData);
     }
 }

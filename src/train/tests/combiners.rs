@@ -40,10 +40,8 @@ fn a_subspace_that_spans_the_rows_is_the_exact_combiner() {
     for (loss, classes) in
         [(Loss::Squared, 0), (Loss::Logistic, 2), (Loss::Logistic, 5), (Loss::Hinge, 3)]
     {
-        let (data, settings) = (
-            synthetic(800, 7, classes),
-            Settings { learning_rate: Some(0.1), ..settings_for(loss) },
-        );
+        let data = synthetic(800, 7, classes);
+        let settings = Settings { learning_rate: Some(0.1), ..settings_for(loss) };
         let [exact, subspace] =
             [Combiner::Exact, Combiner::Subspace].map(|c| in_rounds(&data, &settings, c, 50));
         assert!(distance(&subspace, &exact) < 1e-4, "{loss:?}: {}", distance(&subspace, &exact));
@@ -63,7 +61,8 @@ fn the_subspace_combiner_is_nearer_the_exact_one_than_summing_is() {
         };
         let [exact, subspace, summed] = [Combiner::Exact, Combiner::Subspace, Combiner::None]
             .map(|c| in_rounds(&data, &settings, c, 200));
-        let (ours, theirs) = (distance(&subspace, &exact), distance(&summed, &exact));
+        let ours = distance(&subspace, &exact);
+        let theirs = distance(&summed, &exact);
         assert!(ours < 0.05 && ours < 0.25 * theirs, "{loss:?}: {ours} against {theirs}");
     }
 }
@@ -84,14 +83,16 @@ fn random_projections_average_to_the_exact_combiner() {
         let with = |combiner, seed| {
             parameters(&trained(&data, &Settings { combiner, seed, ..settings.clone() }))
         };
-        let (exact, seeds) = (with(Combiner::Exact, 0), 400);
+        let exact = with(Combiner::Exact, 0);
+        let seeds = 400;
         let mut mean = vec![0.0; exact.len()];
         for seed in 0..seeds {
             mean.iter_mut()
                 .zip(with(Combiner::Projection, seed))
                 .for_each(|(mean, x)| *mean += x / seeds as f64);
         }
-        let (ours, summed) = (distance(&mean, &exact), distance(&with(Combiner::None, 0), &exact));
+        let ours = distance(&mean, &exact);
+        let summed = distance(&with(Combiner::None, 0), &exact);
         assert!(ours < 0.15 * summed, "{loss:?}: {ours} against {summed}");
     }
 }

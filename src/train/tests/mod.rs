@@ -20,7 +20,8 @@ fn synthetic(rows: usize, features: usize, classes: usize) -> Dataset {
     let mut random = Random::new(7);
     let truth: Vec<f64> =
         (0..features * classes.max(1)).map(|_| 2.0 * random.unit() - 1.0).collect();
-    let (mut x, mut labels) = (MatrixBuilder::default(), Vec::new());
+    let mut x = MatrixBuilder::default();
+    let mut labels = Vec::new();
     for _ in 0..rows {
         let mut scores: Vec<f64> = (0..classes.max(1)).map(|_| random.unit()).collect();
         for j in 0..features {

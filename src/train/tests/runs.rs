@@ -61,7 +61,8 @@ fn features_scattered_over_a_large_range_get_the_same_weights() {
 
 #[test]
 fn a_run_resumes_from_any_pass_to_the_same_bytes() {
-    let (data, work) = (synthetic(600, 100, 3), Work::default());
+    let data = synthetic(600, 100, 3);
+    let work = Work::default();
     let settings =
         Settings { threads: Some(2), l1: 1e-4, validation: Some(0.2), ..Settings::default() };
     let mut run = finish(Run::in_memory(plan(&settings), data.clone(), &work)).unwrap();
@@ -99,7 +100,9 @@ fn any_truncation_or_flipped_bit_of_a_model_is_refused() {
 
 #[test]
 fn a_forged_model_is_refused_or_safe_to_use() {
-    let (data, work, mut random) = (synthetic(60, 12, 3), Work::default(), Random::new(3));
+    let data = synthetic(60, 12, 3);
+    let work = Work::default();
+    let mut random = Random::new(3);
     let settings = Settings { l1: 1e-3, passes: Some(3), threads: Some(2), ..Settings::default() };
     let mut run = finish(Run::in_memory(plan(&settings), data.clone(), &work)).unwrap();
     finish(run.pass(&work)).unwrap();

@@ -64,10 +64,8 @@ export function tableOptions(flags: Flags): TableOptions {
 
 /** Opens a file of rows. A flag that only one format has says that it is in that one. */
 export async function openRows(path: string, flags: Flags, known?: Format): Promise<Input> {
-  const [forTable, forLibsvm] = [
-    givenOf(flags, TABLE_FLAGS, TEXT_FLAGS),
-    givenOf(flags, LIBSVM_FLAGS),
-  ];
+  const forTable = givenOf(flags, TABLE_FLAGS, TEXT_FLAGS);
+  const forLibsvm = givenOf(flags, LIBSVM_FLAGS);
   const implied = forTable ? 'table' : forLibsvm ? 'libsvm' : undefined;
   const input = await openInput(path, formatNamed(flags.format) ?? known ?? implied);
   const idle = (input.format !== 'table' && forTable) || (input.format !== 'libsvm' && forLibsvm);

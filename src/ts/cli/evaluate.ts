@@ -17,7 +17,8 @@ export const evaluateCommand: Command = {
     ...READING_FLAGS,
   },
   async run({ operands: [modelPath = '', path = ''], flags }) {
-    const [threshold, curves] = [numberOrText(flags.threshold), flags.curves === true];
+    const threshold = numberOrText(flags.threshold);
+    const curves = flags.curves === true;
     if (threshold !== undefined && typeof threshold !== 'number')
       throw new UsageError('--threshold takes a number');
     if (curves && !flags.json) throw new UsageError('--curves needs --json');

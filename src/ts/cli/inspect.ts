@@ -13,7 +13,7 @@ import { about, inFlags } from './messages.js';
 import { modelOf } from './models.js';
 import { figure, inert, printJson } from './terminal.js';
 
-const MOST_CLASSES_LISTED = 50;
+const MAX_CLASSES_LISTED = 50;
 const MAX_EFFECTS_LISTED = 20;
 
 interface Report {
@@ -36,7 +36,7 @@ function countLabels({ labels }: Dataset): Report {
   );
   return {
     distinctLabels: all.length,
-    labels: all.length <= MOST_CLASSES_LISTED ? all : undefined,
+    labels: all.length <= MAX_CLASSES_LISTED ? all : undefined,
   };
 }
 

@@ -5,7 +5,7 @@ import type { TrainOptions } from '../learn/options.js';
 import type { Input } from './input.js';
 
 /** Rows and their features take two to four times the bytes of their text, and wasm has 4 GiB. */
-const MOST_TEXT_BYTES = 1e9;
+const MAX_TEXT_BYTES = 1e9;
 /** About how many bytes of text one of these stands for. */
 const PACKED = { names: /\.(gz|parquet)$/i, ratio: 4 };
 const MEMORY_BUDGET = 1 << 28;
@@ -19,7 +19,7 @@ export async function isTooLarge(input: Input): Promise<boolean> {
     const size = (await stat(path).catch(() => undefined))?.size ?? 0;
     bytes += size * (PACKED.names.test(path) ? PACKED.ratio : 1);
   }
-  return bytes > MOST_TEXT_BYTES;
+  return bytes > MAX_TEXT_BYTES;
 }
 
 /** Each further pass would read the whole file again, and over so many rows one comes near the optimum. */

@@ -13,7 +13,7 @@ import { writeOutput } from './output.js';
 import { jsonLine } from './terminal.js';
 
 /** In CSV; JSON has as many as are asked for. */
-const MOST_REASON_COLUMNS = 100;
+const MAX_REASON_COLUMNS = 100;
 
 /** Bare texts with a comma in each look like a table, whose labels are then none of the model's. */
 export function refuseSplitTexts(model: Model, data: Dataset): void {
@@ -49,7 +49,7 @@ export class Layout {
       Array.from({ length: json ? 0 : Math.min(count, most) }, (_, at) => at);
     this.#ranks = {
       top: ranks(this.detail.top, model.classes.length),
-      reasons: ranks(this.detail.explain, MOST_REASON_COLUMNS),
+      reasons: ranks(this.detail.explain, MAX_REASON_COLUMNS),
     };
     this.#isPlain = !probabilities && [keep, top, explain].every((flag) => flag === undefined);
   }
@@ -102,7 +102,8 @@ async function* predictions(
   flags: Parsed['flags'],
 ): AsyncGenerator<string> {
   const layout = new Layout(model, flags);
-  const [raw, keys] = [() => Model.raw(model, 'the model'), layout.keep.map(columnKey)];
+  const raw = () => Model.raw(model, 'the model');
+  const keys = layout.keep.map(columnKey);
   // It waits for the first rows, so that a file that cannot be scored prints nothing.
   let opening: string | undefined;
   let rows = 0;

@@ -18,7 +18,9 @@ const NO_RESOURCES = /Initial job has not accepted any resources/;
 
 /** A command's own arguments, and those for spark-submit. */
 export function splitArguments(args: string[]): [ours: string[], theirs: string[]] {
-  const [ours, theirs, left] = [[] as string[], [] as string[], [...args]];
+  const ours = [] as string[];
+  const theirs = [] as string[];
+  const left = [...args];
   for (let word; (word = left.shift()) !== undefined;) {
     if (word === '--') theirs.push(...left.splice(0));
     else if (!SPARK_OPTION.test(word)) ours.push(word);
@@ -82,7 +84,8 @@ export async function submit<T>(
   request: object,
   onStage: (stage: Stage) => void,
 ): Promise<T> {
-  const [log, file] = [join(folder, 'spark.log'), join(folder, 'request.json')];
+  const log = join(folder, 'spark.log');
+  const file = join(folder, 'request.json');
   writeFileSync(log, '');
   writeFileSync(file, JSON.stringify({ ...request, node: process.execPath, parent: process.pid }));
   const script = fileURLToPath(new URL('./spark/submit.py', import.meta.url));

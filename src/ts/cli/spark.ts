@@ -82,7 +82,8 @@ async function train(call: Call): Promise<void> {
   const { operands, flags, spark, folder } = call;
   const { json, out, test } = flags as { json?: boolean; out?: string; test?: string };
   if (out === undefined || out === '-') throw new UsageError('with --spark, give --out MODEL');
-  const [saved, checkpoint] = [join(folder, 'model'), `${out}.checkpoint`];
+  const saved = join(folder, 'model');
+  const checkpoint = `${out}.checkpoint`;
   const request = {
     ...{ command: 'train', out: saved, checkpoint: resolve(checkpoint) },
     ...sourceOf(operands, flags),

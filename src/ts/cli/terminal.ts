@@ -2,7 +2,7 @@ import type { Model } from '../learn/model.js';
 import type { Metrics } from '../learn/types.js';
 
 const BAR_WIDTH = 24;
-const MOST_CONFUSION_CLASSES = 20;
+const MAX_CONFUSION_CLASSES = 20;
 
 /** Users' text with nothing in it that a terminal would obey. */
 export function inert(text: unknown): string {
@@ -45,7 +45,7 @@ export const figure = (value: number): string =>
 
 export function taskOf({ classes, info }: Model): string {
   if (classes.length === 0) return `regression, with the ${info.loss} loss`;
-  const names = classes.slice(0, MOST_CONFUSION_CLASSES).map((label) => inert(label).slice(0, 24));
+  const names = classes.slice(0, MAX_CONFUSION_CLASSES).map((label) => inert(label).slice(0, 24));
   const more = classes.length > names.length ? ', …' : '';
   const task = info.multilabel ? 'several labels a row, of' : 'classification, with';
   return `${task} ${classes.length} classes: ${names.join(', ')}${more}`;
@@ -60,7 +60,7 @@ export function printMetrics(metrics: Metrics, classes: readonly unknown[]): voi
     console.log(`classes never seen in training: ${metrics.unknownClasses.map(inert).join(', ')}`);
   }
   for (const { message } of metrics.warnings) console.log(`warning: ${inert(message)}`);
-  if (!metrics.confusion?.length || classes.length > MOST_CONFUSION_CLASSES) return;
+  if (!metrics.confusion?.length || classes.length > MAX_CONFUSION_CLASSES) return;
   const names = classes.map((label) => inert(label).slice(0, 24));
   const lines = metrics.confusion.map((line) =>
     line.map((count) => String(Number(count.toFixed(2)))),

@@ -36,13 +36,13 @@ export async function trainOptions(flags: Parsed['flags']): Promise<TrainOptions
 
 /** What was inferred, so that a wrong guess is seen. */
 function printColumns({ columns }: Dataset): void {
-  const MOST_NAMED = 12;
+  const MAX_NAMED = 12;
   for (const kind of new Set(columns.map((column) => column.kind))) {
     const names = columns
       .filter((column) => column.kind === kind)
       .map(({ name, position }) => name || position);
-    const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
-    console.log(`${kind}: ${inert(names.slice(0, MOST_NAMED).join(', '))}${more}`);
+    const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : '';
+    console.log(`${kind}: ${inert(names.slice(0, MAX_NAMED).join(', '))}${more}`);
   }
 }
 

@@ -116,7 +116,8 @@ export class Dataset {
     options: ColumnOptions & DatasetOptions & LongCallOptions = {},
   ): Promise<Dataset> {
     checkOptions('Dataset.fromArrow', options, { ...COLUMN_OPTIONS, weights: 'any', ...LONG_CALL });
-    const [settings, open] = [readerSettings(options), arrowOpener(table, options.label)];
+    const settings = readerSettings(options);
+    const open = arrowOpener(table, options.label);
     const data = await readAll(open, (wasm) => wasm.tableReader(settings, 'items'), options);
     return Dataset.adopt(data).#annotated(undefined, options);
   }

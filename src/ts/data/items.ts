@@ -57,7 +57,8 @@ export function readItems(
   }
   const { signal, onProgress } = options;
   const all = isCursor ? undefined : (items as unknown[]).slice();
-  let [done, lines] = [0, ''];
+  let done = 0;
+  let lines = '';
   const add = (item: unknown): boolean =>
     (lines += lineOf(item, done++, type)).length >= BATCH_CHARACTERS;
   const taken = (): Uint8Array => {

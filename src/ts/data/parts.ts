@@ -84,7 +84,9 @@ class Parts {
   #names: readonly string[] | undefined;
 
   constructor(given: TableSource, options: LongCallOptions, reading: Reading, opening: Opening) {
-    [this.#options, this.#reading, this.#opening] = [options, reading, opening];
+    this.#options = options;
+    this.#reading = reading;
+    this.#opening = opening;
     this.#unopened = new Set([given].flat());
   }
 
@@ -97,7 +99,8 @@ class Parts {
 
   async *batches(parts: Source[]): AsyncGenerator<Batch> {
     for (const [at, source] of parts.entries()) {
-      [this.#before, this.#done] = [this.#before + this.#done, 0];
+      this.#before = this.#before + this.#done;
+      this.#done = 0;
       const name = parts.length > 1 ? nameOf(source, at) : '';
       try {
         yield* this.#part(source, name);
@@ -152,7 +155,8 @@ class Parts {
   }
 
   #checkNames(names: readonly string[]): void {
-    const [ours, theirs] = [new Set((this.#names ??= names)), new Set(names)];
+    const ours = new Set((this.#names ??= names));
+    const theirs = new Set(names);
     const odd = [...ours, ...theirs].find((name) => ours.has(name) !== theirs.has(name));
     if (odd === undefined) return;
     const message = `this file has ${theirs.has(odd) ? 'a' : 'no'} column ${JSON.stringify(odd)}, unlike the first: the files of a table have the same columns`;

@@ -37,7 +37,8 @@ function numbered(values: ArrayLike<unknown>, areTimes: boolean): Float64Array {
 export function keysOf({ group, time }: SplitKeys, data: () => Wasm.Data): Wasm.Keys | undefined {
   if (group !== undefined && time !== undefined)
     throw new SymSgdError('INVALID_OPTION', 'give group or time, not both');
-  const [given, areTimes] = [group ?? time, time !== undefined];
+  const given = group ?? time;
+  const areTimes = time !== undefined;
   if (given === undefined) return undefined;
   if (isList(given))
     return call((wasm) => new wasm.Keys(copyIn(numbered(given, areTimes)), areTimes));

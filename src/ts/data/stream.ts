@@ -49,7 +49,9 @@ export class DataStream {
       return { data: new Handle(data, 'chunk'), isLast };
     };
     try {
-      let [held, taken, limit] = [0, 0, firstBytes];
+      let held = 0;
+      let taken = 0;
+      let limit = firstBytes;
       const rowBytes = (): number => taken + held;
       const { batches } = await openFeed(this.#source, options, { batchBytes, rowBytes });
       for await (const batch of batches) {

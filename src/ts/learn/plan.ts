@@ -10,7 +10,7 @@ import { describe, isList, tagOf } from '../values.js';
 import { Model } from './model.js';
 import type { Settings, TrainOptions } from './options.js';
 
-const LEAST_MEMORY_BUDGET = 1 << 12;
+const MIN_MEMORY_BUDGET = 1 << 12;
 
 /** Rust checks these, since it knows their ranges. */
 const SETTINGS = Object.keys(SETTINGS_CHECKS) as (keyof Settings)[];
@@ -44,8 +44,8 @@ function plain(name: string, value: unknown): unknown {
 /** Checks the options, and hands them to Rust. @internal */
 export function createPlan(options: TrainOptions): Handle<Wasm.Plan> {
   checkOptions('train', options, TRAIN_OPTIONS);
-  if ((options.memoryBudget ?? Infinity) < LEAST_MEMORY_BUDGET) {
-    const message = `memoryBudget is in bytes and must be at least ${LEAST_MEMORY_BUDGET}, not ${describe(options.memoryBudget)}`;
+  if ((options.memoryBudget ?? Infinity) < MIN_MEMORY_BUDGET) {
+    const message = `memoryBudget is in bytes and must be at least ${MIN_MEMORY_BUDGET}, not ${describe(options.memoryBudget)}`;
     throw new SymSgdError('INVALID_OPTION', message);
   }
   const { cores } = engine().configuration.platform;

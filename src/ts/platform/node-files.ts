@@ -50,7 +50,8 @@ export const files: Files = {
   async ranges(location) {
     const stats = await statsOf(location);
     if (!stats?.isFile()) return undefined;
-    const [file, byteLength] = [await open(pathOf(location)), Number(stats.size)];
+    const file = await open(pathOf(location));
+    const byteLength = Number(stats.size);
     return {
       byteLength,
       async slice(start, end = byteLength) {

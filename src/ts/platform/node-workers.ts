@@ -1,7 +1,7 @@
 // Node's workers. One takes as long to boot as the package does to load, so they can start first.
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { MOST_DEFAULT_WORKERS } from './platform.js';
+import { MAX_DEFAULT_WORKERS } from './platform.js';
 
 /** The text of dist/node-worker.cjs, put here by the build, so that no bundler need find the file. */
 declare const NODE_WORKER_SOURCE: string;
@@ -16,7 +16,7 @@ const boot = (url?: string | URL): Worker =>
 /** Boots a default pool's workers ahead of need. Until they are taken they keep nothing alive. */
 export function bootSpareWorkers(): void {
   try {
-    while (spares.size < Math.min(availableParallelism(), MOST_DEFAULT_WORKERS)) {
+    while (spares.size < Math.min(availableParallelism(), MAX_DEFAULT_WORKERS)) {
       const worker = boot();
       spares.add(worker);
       worker.on('error', () => spares.delete(worker)).unref();

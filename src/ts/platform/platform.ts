@@ -1,4 +1,4 @@
-export const MOST_DEFAULT_WORKERS = 16;
+export const MAX_DEFAULT_WORKERS = 16;
 
 /** What a worker needs to become one of the pool's threads. */
 export interface WorkerStart {

@@ -1,5 +1,6 @@
 export async function compileResponse(response: Response): Promise<WebAssembly.Module> {
-  const [where, type] = [response.url || 'the server', response.headers.get('content-type')];
+  const where = response.url || 'the server';
+  const type = response.headers.get('content-type');
   if (!response.ok) throw new Error(`${where} answered ${response.status}`);
   // A single-page app's server answers every unknown path with the app.
   if (type?.startsWith('text/html')) {

@@ -9,7 +9,7 @@ import { count, fields, list, optional, text } from './fields.js';
 import { expect } from './reader.js';
 import { folded } from './terms.js';
 
-const MOST_DEPTH = 16;
+const MAX_DEPTH = 16;
 
 type Cell = [name: string, text: string];
 
@@ -35,8 +35,8 @@ function cellsOf(given: unknown, name = '', depth = 0): Cell[] {
   if (!['Object', 'Array'].includes(tagOf(value))) {
     throw invalid(`the row is not plain data: ${describe(name)} is ${describe(value)}`);
   }
-  if (depth === MOST_DEPTH) {
-    throw new SymSgdError('LIMIT_EXCEEDED', `the record nests over ${MOST_DEPTH} levels deep`);
+  if (depth === MAX_DEPTH) {
+    throw new SymSgdError('LIMIT_EXCEEDED', `the record nests over ${MAX_DEPTH} levels deep`);
   }
   const members = Array.isArray(value) ? [...value.entries()] : Object.entries(value as object);
   // A missing item still counts towards its array's length.
@@ -147,7 +147,8 @@ export function readColumns(recipe: unknown): Columns {
     if (typeof row !== 'string' && !isObject(row)) {
       throw invalid(`the row must be a string, an object or an array, not ${describe(row)}`);
     }
-    const [cells, hasKeys] = [cellsOf(row), tagOf(row) === 'Object'];
+    const cells = cellsOf(row);
+    const hasKeys = tagOf(row) === 'Object';
     const found = hasKeys && isNamed ? byName(cells, strict) : byPosition(cells, hasKeys);
     const readings = inputs.map(({ encoding, first }, at) => ({
       first,

@@ -38,8 +38,11 @@ function inFigures(text: string): [number, number] {
     return [time, time];
   }
   const part = mark === '.' && third?.length === 2 ? /^\d\d$/ : /^\d\d?$/;
-  const [a, b, year] = [digits(first, part), digits(second, part), yearOf(third)];
-  const [dayFirst, monthFirst] = [midnight(year, b, a), midnight(year, a, b)];
+  const a = digits(first, part);
+  const b = digits(second, part);
+  const year = yearOf(third);
+  const dayFirst = midnight(year, b, a);
+  const monthFirst = midnight(year, a, b);
   const preferred = isNaN(dayFirst) ? monthFirst : dayFirst;
   return [preferred, mark === '.' || isNaN(monthFirst) ? preferred : monthFirst];
 }
@@ -71,7 +74,8 @@ function clock(text: string): number {
 export function parseDate(cell: string): [number, number] {
   if (cell.length > 80) return [NaN, NaN];
   const text = cell.replace(/\p{White_Space}/gu, ' ').replace(/[A-Z]/g, (c) => c.toLowerCase());
-  let [date, seconds] = [text, 0];
+  let date = text;
+  let seconds = 0;
   const start = text.search(/\d*:/);
   if (start >= 0) {
     seconds = clock(text.slice(start));

@@ -34,7 +34,7 @@ interface Vocabulary {
   nameOf(feature: number): string;
 }
 
-const MOST_HASH_BITS = 24;
+const MAX_HASH_BITS = 24;
 const YEAR = 365.2425 * DAY;
 
 /** @internal */
@@ -93,7 +93,8 @@ function readSpline(saved: unknown): Spline {
 function readVocabulary(vocabulary: unknown): Vocabulary {
   const saved = fields(vocabulary, 'terms', 'hashBits', 'examples');
   const linesOf = (lines: unknown): string[] => text(lines).split('\n').slice(0, -1);
-  const [lines, bits] = [linesOf(saved.terms), count(saved.hashBits, MOST_HASH_BITS)];
+  const lines = linesOf(saved.terms);
+  const bits = count(saved.hashBits, MAX_HASH_BITS);
   const terms = new Map(lines.map((term, id) => [term, id]));
   const shared = (term: string): number | undefined =>
     bits ? terms.size + (hash(term) >>> (32 - bits)) : undefined;
@@ -123,8 +124,10 @@ function readNumber(encoding: unknown, title: string): Encoding {
     'spline',
   );
   const { flagsMissing, flagsPresent } = saved;
-  const [fill, offset] = [float32(saved.fill), float64(saved.offset ?? 0)];
-  const [fillers, knots] = [list(saved.fillers ?? [], text), readKnots(saved.knots ?? [])];
+  const fill = float32(saved.fill);
+  const offset = float64(saved.offset ?? 0);
+  const fillers = list(saved.fillers ?? [], text);
+  const knots = readKnots(saved.knots ?? []);
   const spline = readSpline(saved.spline);
   const firstRamp = spline.features + (flagsMissing || flagsPresent ? 1 : 0);
   return {
@@ -159,7 +162,8 @@ function readDate(encoding: unknown, title: string): Encoding {
     'hour',
     'spline',
   );
-  const [origin, fillers] = [float64(saved.origin), list(saved.fillers, text)];
+  const origin = float64(saved.origin);
+  const fillers = list(saved.fillers, text);
   const trend = readSpline(saved.spline);
   const waves = trend.features + (saved.flagsMissing ? 1 : 0);
   const weekdays = waves + (saved.season ? 4 : 0);
@@ -254,7 +258,8 @@ function readText(encoding: unknown): Encoding {
       return [shortest, longest];
     }),
   };
-  const [vocabulary, rows] = [readVocabulary(saved.vocabulary), count(saved.rows)];
+  const vocabulary = readVocabulary(saved.vocabulary);
+  const rows = count(saved.rows);
   const idfOf = (some: number): number => 1 + Math.log((1 + rows) / (1 + some));
   const idf = list(saved.rowsWith, (some) => idfOf(count(some, rows)));
   expect(idf.length === 0 || idf.length === vocabulary.features);

@@ -2,7 +2,7 @@
 import { describe } from '../values.js';
 import type { Contents } from './contents.js';
 import { Reader, expect } from './reader.js';
-import { MOST_FEATURES } from './rows.js';
+import { MAX_FEATURES } from './rows.js';
 import { readVersion1 } from './version1.js';
 
 const MAGIC = 'SYMSGD';
@@ -10,7 +10,7 @@ const VERSION = 3;
 const HEADER_BYTES = 8;
 const CHECKSUM_BYTES = 4;
 const KNOWN_SECTIONS = ['HEAD', 'RCPE', 'BIAS', 'DENS', 'SPRS'];
-const LEAST_LISTED_BYTES = 5;
+const MIN_LISTED_BYTES = 5;
 
 function crc32(bytes: Uint8Array): number {
   const table = Int32Array.from({ length: 256 }, (_, entry) => {
@@ -32,7 +32,7 @@ function parse(section: Reader): unknown {
 function readMeans(section: Reader): [feature: number, mean: number][] {
   let next = 0;
   return Array.from({ length: section.count(section.remaining) }, () => {
-    const feature = next + section.count(MOST_FEATURES);
+    const feature = next + section.count(MAX_FEATURES);
     const mean = section.float32();
     section.float32();
     next = feature + 1;
@@ -43,7 +43,8 @@ function readMeans(section: Reader): [feature: number, mean: number][] {
 function readSections(reader: Reader): Contents {
   const sections = new Map<string, Reader>();
   while (reader.remaining > 0) {
-    const [tag, section] = [reader.text(4), reader.part(reader.uint32())];
+    const tag = reader.text(4);
+    const section = reader.part(reader.uint32());
     expect(
       !/^[A-Z]/.test(tag) || KNOWN_SECTIONS.includes(tag),
       `the model needs a section ${describe(tag)} that this release does not know: upgrade symsgd`,
@@ -54,7 +55,8 @@ function readSections(reader: Reader): Contents {
     expect(sections.has(tag));
     return sections.get(tag) as Reader;
   };
-  const [bias, sparse] = [needed('BIAS'), sections.get('SPRS')];
+  const bias = needed('BIAS');
+  const sparse = sections.get('SPRS');
   const summary = sections.get('smry');
   return {
     means: summary && readMeans(summary),
@@ -62,7 +64,7 @@ function readSections(reader: Reader): Contents {
     recipe: parse(needed('RCPE')),
     bias: Array.from({ length: Math.ceil(bias.remaining / 4) }, () => bias.float32()),
     weights: sparse ?? needed('DENS'),
-    listed: sparse && Math.floor(sparse.remaining / LEAST_LISTED_BYTES),
+    listed: sparse && Math.floor(sparse.remaining / MIN_LISTED_BYTES),
   };
 }
 

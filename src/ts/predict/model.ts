@@ -9,9 +9,9 @@ import type { Entry } from './encodings.js';
 import { choice, count, fields, list, oneOf, optional } from './fields.js';
 import { readContents } from './file.js';
 import { expect } from './reader.js';
-import { MOST_FEATURES, numericEntries } from './rows.js';
+import { MAX_FEATURES, numericEntries } from './rows.js';
 
-const MOST_WEIGHTS = 2 ** 29;
+const MAX_WEIGHTS = 2 ** 29;
 
 function readLabel(saved: unknown): Label {
   expect(['number', 'string', 'boolean'].includes(typeof saved));
@@ -56,7 +56,8 @@ function readWeights(
   }
   if (listed === undefined) return (place) => weights[place];
   return (place) => {
-    let [low, high] = [0, found];
+    let low = 0;
+    let high = found;
     while (low < high) {
       const middle = (low + high) >>> 1;
       if ((places[middle] as number) < place) low = middle + 1;
@@ -80,7 +81,7 @@ export class Model {
   readonly #loss: Loss;
   readonly #multilabel: boolean;
   /** The least score that counts as positive. */
-  readonly #leastPositive: number;
+  readonly #minPositive: number;
   readonly #features: number;
   readonly #bias: number[];
   readonly #means: Entry[];
@@ -101,15 +102,16 @@ export class Model {
     );
     this.#loss = oneOf(head.loss, ...(Object.keys(LINKS) as Loss[]));
     this.classes = Object.freeze(list(head.classes, readLabel));
-    this.#features = count(head.features, MOST_FEATURES);
+    this.#features = count(head.features, MAX_FEATURES);
     this.#bias = contents.bias;
     this.#means = contents.means ?? [];
     expect(this.#means.every(([feature]) => feature < this.#features));
-    const [classes, outputs] = [this.classes.length, this.#bias.length];
+    const classes = this.classes.length;
+    const outputs = this.#bias.length;
     const multilabel = (this.#multilabel = head.multilabel === true);
     const { threshold } = head;
     expect(threshold === undefined || typeof threshold === 'number');
-    this.#leastPositive =
+    this.#minPositive =
       threshold === undefined
         ? Number.MIN_VALUE
         : Math.fround(this.#loss === 'hinge' ? threshold : Math.log(threshold / (1 - threshold)));
@@ -119,7 +121,7 @@ export class Model {
         : classes >= (multilabel ? 1 : 2),
     );
     expect(outputs === (classes > 2 || multilabel ? classes : 1) && outputs > 0 && classes <= 4096);
-    expect(outputs * this.#features <= MOST_WEIGHTS && !Number.isNaN(this.#leastPositive));
+    expect(outputs * this.#features <= MAX_WEIGHTS && !Number.isNaN(this.#minPositive));
     [this.#entriesOf, this.#reasonName] = readRecipe(contents.recipe, this.#features);
     this.#weightAt = readWeights(contents, outputs * this.#features);
   }
@@ -151,7 +153,7 @@ export class Model {
       throw new SymSgdError('INVALID_DATA', 'the score of the row is too large for float32');
     }
     const score = Math.max(...scores);
-    const applies = scores.map((each) => each >= this.#leastPositive);
+    const applies = scores.map((each) => each >= this.#minPositive);
     const isBinary = scores.length < this.classes.length;
     const label =
       this.classes[isBinary ? Number(applies[0]) : scores.indexOf(score)] ??

@@ -4,7 +4,7 @@ import { describe, isList, isObject } from '../values.js';
 import type { Entry } from './encodings.js';
 
 /** @internal */
-export const MOST_FEATURES = 2 ** 28;
+export const MAX_FEATURES = 2 ** 28;
 
 function float32(value: unknown, at: number): number {
   const isNumber = typeof value === 'number' || typeof value === 'bigint';
@@ -22,8 +22,8 @@ function sparseEntries(indices: ArrayLike<unknown>, values: ArrayLike<unknown>):
   const seen = new Set<number>();
   return Array.from(indices, (given, at) => {
     const index = typeof given === 'bigint' ? Number(given) : (given as number);
-    if (!Number.isInteger(index) || index < 0 || index >= MOST_FEATURES) {
-      const message = `the row has the index ${describe(given)}: an index is a whole number from 0 to below ${MOST_FEATURES}`;
+    if (!Number.isInteger(index) || index < 0 || index >= MAX_FEATURES) {
+      const message = `the row has the index ${describe(given)}: an index is a whole number from 0 to below ${MAX_FEATURES}`;
       throw new SymSgdError('OUT_OF_RANGE', message);
     }
     if (seen.has(index)) throw new SymSgdError('INVALID_DATA', `index ${index} is given twice`);

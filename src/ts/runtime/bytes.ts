@@ -2,7 +2,8 @@ import type { Bytes } from '../generated/wasm.js';
 import { call, engine } from './engine.js';
 
 function viewOf(bytes: Bytes): Uint8Array {
-  const [address, length] = [bytes.address(), bytes.length()];
+  const address = bytes.address();
+  const length = bytes.length();
   return new Uint8Array(engine().buffer(address + length), address, length);
 }
 

@@ -1,24 +1,24 @@
 import { SymSgdError, messageOf, type ErrorCode } from '../errors.js';
 import { createBindings, initialPages } from '../generated/bindings.js';
 import type * as Wasm from '../generated/wasm.js';
-import { MOST_DEFAULT_WORKERS } from '../platform/platform.js';
+import { MAX_DEFAULT_WORKERS } from '../platform/platform.js';
 import type { Configuration } from './configuration.js';
 import { Pool } from './pool.js';
 
 export type Bindings = typeof Wasm;
 
 const PAGE_BYTES = 1 << 16;
-const MOST_PAGES = 1 << 16;
-export const LEAST_MEMORY_BYTES = 16 << 20;
+const MAX_PAGES = 1 << 16;
+export const MIN_MEMORY_BYTES = 16 << 20;
 
 /** Shared memory reserves its maximum at once, which phones refuse; so ask for less and less. */
 function createMemory(maxBytes = Infinity): WebAssembly.Memory {
-  let maximum = Math.min(MOST_PAGES, Math.floor(maxBytes / PAGE_BYTES));
+  let maximum = Math.min(MAX_PAGES, Math.floor(maxBytes / PAGE_BYTES));
   for (; ; maximum >>= 1) {
     try {
       return new WebAssembly.Memory({ initial: initialPages, maximum, shared: true });
     } catch (cause) {
-      if ((maximum >> 1) * PAGE_BYTES >= LEAST_MEMORY_BYTES) continue;
+      if ((maximum >> 1) * PAGE_BYTES >= MIN_MEMORY_BYTES) continue;
       const message = `shared WebAssembly memory was refused: ${messageOf(cause)}`;
       throw new SymSgdError('OUT_OF_MEMORY', message, { cause });
     }
@@ -64,7 +64,7 @@ export class Engine {
   get poolSize(): number {
     const { workers, platform } = this.configuration;
     if (this.whyNoPool !== undefined) return 1;
-    return workers ?? Math.min(platform.cores, MOST_DEFAULT_WORKERS);
+    return workers ?? Math.min(platform.cores, MAX_DEFAULT_WORKERS);
   }
 
   /** Calls into wasm. Every such call goes through here, so that a trap is noticed. */

@@ -10,8 +10,8 @@ interface Owned<T> {
   raw: T;
 }
 
-const LEAST_BALLAST_BYTES = 1 << 16;
-const MOST_BALLAST_BYTES = 1 << 30;
+const MIN_BALLAST_BYTES = 1 << 16;
+const MAX_BALLAST_BYTES = 1 << 30;
 
 function release({ engine, raw }: Owned<Freeable>): void {
   if (!engine.failure) engine.call(() => raw.free());
@@ -54,10 +54,11 @@ export class Handle<T extends Freeable> {
 
   /** Tells the collector how much wasm memory freeing this would give back. */
   weigh(bytes: number): void {
-    const wanted = Math.min(bytes, MOST_BALLAST_BYTES);
-    if (wanted < Math.max(LEAST_BALLAST_BYTES, 2 * (this.#ballast?.byteLength ?? 0))) return;
+    const wanted = Math.min(bytes, MAX_BALLAST_BYTES);
+    if (wanted < Math.max(MIN_BALLAST_BYTES, 2 * (this.#ballast?.byteLength ?? 0))) return;
     if (spare && wanted <= 2 * spare.byteLength && spare.byteLength <= 2 * wanted) {
-      [this.#ballast, spare] = [spare, undefined];
+      this.#ballast = spare;
+      spare = undefined;
       return;
     }
     try {

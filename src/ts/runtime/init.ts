@@ -3,7 +3,7 @@ import { checkOptions } from '../options.js';
 import type { Platform } from '../platform/platform.js';
 import { compileResponse } from '../platform/response.js';
 import { describe, tagOf } from '../values.js';
-import { LEAST_MEMORY_BYTES, isConfigured, start } from './engine.js';
+import { MIN_MEMORY_BYTES, isConfigured, start } from './engine.js';
 
 export interface InitOptions {
   /** `symsgd/symsgd.wasm`: where it is, its bytes, or the compiled module. */
@@ -16,7 +16,7 @@ export interface InitOptions {
   maxMemory?: number;
 }
 
-const MOST_WORKERS = 64;
+const MAX_WORKERS = 64;
 
 async function compile(platform: Platform, wasm: InitOptions['wasm']): Promise<WebAssembly.Module> {
   switch (tagOf(wasm)) {
@@ -46,14 +46,11 @@ export async function initialize(platform: Platform, options: InitOptions = {}):
     const message = `workerUrl must be a string or a URL, not ${describe(rest.workerUrl)}`;
     throw new SymSgdError('INVALID_OPTION', message);
   }
-  if ((rest.workers ?? 0) > MOST_WORKERS) {
-    throw new SymSgdError('INVALID_OPTION', `workers must be at most ${MOST_WORKERS}`);
+  if ((rest.workers ?? 0) > MAX_WORKERS) {
+    throw new SymSgdError('INVALID_OPTION', `workers must be at most ${MAX_WORKERS}`);
   }
-  if ((rest.maxMemory ?? Infinity) < LEAST_MEMORY_BYTES) {
-    throw new SymSgdError(
-      'INVALID_OPTION',
-      `maxMemory must be at least ${LEAST_MEMORY_BYTES} bytes`,
-    );
+  if ((rest.maxMemory ?? Infinity) < MIN_MEMORY_BYTES) {
+    throw new SymSgdError('INVALID_OPTION', `maxMemory must be at least ${MIN_MEMORY_BYTES} bytes`);
   }
   const module = await compile(platform, wasm).catch((cause: unknown) => {
     const message = `symsgd.wasm could not be loaded: ${messageOf(cause)}`;

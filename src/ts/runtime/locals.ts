@@ -21,7 +21,8 @@ export function withLocalsIn(
   const { __tls_base: base, __wbindgen_externrefs: table } = exports as Exports;
   // One local lists the free slots of the instance's table of JavaScript values, so its size is kept too.
   const header = new DataView(buffer, block);
-  const [own, slots] = [base.value >>> 0, header.getUint32(0)];
+  const own = base.value >>> 0;
+  const slots = header.getUint32(0);
   const start = Math.ceil((block + 4) / ALIGNMENT) * ALIGNMENT;
   if (slots > 0) table.grow(slots - table.length);
   else new Uint8Array(buffer).copyWithin(start, own, own + block + LOCALS_BLOCK_BYTES - start);

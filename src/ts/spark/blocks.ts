@@ -49,7 +49,8 @@ export const latin1 = (bytes: Uint8Array): string => Buffer.from(bytes).toString
 
 /** A block without its first lines, and the last of those. */
 export function skip({ place, lines, bytes }: Block, count: number): [Block, last: Uint8Array] {
-  let [start, end] = [0, 0];
+  let start = 0;
+  let end = 0;
   count = Math.min(count, lines);
   for (let line = 0; line < count; line++) [start, end] = [end, bytes.indexOf(LINE_FEED, end) + 1];
   const [file, split, line] = place;

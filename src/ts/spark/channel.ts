@@ -14,7 +14,8 @@ export class Channel {
   #buffer = Buffer.alloc(0);
 
   constructor(input: number, output: number) {
-    [this.#input, this.#output] = [input, output];
+    this.#input = input;
+    this.#output = output;
   }
 
   /** The parts are valid until the next call. Gives nothing once the other end has closed. */

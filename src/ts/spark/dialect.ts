@@ -15,7 +15,7 @@ import {
 import { without, type Sorted } from './options.js';
 
 /** Titles and comments that may stand above a header. */
-const MOST_LINES_ABOVE = 200;
+const MAX_LINES_ABOVE = 200;
 
 interface Found {
   names: string[];
@@ -43,7 +43,7 @@ async function ofDelimited(head: Block, table: TableOptions, recipe?: Recipe): P
   const first = table.skipLines ?? 0;
   if (!options.header) return { format: 'delimited', options, skipped: first };
   // The header is the line from which on the same table is read.
-  for (let skipped = Math.min(head.lines, first + MOST_LINES_ABOVE); skipped > first; skipped--) {
+  for (let skipped = Math.min(head.lines, first + MAX_LINES_ABOVE); skipped > first; skipped--) {
     const [rows, header] = skip(head, skipped);
     if (skipped + whole.rows > head.lines) continue;
     const rest = { ...without(given, 'skipLines'), ...options };

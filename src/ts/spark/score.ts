@@ -1,6 +1,6 @@
 // Predictions for some rows, as the command line writes them or as the cells of a DataFrame.
 import type { Parsed } from '../cli/arguments.js';
-import { columnKey } from '../cli/data.js';
+import { columnKey } from '../cli/option-flags.js';
 import { Layout, refuseSplitTexts } from '../cli/predict.js';
 import type { Dataset } from '../data/dataset.js';
 import { Model } from '../learn/model.js';
@@ -13,7 +13,8 @@ export async function asText(
   flags: Parsed['flags'],
 ): Promise<[header: string, lines: string]> {
   if (flags.delimiter === undefined) refuseSplitTexts(model, data);
-  const [layout, raw] = [new Layout(model, flags), () => Model.raw(model, 'the model')];
+  const layout = new Layout(model, flags);
+  const raw = () => Model.raw(model, 'the model');
   const batches = batchesOf(raw, data, layout.keep.map(columnKey), layout.detail);
   let lines = '';
   for await (const { predictions, cells } of batches) {

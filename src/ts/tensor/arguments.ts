@@ -5,7 +5,7 @@ import { describe, isList } from '../values.js';
 import type { TensorOptions } from './types.js';
 
 /** Well over the limit on rank, which Rust states; this only keeps a huge list out of wasm. */
-const MOST_LISTED = 1024;
+const MAX_LISTED = 1024;
 
 export const FORM: OptionKinds<TensorOptions> = { dtype: 'string', reverseStride: 'boolean' };
 
@@ -25,7 +25,7 @@ export function optionalNumber(value: unknown, what: string): number | undefined
 /** A short list with a number for each axis. The bindings copy from any array, whatever they declare. */
 export function perAxis(list: unknown, what: string): Float64Array {
   if (!isList(list)) throw wrongType(what, 'an array of numbers', list);
-  if (list.length > MOST_LISTED) {
+  if (list.length > MAX_LISTED) {
     throw new SymSgdError('LIMIT_EXCEEDED', `${what} has ${list.length} axes, over the rank limit`);
   }
   for (let axis = 0; axis < list.length; axis++) {

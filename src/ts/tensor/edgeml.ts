@@ -107,7 +107,8 @@ export function modelSizeKb(
   return matrices.reduce((sum, matrix) => {
     const sizes = isTensor(matrix) ? sizesOf(matrix) : matrix;
     checkOptions('modelSizeKb', sizes, { rows: 'any', columns: 'any', density: 'any' });
-    const [rows, columns] = [number(sizes.rows, 'rows'), number(sizes.columns, 'columns')];
+    const rows = number(sizes.rows, 'rows');
+    const columns = number(sizes.columns, 'columns');
     const density = number(sizes.density, 'density');
     return sum + call((wasm) => wasm.matrixKilobytes(rows, columns, density));
   }, 0);

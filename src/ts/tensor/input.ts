@@ -12,7 +12,7 @@ export const Layout = { dense: 0, keyed: 1, compressed: 2 } as const;
 export type Layout = (typeof Layout)[keyof typeof Layout];
 
 /** Deeper than any rank that Rust accepts; it ends the descent into an array that holds itself. */
-const MOST_DEPTH = 64;
+const MAX_DEPTH = 64;
 
 /** The narrowest element type that holds all of a typed array's values; for the rest, float64. */
 const HOLDS: Partial<Record<string, DType>> = {
@@ -144,20 +144,20 @@ export class Scratch {
 
 function shapeOf(source: unknown): number[] {
   const shape = [];
-  for (let level = source; isList(level) && shape.length < MOST_DEPTH; level = level[0]) {
+  for (let level = source; isList(level) && shape.length < MAX_DEPTH; level = level[0]) {
     shape.push(level.length);
   }
   return shape;
 }
 
-const MOST_ROWS = 2 ** 26;
+const MAX_ROWS = 2 ** 26;
 
 /** The arrays that hold the numbers, in row-major order. */
 function innermost(source: unknown, shape: readonly number[]): unknown[] {
   let level = [shape.length === 0 ? [source] : source];
   for (const length of shape.slice(0, -1)) {
-    if (level.length * length > MOST_ROWS) {
-      const message = `nested arrays are over the limit of ${MOST_ROWS} rows; give a flat array`;
+    if (level.length * length > MAX_ROWS) {
+      const message = `nested arrays are over the limit of ${MAX_ROWS} rows; give a flat array`;
       throw new SymSgdError('LIMIT_EXCEEDED', message);
     }
     level = level.flatMap((list) => Array.from(expectList(list, length)));

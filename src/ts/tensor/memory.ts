@@ -29,7 +29,8 @@ export const ARRAY_TYPES: Record<DType, ViewConstructor> = {
 export function glance(raw: Wasm.Tensor, part: Part = Part.values): View {
   const Type: ViewConstructor =
     part === Part.values ? ARRAY_TYPES[raw.dtype() as DType] : Uint32Array;
-  const [address, bytes] = [raw.address(part), raw.byteLength(part)];
+  const address = raw.address(part);
+  const bytes = raw.byteLength(part);
   return new Type(engine().buffer(address + bytes), address, bytes / Type.BYTES_PER_ELEMENT);
 }
 

@@ -5,18 +5,19 @@ import { ARRAY_TYPES } from './memory.js';
 import type { DType, NestedArray, TensorData } from './types.js';
 
 /** A full JavaScript heap ends the process, so nested arrays stay well short of it. */
-const MOST_NESTED_WORDS = 2 ** 27;
+const MAX_NESTED_WORDS = 2 ** 27;
 const WORDS_AN_ARRAY = 8;
-const MOST_STRING_BYTES = 2 ** 28;
+const MAX_STRING_BYTES = 2 ** 28;
 
 /** Nested plain arrays of row-major elements, which are asked for only if they will fit. */
 export function nest(shape: readonly number[], elements: () => ArrayLike<number>): NestedArray {
-  let [words, count] = [0, 1];
+  let words = 0;
+  let count = 1;
   for (const length of shape) {
     words += count * (WORDS_AN_ARRAY + length);
     count *= length;
   }
-  if (words > MOST_NESTED_WORDS) {
+  if (words > MAX_NESTED_WORDS) {
     throw new SymSgdError(
       'LIMIT_EXCEEDED',
       `shape [${shape.join(', ')}] is over the limit of 1 GiB of nested arrays; ` +
@@ -37,7 +38,7 @@ export function nest(shape: readonly number[], elements: () => ArrayLike<number>
 
 export function takeText(bytes: Bytes): string {
   const text = takeOut(bytes);
-  if (text.length > MOST_STRING_BYTES) {
+  if (text.length > MAX_STRING_BYTES) {
     throw new SymSgdError('LIMIT_EXCEEDED', 'the text is over the limit of 256 MiB for a string');
   }
   return new TextDecoder().decode(text);

@@ -19,7 +19,8 @@ pub struct Lease {
 impl Tensor {
     fn with_bytes<T>(&self, part: usize, read: fn(&[u8]) -> T) -> Result<T> {
         if let tensor::Tensor::Dense(dense) = &self.0 {
-            let (span, size) = (dense.span(), dense.dtype().size());
+            let span = dense.span();
+            let size = dense.dtype().size();
             return Ok(read(&dense.values().bytes()[span.start * size..span.end * size]));
         }
         Ok(read(self.compressed()?.bytes(PARTS[part])?))
@@ -54,8 +55,10 @@ impl Tensor {
 
     /// Up to `count` elements from a row-major offset on.
     pub fn elements(&self, start: f64, count: usize) -> Result<Vec<f64>> {
-        let (shape, start) = (self.0.shape(), start as u64);
-        let (mut at, mut elements) = (shape.to_vec(), memory::with_capacity(count)?);
+        let shape = self.0.shape();
+        let start = start as u64;
+        let mut at = shape.to_vec();
+        let mut elements = memory::with_capacity(count)?;
         for offset in (start..shape.size()).take(count) {
             shape.locate(offset, false, &mut at);
             elements.push(self.0.get(&at)?);

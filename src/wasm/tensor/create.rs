@@ -39,7 +39,8 @@ impl Tensor {
 
     /// This array as a dense tensor: in row-major order, or as `strides` and `offset` say.
     pub fn arrange(&self, shape: &[f64], strides: Option<Vec<f64>>, offset: f64) -> Result<Tensor> {
-        let (array, shape) = (self.dense()?, shape_of(shape)?);
+        let array = self.dense()?;
+        let shape = shape_of(shape)?;
         let dense = match strides {
             Some(strides) => array.gather(shape, &strides, whole(offset, "offset")?)?,
             None => Dense::new(self.0.elements(array.dtype(), false)?, shape, false)?,
@@ -57,8 +58,10 @@ impl Tensor {
         dtype: &str,
         reversed: bool,
     ) -> Result<Tensor> {
-        let (shape, form) = (shape_of(shape)?, form(layout, dtype, reversed)?);
-        let (coordinates, values) = (coordinates.dense()?.values(), self.dense()?.values());
+        let shape = shape_of(shape)?;
+        let form = form(layout, dtype, reversed)?;
+        let coordinates = coordinates.dense()?.values();
+        let values = self.dense()?.values();
         let work = Work::default();
         finish(tensor::Tensor::from_coordinates(shape, form, &coordinates, &values, &work))
             .map(Self)
@@ -75,9 +78,11 @@ impl Tensor {
         reversed: bool,
     ) -> Result<Tensor> {
         let form = Form { layout: Layout::Compressed, dtype: Dtype::named(dtype)?, reversed };
-        let (values, counts) = (self.dense()?.values(), counts.dense()?.values());
+        let values = self.dense()?.values();
+        let counts = counts.dense()?.values();
         let indices = indices.dense()?.values();
-        let (shape, work) = (shape_of(shape)?, Work::default());
+        let shape = shape_of(shape)?;
+        let work = Work::default();
         finish(tensor::Tensor::from_arrays(shape, form, [&values, &counts, &indices], &work))
             .map(Self)
     }

@@ -4,7 +4,7 @@ use wasm_bindgen::prelude::*;
 
 use super::Tensor;
 use crate::error::Result;
-use crate::formats::tensor::edgeml::Header;
+use crate::formats::tensor::edgeml::EdgeMlHeader;
 use crate::formats::tensor::{self as formats, Format, Reader};
 use crate::wasm::buffer::Bytes;
 use crate::wasm::job::Job;
@@ -55,7 +55,8 @@ impl Tensor {
 
     #[wasm_bindgen(js_name = writeJob)]
     pub fn write_job(&self, format: &str) -> Result<Job> {
-        let (format, tensor) = (Format::named(format)?, self.0.snapshot()?);
+        let format = Format::named(format)?;
+        let tensor = self.0.snapshot()?;
         Ok(Job::new(move |work| async move {
             formats::write(&tensor, format, None, &work).await.map(Bytes::from)
         }))
@@ -63,14 +64,14 @@ impl Tensor {
 
     #[wasm_bindgen(js_name = bufferSize)]
     pub fn buffer_size(&self, sparse: bool) -> Result<f64> {
-        Ok(Header::of(&self.0, sparse)?.byte_length()? as f64)
+        Ok(EdgeMlHeader::of(&self.0, sparse)?.byte_length()? as f64)
     }
 }
 
 /// Rows, columns, the number of entries if it is sparse, and the whole buffer's length.
 #[wasm_bindgen(js_name = readBufferHeader)]
 pub fn read_buffer_header(head: &[u8], sparse: bool) -> Result<Vec<f64>> {
-    let header = Header::read(head, sparse)?;
+    let header = EdgeMlHeader::read(head, sparse)?;
     let [rows, columns, count] = [header.shape[0], header.shape[1], header.count.unwrap_or(0)];
     Ok(vec![rows as f64, columns as f64, count as f64, header.byte_length()? as f64])
 }

@@ -49,7 +49,8 @@ const handoverOf = ({ passes }: Run): Run['passes'][number] | undefined =>
 function markHandover(chart: uPlot, run: Run, isNamed: boolean): void {
   const pass = handoverOf(run);
   if (!pass) return;
-  const [{ ctx, bbox }, unit] = [chart, devicePixelRatio];
+  const { ctx, bbox } = chart;
+  const unit = devicePixelRatio;
   const x = chart.valToPos(byTime.checked ? pass.seconds : pass.pass, 'x', true);
   ctx.save();
   ctx.fillStyle = colour(`series-${run.colour}`);
@@ -57,7 +58,8 @@ function markHandover(chart: uPlot, run: Run, isNamed: boolean): void {
   if (isNamed) {
     const isLeft = x > bbox.left + bbox.width / 2;
     ctx.font = `${12 * unit}px system-ui, sans-serif`;
-    [ctx.textBaseline, ctx.textAlign] = ['top', isLeft ? 'right' : 'left'];
+    ctx.textBaseline = 'top';
+    ctx.textAlign = isLeft ? 'right' : 'left';
     const text = isLeft ? 'SymSGD until here' : 'exact steps from here';
     ctx.fillText(text, x + (isLeft ? -6 : 7) * unit, bbox.top + 2 * unit);
   }

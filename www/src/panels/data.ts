@@ -53,7 +53,8 @@ function load(source: string, prepare: () => Promise<DataChoice> | DataChoice): 
       const found = await ask('loadData', choice);
       const label = found.columns.find(({ kind }) => kind === 'label')?.name;
       const title = label ? `${label} in ${found.name}` : found.name;
-      [summary, failure] = [{ ...found, choice, title, key: keyOf(choice, found) }, found.problem];
+      summary = { ...found, choice, title, key: keyOf(choice, found) };
+      failure = found.problem;
     } catch (error) {
       failure = messageOf(error);
     }

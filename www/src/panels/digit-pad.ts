@@ -71,13 +71,21 @@ export class DigitPad {
 
   #pixels(): number[] {
     const { data } = this.#drawing.getImageData(0, 0, SIDE, SIDE);
-    let [left, right, top, bottom, mass, sumX, sumY] = [SIDE, 0, SIDE, 0, 0, 0, 0];
+    let left = SIDE;
+    let right = 0;
+    let top = SIDE;
+    let bottom = 0;
+    let mass = 0;
+    let sumX = 0;
+    let sumY = 0;
     for (let y = 0; y < SIDE; y++) {
       for (let x = 0; x < SIDE; x++) {
         const ink = data[4 * (y * SIDE + x) + 3];
         if (!ink) continue;
-        [left, right] = [Math.min(left, x), Math.max(right, x)];
-        [top, bottom] = [Math.min(top, y), y];
+        left = Math.min(left, x);
+        right = Math.max(right, x);
+        top = Math.min(top, y);
+        bottom = y;
         mass += ink;
         sumX += ink * x;
         sumY += ink * y;

@@ -17,7 +17,7 @@ const KINDS: Record<ColumnKind, string> = {
   weight: 'Row weight',
   ignored: 'Leave out',
 };
-const MOST_COLUMNS_LISTED = 500;
+const MAX_COLUMNS_LISTED = 500;
 
 const format = find('file-format', HTMLSelectElement);
 const label = find('label', HTMLSelectElement);
@@ -64,8 +64,8 @@ function showColumns(columns: Column[]): void {
     );
   label.replaceChildren(...columns.map(option));
   find('table-choices').hidden = columns.length === 0;
-  find('columns').replaceChildren(...columns.slice(0, MOST_COLUMNS_LISTED).map(columnChooser));
-  const more = columns.length - MOST_COLUMNS_LISTED;
+  find('columns').replaceChildren(...columns.slice(0, MAX_COLUMNS_LISTED).map(columnChooser));
+  const more = columns.length - MAX_COLUMNS_LISTED;
   find('columns-more').textContent = more > 0 ? `And ${count(more)} more columns.` : '';
   if (focused?.startsWith('column-')) document.getElementById(focused)?.focus();
 }
@@ -74,7 +74,8 @@ function show(file: ReturnType<typeof opened.get>): void {
   const isShown = file !== undefined && [undefined, 'athletes'].includes(file.choice.sample);
   find('file').hidden = !isShown;
   if (!isShown) return;
-  const [{ choice, failure }, summary] = [file, data.get()];
+  const { choice, failure } = file;
+  const summary = data.get();
   find('file-name').textContent = choice.file.name;
   listIn(find('warnings'), summary?.warnings ?? []);
   // Where a choice of kinds fails, the list stays so that it can be taken back.

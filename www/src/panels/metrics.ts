@@ -7,7 +7,7 @@ import type { Assessment } from '../protocol';
 import { chosen, threshold, type ChosenModel } from '../state';
 import { plot, rangeOf, type Point } from './plot';
 
-const MOST_CLASSES_SHOWN = 30;
+const MAX_CLASSES_SHOWN = 30;
 const slider = find('threshold', HTMLInputElement);
 
 function figures(metrics: Metrics): HTMLElement[] {
@@ -72,7 +72,7 @@ function describe({ name, report: { assessment, bestPass }, run }: ChosenModel):
 function show(assessment: Assessment | undefined, classes: Label[]): void {
   const { metrics, points } = assessment ?? {};
   find('metrics').replaceChildren(...(metrics ? figures(metrics) : []));
-  const confusion = (classes.length <= MOST_CLASSES_SHOWN && metrics?.confusion) || [];
+  const confusion = (classes.length <= MAX_CLASSES_SHOWN && metrics?.confusion) || [];
   find('confusion').replaceChildren(
     ...(confusion.length > 0 ? [confusionTable(classes, confusion)] : []),
   );
@@ -86,7 +86,8 @@ function showThreshold(): void {
 }
 
 const moveThreshold = coalesced(find('metrics-problem'), async () => {
-  const [model, wanted] = [chosen.get(), slider.valueAsNumber];
+  const model = chosen.get();
+  const wanted = slider.valueAsNumber;
   if (!model) return;
   const assessment = await ask('setThreshold', model.id, wanted);
   if (chosen.get() !== model) return;

@@ -17,7 +17,8 @@ interface Plot {
 }
 
 export function rangeOf(values: number[]): Range {
-  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const low = Math.min(...values);
+  const high = Math.max(...values);
   return low < high ? [low, high] : [low - 1, high + 1];
 }
 
@@ -34,7 +35,10 @@ function ticks([low, high]: Range, count: number): number[] {
 }
 
 export function plot({ label, size: [width, height], x, y, marks, xText, titles }: Plot): Element {
-  const [left, right, top, bottom] = [titles ? 56 : 38, width - 14, 8, height - (titles ? 36 : 20)];
+  const left = titles ? 56 : 38;
+  const right = width - 14;
+  const top = 8;
+  const bottom = height - (titles ? 36 : 20);
   const across = (value: number): number =>
     left + ((right - left) * (value - x[0])) / (x[1] - x[0]);
   const up = (value: number): number => bottom - ((bottom - top) * (value - y[0])) / (y[1] - y[0]);

@@ -8,7 +8,7 @@ import { chosen, threshold } from '../state';
 import { DigitPad } from './digit-pad';
 import { showReasons } from './reasons';
 
-const MOST_CLASSES_SHOWN = 5;
+const MAX_CLASSES_SHOWN = 5;
 const MAIL = {
   'An offer': 'Dear friend, click here for your free credit report. This offer will not last!',
   'A reply': 'On Tuesday you wrote that the patch broke the build. I think it is fixed now.',
@@ -49,7 +49,7 @@ function show(answer: Answer | undefined, trial: Trial | undefined): void {
     answer && trueLabel !== undefined ? `Its label is ${String(trueLabel)}.` : '';
   const likeliest = [...probabilities.entries()]
     .sort(([, a], [, b]) => b - a)
-    .slice(0, MOST_CLASSES_SHOWN);
+    .slice(0, MAX_CLASSES_SHOWN);
   find('probabilities').replaceChildren(
     ...likeliest.map(([at, share]) => bar(String(classes[at]), share, percent(share))),
   );
@@ -58,7 +58,8 @@ function show(answer: Answer | undefined, trial: Trial | undefined): void {
 }
 
 const refresh = coalesced(problem, async () => {
-  const [model, trial] = [chosen.get(), inputs?.read()];
+  const model = chosen.get();
+  const trial = inputs?.read();
   let answer: Answer | undefined;
   try {
     if (model && trial) answer = await ask('predict', model.id, trial);

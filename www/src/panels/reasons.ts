@@ -3,14 +3,14 @@ import { bar, find, make } from '../dom';
 import { signed } from '../format';
 import type { Answer, Field } from '../protocol';
 
-const MOST_REASONS = 6;
-const MOST_CHARACTERS_LIT = 3000;
+const MAX_REASONS = 6;
+const MAX_CHARACTERS_LIT = 3000;
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{Extended_Pictographic}]`;
 const WORD = new RegExp(String.raw`(${UNSPACED}|(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}])+)`, 'u');
 
 /** A term of several words is shared among them. `prefix` starts the names of this text's terms. */
 function litText(text: string, prefix: string, reasons: Answer['reasons']): HTMLElement {
-  const pieces = text.slice(0, MOST_CHARACTERS_LIT).split(WORD);
+  const pieces = text.slice(0, MAX_CHARACTERS_LIT).split(WORD);
   const words = pieces
     .filter((_, at) => at % 2)
     .map((word) => word.normalize('NFKC').toLowerCase());
@@ -48,7 +48,7 @@ export function showReasons(
   find('why-against').textContent = isQuantity ? 'lowers it' : 'against it';
   find('reasons').replaceChildren(
     ...reasons
-      .slice(0, MOST_REASONS)
+      .slice(0, MAX_REASONS)
       .map(({ name, contribution: by }) =>
         bar(name, Math.abs(by) / largest, signed(by), by < 0 ? 'negative' : ''),
       ),

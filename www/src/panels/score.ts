@@ -23,7 +23,8 @@ function preview([header = [], ...rows]: string[][]): HTMLElement {
 }
 
 async function score(file: File | undefined): Promise<void> {
-  const [model, own] = [chosen.get(), (latest = {})];
+  const model = chosen.get();
+  const own = (latest = {});
   source = file;
   find('scored').hidden = true;
   status.textContent = file ? 'Scoring…' : '';

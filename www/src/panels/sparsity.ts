@@ -34,10 +34,12 @@ class Span {
   }
 }
 
-let [across, down] = [new Span(0), new Span(0)];
+let across = new Span(0);
+let down = new Span(0);
 
 const draw = coalesced(find('sparsity-problem'), async () => {
-  const [[left, columns], [top, rows]] = [across.whole, down.whole];
+  const [left, columns] = across.whole;
+  const [top, rows] = down.whole;
   if (rows * columns === 0) {
     context(canvas).clearRect(0, 0, canvas.width, canvas.height);
     find('sparsity-about').textContent = '';
@@ -83,7 +85,8 @@ function pan(right: number, lower: number): void {
 
 function reset(): void {
   const { features = 0, rows = 0, matrix } = data.get() ?? {};
-  [across, down] = [new Span(matrix?.columns ?? features), new Span(rows)];
+  across = new Span(matrix?.columns ?? features);
+  down = new Span(rows);
   draw();
 }
 

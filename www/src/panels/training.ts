@@ -5,7 +5,7 @@ import { ask, onPass } from '../engine';
 import { rounded } from '../format';
 import type { DataSummary } from '../protocol';
 import {
-  MOST_PLOTTED,
+  MAX_PLOTTED,
   chosen,
   data,
   isOfThisData,
@@ -52,9 +52,10 @@ function addBatch(plans: Plan[], of: Data): Run[] {
         .filter(isOfThisData)
         .map((run) => run.name),
     );
-    let [unique, colour] = [name, 0];
+    let unique = name;
+    let colour = 0;
     for (let count = 2; taken.has(unique); count++) unique = `${name} (${count})`;
-    const beside = plans.length > 1 ? batch : plottedRuns().slice(1 - MOST_PLOTTED);
+    const beside = plans.length > 1 ? batch : plottedRuns().slice(1 - MAX_PLOTTED);
     while (beside.some((run) => run.colour === colour)) colour++;
     const start = { state: 'waiting' as const, passes: [], hasModel: false };
     batch.push({ id: newModelId(), name: unique, colour, settings, data: of, batch, ...start });

@@ -6,9 +6,9 @@ import { SPLIT, messageOf, type DataChoice, type DataSummary, type FileChoice } 
 import { readFile, type Reading } from './files';
 import { syntheticRows } from './synthetic';
 
-const MOST_CLASSES = 100;
+const MAX_CLASSES = 100;
 /** Whole-number labels with more values than this are taken for quantities. */
-const MOST_NUMBERED_CLASSES = 30;
+const MAX_NUMBERED_CLASSES = 30;
 
 export interface Loaded {
   all: Dataset;
@@ -50,11 +50,11 @@ function classesOf(data: Dataset): Label[] {
   const distinct = [...new Set(data.labels.flat())];
   const isQuantity =
     distinct.every((label) => typeof label === 'number') &&
-    (distinct.length > MOST_NUMBERED_CLASSES || !distinct.every(Number.isInteger));
+    (distinct.length > MAX_NUMBERED_CLASSES || !distinct.every(Number.isInteger));
   if (distinct.length < 2)
     throw new Error('every row has the same label, so there is nothing to learn');
   if (isQuantity) return [];
-  if (distinct.length > MOST_CLASSES) {
+  if (distinct.length > MAX_CLASSES) {
     throw new Error(`the label has ${distinct.length} different values: choose another column`);
   }
   return distinct;

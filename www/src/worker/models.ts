@@ -13,8 +13,8 @@ import type { Assessment, Field, ModelReport, SampleName } from '../protocol';
 import { dataIfAny } from './data';
 import { viewWeights } from './weights';
 
-const MOST_POINTS = 1500;
-const MOST_CATEGORIES = 2000;
+const MAX_POINTS = 1500;
+const MAX_CATEGORIES = 2000;
 
 export interface Kept {
   model: Model;
@@ -60,7 +60,7 @@ export function fieldsOf({ recipe }: Model): Field[] {
     start += features;
     if (features === 0) return [];
     const title = column.name || `column ${column.position}`;
-    const isListed = column.kind === 'categorical' && features <= MOST_CATEGORIES;
+    const isListed = column.kind === 'categorical' && features <= MAX_CATEGORIES;
     const names = isListed ? recipe.featureNames.slice(start - features, start) : [];
     const categories = names
       .filter((name) => name.startsWith(`${title}=`))
@@ -83,8 +83,9 @@ export async function firstIndexOf({ recipe }: Model): Promise<number> {
 async function assess(model: Model, rows: Dataset): Promise<Assessment> {
   const metrics = await model.evaluate(rows);
   if (metrics.rmse === undefined) return { metrics };
-  const [predicted, { labels }] = [await model.predict(rows), rows];
-  const count = Math.min(rows.rows, MOST_POINTS);
+  const predicted = await model.predict(rows);
+  const { labels } = rows;
+  const count = Math.min(rows.rows, MAX_POINTS);
   const points = Array.from({ length: count }, (_, at): [number, number] => {
     const row = Math.floor((at * rows.rows) / count);
     return [Number(labels[row]), Number(predicted[row])];
@@ -116,8 +117,10 @@ async function usualIn({ recipe }: Model, rows: Dataset): Promise<Kept['usual']>
 }
 
 export async function report(id: number, isOfThisData: boolean): Promise<ModelReport> {
-  const [entry, data] = [kept(id), dataIfAny()];
-  const [{ model }, rows] = [entry, data?.parts?.[1]];
+  const entry = kept(id);
+  const data = dataIfAny();
+  const { model } = entry;
+  const rows = data?.parts?.[1];
   const decimal = data?.all.decimal ?? '.';
   const assessment = rows && (await (isOfThisData ? assess : assessIfFitting)(model, rows));
   if (assessment) Object.assign(entry, { sample: data?.source?.sample, decimal });

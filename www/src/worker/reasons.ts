@@ -6,7 +6,8 @@ import { fieldsOf, type Kept } from './models';
 /** The features of a column count together, and so do those of a cross. A text's terms stay apart. */
 function namer(model: Model): (feature: number) => string {
   const { recipe } = model;
-  const [fields, sizes] = [fieldsOf(model), recipe.columns.filter(({ features }) => features > 0)];
+  const fields = fieldsOf(model);
+  const sizes = recipe.columns.filter(({ features }) => features > 0);
   const { crosses } = recipe.design;
   return (feature) => {
     let end = 0;

@@ -29,12 +29,14 @@ async function readRows(file: File, layout: Layout): Promise<Dataset> {
 
 /** Every column of a table as it was written, then the prediction and each class's probability. */
 export async function scoreFile(id: number, file: File, layout: Layout): Promise<Scored> {
-  const [entry, data] = [kept(id), await readRows(file, layout)];
+  const entry = kept(id);
+  const data = await readRows(file, layout);
   return scoreRows(entry, data).finally(() => data.dispose());
 }
 
 async function scoreRows(entry: Kept, data: Dataset): Promise<Scored> {
-  const [{ model }, { rows: count }] = [entry, data];
+  const { model } = entry;
+  const { rows: count } = data;
   const columns = data.columns;
   const names = columns.map(({ name, position }) => name || `column ${position}`);
   const unused = (name: string): string => (names.includes(name) ? unused(`${name}_`) : name);

@@ -20,7 +20,8 @@ function structure(): NonNullable<typeof cached> {
 export function densityMap(region: Region, mostWidth: number, mostHeight: number): DensityMap {
   const { indices, compressedCounts } = structure();
   const { top, left, rows, columns } = region;
-  const [width, height] = [Math.min(columns, mostWidth), Math.min(rows, mostHeight)];
+  const width = Math.min(columns, mostWidth);
+  const height = Math.min(rows, mostHeight);
   const counts = new Uint32Array(width * height);
   let entries = 0;
   for (let row = 0; row < rows; row++) {

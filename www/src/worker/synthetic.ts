@@ -13,7 +13,8 @@ export function syntheticRows(rows: number, features: number): Dataset {
   const labels = new Array<number>(rows);
   let stored = 0;
   for (let row = 0; row < rows; row++) {
-    let [score, previous] = [0, -1];
+    let score = 0;
+    let previous = -1;
     // One draw from each stratum keeps a row's features in order.
     for (let stratum = 0; stratum < ENTRIES_PER_ROW; stratum++) {
       const feature = Math.floor(features * ((stratum + uniform()) / ENTRIES_PER_ROW) ** 4);

@@ -41,9 +41,11 @@ export async function predict(id: number, trial: Trial): Promise<Answer> {
 
 /** A held-out row, at random. */
 export async function example(id: number): Promise<{ trial: Trial; label: Label | undefined }> {
-  const [{ model, sample }, [, rows]] = [kept(id), splitRows()];
+  const { model, sample } = kept(id);
+  const [, rows] = splitRows();
   const at = Math.floor(Math.random() * rows.rows);
-  const [fields, label] = [fieldsOf(model), rows.labels[at]];
+  const fields = fieldsOf(model);
+  const label = rows.labels[at];
   if (fields.length > 0)
     return { trial: { texts: cellsOf(rows, fields, at, at + 1).flat() }, label };
   const row = rows.x.select(0, at);

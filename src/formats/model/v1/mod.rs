@@ -11,12 +11,12 @@ use crate::data::Label;
 use crate::error::Result;
 use crate::features::statistics::PenaltyShape;
 use crate::features::{
-    Place, SavedCategory, SavedEncoding, SavedNumber, SavedText, SavedVocabulary,
+    ColumnPlace, SavedCategory, SavedEncoding, SavedNumber, SavedText, SavedVocabulary,
 };
 use crate::memory;
 use crate::model::profile::{Centred, Profile};
 use crate::model::{
-    Checkpoint, Combiner, Counts, Method, Model, Pass, Settings, Stop, Training, Tuning,
+    Checkpoint, Combiner, Method, Model, Pass, RowCounts, Settings, Stop, Training, Tuning,
 };
 use crate::objective::{ClassWeight, Loss};
 use crate::solver::symsgd::schedule::Schedule;
@@ -72,7 +72,7 @@ fn labels(all: Vec<layout::Label>) -> Result<Vec<Label>> {
 }
 
 fn saved_recipe(recipe: layout::Recipe) -> Result<SavedRecipe> {
-    let place = |(name, position)| Place { name, position };
+    let place = |(name, position)| ColumnPlace { name, position };
     let input = |(column, encoding)| {
         Ok(SavedInput { column: place(column), encoding: saved_encoding(encoding)? })
     };
@@ -158,7 +158,7 @@ fn training(record: layout::Training, model: &Model) -> Result<Training> {
         }),
         gap: None,
         converged: record.converged,
-        counts: Counts {
+        counts: RowCounts {
             rows: record.rows_learned,
             parallel_rows: record.parallel_rows,
             blocks: record.blocks,
@@ -233,7 +233,7 @@ fn checkpoint(old: layout::Checkpoint) -> Result<Checkpoint> {
         l1_paid: old.l1_paid.into(),
         best_weights: best_weights.unwrap_or_default().into(),
         offset: 0.0,
-        is_tamed: false,
+        is_winsorised: false,
         is_warm: true,
         is_modified: false,
         is_sweeping: false,

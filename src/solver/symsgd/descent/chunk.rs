@@ -2,7 +2,7 @@
 
 use wide::f32x4;
 
-use super::{Layout, Table};
+use super::{WeightLayout, WeightTable};
 use crate::error::Result;
 use crate::memory;
 use crate::objective::{Examples, RowFacts, row_work};
@@ -25,18 +25,24 @@ fn measure(row: Row, every_column: &[u32], columns: &[[f32; 2]]) -> (f32, f32) {
     assert!(row.columns() <= columns.len());
     // SAFETY: a row's indices are below its columns.
     let column = |j: u32| unsafe { *columns.get_unchecked(j as usize) };
-    let (mut squares, mut centre) = (f32x4::ZERO, f32x4::ZERO);
+    let mut squares = f32x4::ZERO;
+    let mut centre = f32x4::ZERO;
     for (j, &x) in quads.iter().zip(lanes) {
-        let (a, b, c, d, x) =
-            (column(j[0]), column(j[1]), column(j[2]), column(j[3]), f32x4::from(x));
+        let a = column(j[0]);
+        let b = column(j[1]);
+        let c = column(j[2]);
+        let d = column(j[3]);
+        let x = f32x4::from(x);
         let scaled = f32x4::from([a[0], b[0], c[0], d[0]]) * x;
         squares += scaled * x;
         centre += scaled * f32x4::from([a[1], b[1], c[1], d[1]]);
     }
-    let (mut squares, mut centre) = (total(squares), total(centre));
+    let mut squares = total(squares);
+    let mut centre = total(centre);
     for (&j, x) in last_indices.iter().zip(last_values) {
         let [step, mean] = column(j);
-        (squares, centre) = (squares + step * x * x, centre + step * x * mean);
+        squares += step * x * x;
+        centre += step * x * mean;
     }
     (squares, centre)
 }
@@ -94,15 +100,19 @@ impl Chunk {
     /// The rows without outliers.
     pub fn ordinary_rows(&self, space: &Space) -> Result<Vec<u32>> {
         let mut rows = memory::collected(0..self.rows() as u32)?;
-        if let Some(most) = space.most_norm {
+        if let Some(most) = space.max_norm {
             rows.retain(|&row| self.facts(row as usize).norm <= most);
         }
         Ok(rows)
     }
 
     /// What a row costs to learn in that table.
-    pub fn row_work(&self, table: &Table) -> f64 {
-        row_work(self.examples.entries_per_row(), table.outputs(), table.layout() == Layout::Plain)
+    pub fn row_work(&self, table: &WeightTable) -> f64 {
+        row_work(
+            self.examples.entries_per_row(),
+            table.outputs(),
+            table.layout() == WeightLayout::Plain,
+        )
     }
 
     pub fn x(&self) -> &Matrix {

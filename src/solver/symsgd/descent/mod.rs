@@ -1,15 +1,13 @@
 //! Sequential SGD: a table of weights, the kernels that read and move it, and the loop over rows.
 
 mod chunk;
-mod gathered;
-mod kernel;
 mod shared;
 mod steps;
 mod table;
 mod walker;
 
 pub use chunk::Chunk;
-pub use shared::Shared;
+pub use shared::SharedWeights;
 pub use steps::{Damping, Descent, Ramp, Tally, Trace};
-pub use table::{Layout, Table};
+pub use table::{WeightLayout, WeightTable};
 pub use walker::Walker;

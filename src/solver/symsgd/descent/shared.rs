@@ -3,27 +3,28 @@
 //! Each number is read and written atomically, so there is no data race. A read and the write that
 //! follows it are not one operation, so a step can still be lost, as the method allows.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::Table;
+use super::WeightTable;
 use crate::objective::kernel::Cells;
 
 #[derive(Clone, Copy)]
-pub struct Shared<'a> {
+pub struct SharedWeights<'a> {
     cells: &'a [AtomicU32],
     /// 1 for a feature that each thread keeps in its own table.
     is_frequent: &'a [u8],
 }
 
-impl<'a> Shared<'a> {
-    pub fn new(table: &'a mut Table, is_frequent: &'a [u8]) -> Self {
+impl<'a> SharedWeights<'a> {
+    pub fn new(table: &'a mut WeightTable, is_frequent: &'a [u8]) -> Self {
         let cells = table.cells_mut();
         // SAFETY: both types have four bytes and any bits, and the table is borrowed for as long.
         let cells = unsafe { std::slice::from_raw_parts(cells.as_mut_ptr().cast(), cells.len()) };
         Self { cells, is_frequent }
     }
 
-    pub fn is_shaped_as(self, table: &Table) -> bool {
+    pub fn is_shaped_as(self, table: &WeightTable) -> bool {
         (self.cells.len(), self.is_frequent.len()) == (table.cells().len(), table.features())
     }
 }
@@ -31,7 +32,7 @@ impl<'a> Shared<'a> {
 /// The shared weights, with a thread's own for the frequent features.
 #[derive(Clone, Copy)]
 pub struct Split<'a> {
-    pub shared: Shared<'a>,
+    pub shared: SharedWeights<'a>,
     pub own: *mut f32,
 }
 

@@ -6,7 +6,7 @@
 
 use wide::f32x4;
 
-use super::{Chunk, Shared, Table, Walker};
+use super::{Chunk, SharedWeights, Walker, WeightTable};
 use crate::objective::Criterion;
 use crate::simd::{self, Private};
 use crate::solver::symsgd::space::Space;
@@ -109,8 +109,8 @@ impl<'a> Descent<'a> {
     /// A trace must have room for the rows already.
     pub fn run(
         &self,
-        table: &mut Table,
-        shared: Option<Shared>,
+        table: &mut WeightTable,
+        shared: Option<SharedWeights>,
         rows: &[u32],
         ramp: Ramp,
         trace: Option<&mut Trace>,
@@ -141,13 +141,16 @@ impl<'a> Descent<'a> {
         mut trace: Option<&mut Trace>,
     ) -> (Tally, f32) {
         let lanes = if ONE_OUTPUT { 1 } else { walker.lanes() };
-        let (mut steps, mut curvatures) = (Private::zeros(lanes), Private::zeros(lanes));
+        let mut steps = Private::zeros(lanes);
+        let mut curvatures = Private::zeros(lanes);
         let thins = lanes > MANY_LANES && self.damping != Damping::None;
         let mut debts = Private::zeros(lanes / 4);
         let midpoint = if self.damping == Damping::Midpoint { 0.5 } else { 0.0 };
-        let (mut tally, mut scale) = (Tally::default(), 1.0);
+        let mut tally = Tally::default();
+        let mut scale = 1.0;
         for (at, &row) in rows.iter().enumerate() {
-            let (row, rate) = (row as usize, ramp.at(at));
+            let row = row as usize;
+            let rate = ramp.at(at);
             let facts = self.chunk.facts(row);
             let before = scale as f32;
             scale *= 1.0 - rate * self.l2_per_row;
@@ -164,7 +167,8 @@ impl<'a> Descent<'a> {
                     walker.add(row, facts, step, step * (1.0 / scale as f32));
                 }
                 if let Some(trace) = &mut trace {
-                    (trace.steps[at], trace.curvatures[at]) = (step, rate * damp * point.curvature);
+                    trace.steps[at] = step;
+                    trace.curvatures[at] = rate * damp * point.curvature;
                 }
                 (point.loss, point.bound * damp)
             } else {

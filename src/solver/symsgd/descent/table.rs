@@ -8,7 +8,7 @@ use crate::objective::{Dimensions, Weights};
 use crate::solver::symsgd::space::Space;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub enum WeightLayout {
     /// One output, sparse rows: each weight beside its step, so both come in one cache line.
     Paired,
     /// One output, for dense rows.
@@ -19,8 +19,8 @@ pub enum Layout {
 
 /// Invariant: `cells` begins with `stride` numbers for each feature.
 #[derive(Clone, Debug)]
-pub struct Table {
-    layout: Layout,
+pub struct WeightTable {
+    layout: WeightLayout,
     stride: usize,
     features: usize,
     /// In vectors, so that none lies across two cache lines.
@@ -28,17 +28,17 @@ pub struct Table {
     pub bias: Vec<f64>,
 }
 
-impl Table {
+impl WeightTable {
     pub fn zeros(space: &Space, outputs: usize, dense_rows: bool) -> Result<Self> {
         let (layout, stride) = match (outputs, dense_rows) {
-            (1, false) => (Layout::Paired, 2),
-            (1, true) => (Layout::Plain, 1),
-            _ => (Layout::Wide, outputs.next_multiple_of(4)),
+            (1, false) => (WeightLayout::Paired, 2),
+            (1, true) => (WeightLayout::Plain, 1),
+            _ => (WeightLayout::Wide, outputs.next_multiple_of(4)),
         };
         let features = space.features();
         let cells = memory::zeroed(features.saturating_mul(stride).div_ceil(4))?;
         let mut table = Self { layout, stride, features, cells, bias: vec![0.0; outputs] };
-        if layout == Layout::Paired {
+        if layout == WeightLayout::Paired {
             for (cell, &step) in
                 table.cells_mut().as_chunks_mut::<2>().0.iter_mut().zip(&space.steps)
             {
@@ -56,7 +56,7 @@ impl Table {
         let dimensions = Dimensions { features: self.features, outputs: self.outputs() };
         let mut values = memory::with_capacity(dimensions.length())?;
         match self.layout {
-            Layout::Paired => {
+            WeightLayout::Paired => {
                 values.extend(self.cells().as_chunks::<2>().0.iter().map(|cell| cell[0]))
             }
             _ => values.extend_from_slice(self.cells()),
@@ -67,7 +67,7 @@ impl Table {
     }
 
     #[inline]
-    pub fn layout(&self) -> Layout {
+    pub fn layout(&self) -> WeightLayout {
         self.layout
     }
 
@@ -78,7 +78,7 @@ impl Table {
 
     /// The outputs with their padding.
     pub fn lanes(&self) -> usize {
-        if self.layout == Layout::Wide { self.stride } else { 1 }
+        if self.layout == WeightLayout::Wide { self.stride } else { 1 }
     }
 
     pub fn outputs(&self) -> usize {
@@ -107,14 +107,15 @@ impl Table {
 
     #[inline(always)]
     pub fn weights_mut(&mut self, feature: usize) -> &mut [f32] {
-        let (first, outputs) = (feature * self.stride, self.outputs());
+        let first = feature * self.stride;
+        let outputs = self.outputs();
         &mut self.cells_mut()[first..][..outputs]
     }
 
     #[inline(never)]
     pub fn clear(&mut self) {
         match self.layout {
-            Layout::Paired => {
+            WeightLayout::Paired => {
                 self.cells_mut().as_chunks_mut::<2>().0.iter_mut().for_each(|cell| cell[0] = 0.0)
             }
             _ => self.cells_mut().fill(0.0),

@@ -2,13 +2,13 @@
 
 use wide::f32x8;
 
-use super::sample::{Part, Sample, largest_eigenvalue, places};
+use super::sample::{Sample, SampleSlice, largest_eigenvalue, places};
 use crate::error::Result;
 use crate::memory;
 use crate::model::Combiner;
 use crate::random::Random;
 use crate::simd::splat8;
-use crate::solver::symsgd::descent::{Chunk, Table, Walker};
+use crate::solver::symsgd::descent::{Chunk, Walker, WeightTable};
 use crate::solver::symsgd::space::Space;
 use crate::work::Work;
 
@@ -21,7 +21,7 @@ const SUBSPACE_ITERATIONS: usize = 3;
 
 /// Directions in the user's units: moving by r adds `vectors`·r to the weights of `features`, and
 /// `bias`·r to the bias. A row's coordinates u = Aᵀx̃ are how much each direction moves its score.
-pub struct Basis {
+pub struct CombinerBasis {
     /// In order.
     pub features: Vec<u32>,
     pub vectors: Vec<Coordinates>,
@@ -34,7 +34,7 @@ pub struct Basis {
     pub rare: f64,
 }
 
-#[inline(always)]
+#[inline]
 pub fn dot(a: Coordinates, b: Coordinates) -> f32 {
     let [p0, p1, p2, p3, p4, p5, p6, p7] = (f32x8::from(a) * f32x8::from(b)).to_array();
     ((p0 + p4) + (p1 + p5)) + ((p2 + p6) + (p3 + p7))
@@ -59,8 +59,8 @@ unsafe fn project(
     };
     for (row, coordinates) in (first..).zip(all) {
         let (indices, values) = chunk.entries(row);
-        let ((quads, last_indices), (lanes, last_values)) =
-            (indices.as_chunks::<4>(), values.as_chunks::<4>());
+        let (quads, last_indices) = indices.as_chunks::<4>();
+        let (lanes, last_values) = values.as_chunks::<4>();
         let mut sum = f32x8::from(start);
         for (j, x) in quads.iter().zip(lanes) {
             sum += (term(j[0], x[0]) + term(j[1], x[1])) + (term(j[2], x[2]) + term(j[3], x[3]));
@@ -70,7 +70,7 @@ unsafe fn project(
     }
 }
 
-impl Basis {
+impl CombinerBasis {
     pub async fn find(
         combiner: Combiner,
         chunk: &Chunk,
@@ -120,9 +120,9 @@ impl Basis {
         work: &Work,
     ) -> Result<Vec<Coordinates>> {
         self.features = self.frequent.clone();
-        let Part { chunk, space } =
+        let SampleSlice { chunk, space } =
             sample.part(&self.features, space.restricted(&self.features), work).await?;
-        let mut table = Table::zeros(&space, DIRECTIONS, false)?;
+        let mut table = WeightTable::zeros(&space, DIRECTIONS, false)?;
         let mut mixes: Vec<Coordinates> =
             (0..chunk.rows()).map(|_| std::array::from_fn(|_| random.sign())).collect();
         let mut whitening = [[0.0; DIRECTIONS]; DIRECTIONS];

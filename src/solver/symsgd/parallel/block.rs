@@ -4,40 +4,42 @@ use std::ops::Range;
 
 use wide::f32x8;
 
-use super::basis::{Basis, Coordinates, DIRECTIONS, dot};
-use super::combiner::{Summary, Traced};
+use super::basis::{CombinerBasis, Coordinates, DIRECTIONS, dot};
+use super::combiner::{BlockResponse, Traced};
 use super::{Round, merge};
 use crate::error::Result;
 use crate::memory;
-use crate::solver::symsgd::descent::{Descent, Shared, Table, Tally, Trace, Walker};
+use crate::solver::symsgd::descent::{Descent, SharedWeights, Tally, Trace, Walker, WeightTable};
 use crate::work::Work;
 
 pub struct Block {
-    pub table: Table,
+    pub table: WeightTable,
     pub rows: Range<usize>,
     trace: Trace,
     pub tally: Tally,
     pub worker: usize,
     /// For each output: the block's summary, and the coordinates of Δ as the block began.
-    summaries: Vec<Summary>,
+    summaries: Vec<BlockResponse>,
     starts: Vec<Coordinates>,
     /// For `projection`: scratch, and each output's effects on the rows.
-    probes: Option<Table>,
+    probes: Option<WeightTable>,
     effects: Vec<Coordinates>,
 }
 
 impl Block {
     /// `projects` makes room for the `projection` combiner.
-    pub fn new(table: &Table, descent: &Descent, projects: bool) -> Result<Self> {
+    pub fn new(table: &WeightTable, descent: &Descent, projects: bool) -> Result<Self> {
         Ok(Self {
             table: table.try_clone()?,
             rows: 0..0,
             trace: Trace::default(),
             tally: Tally::default(),
             worker: 0,
-            summaries: vec![Summary::default(); table.outputs()],
+            summaries: vec![BlockResponse::default(); table.outputs()],
             starts: vec![[0.0; DIRECTIONS]; table.outputs()],
-            probes: projects.then(|| Table::zeros(descent.space, DIRECTIONS, false)).transpose()?,
+            probes: projects
+                .then(|| WeightTable::zeros(descent.space, DIRECTIONS, false))
+                .transpose()?,
             effects: Vec::new(),
         })
     }
@@ -55,8 +57,9 @@ impl Block {
     }
 
     /// Learns its part of the round's rows, and sums up what that does to the coordinates.
-    pub fn learn(&mut self, descent: &Descent, round: Round, shared: Option<Shared>) {
-        let (rows, ramp) = (&round.rows[self.rows.clone()], round.ramp.after(self.rows.start));
+    pub fn learn(&mut self, descent: &Descent, round: Round, shared: Option<SharedWeights>) {
+        let rows = &round.rows[self.rows.clone()];
+        let ramp = round.ramp.after(self.rows.start);
         self.tally = descent.run(&mut self.table, shared, rows, ramp, Some(&mut self.trace));
         self.worker = Work::current_worker();
         if !round.coordinates.is_empty() {
@@ -65,12 +68,14 @@ impl Block {
     }
 
     #[inline(never)]
-    pub fn copy(&mut self, source: &Table, only: Option<&[u32]>) {
+    pub fn copy(&mut self, source: &WeightTable, only: Option<&[u32]>) {
         self.table.bias.copy_from_slice(&source.bias);
         let Some(features) = only else {
             return self.table.cells_mut().copy_from_slice(source.cells());
         };
-        let (to, from, stride) = (self.table.cells_mut(), source.cells(), source.stride());
+        let to = self.table.cells_mut();
+        let from = source.cells();
+        let stride = source.stride();
         for first in features.iter().map(|&j| j as usize * stride) {
             match stride {
                 2 => to[first] = from[first],
@@ -111,7 +116,7 @@ pub fn replay(
     blocks: &mut [Block],
     descent: &Descent,
     rows: &[u32],
-    basis: &Basis,
+    basis: &CombinerBasis,
     corrections: &[Coordinates],
     work: &Work,
 ) {
@@ -132,7 +137,8 @@ pub fn replay(
 /// Follows each output's coordinates through the blocks, and gives its whole correction.
 pub fn chain(blocks: &mut [Block], outputs: usize) -> Vec<Coordinates> {
     let follow = |output: usize| {
-        let (mut r, mut correction) = (f32x8::ZERO, f32x8::ZERO);
+        let mut r = f32x8::ZERO;
+        let mut correction = f32x8::ZERO;
         for block in blocks.iter_mut() {
             block.starts[output] = r.to_array();
             correction += block.summaries[output].chain(&mut r);
@@ -147,7 +153,7 @@ pub mod exact {
     use super::*;
 
     /// Replays each block's curvatures on the Δ of the blocks before it, which gives MΔ itself.
-    pub fn correct(blocks: &mut [Block], start: &Table, descent: &Descent, rows: &[u32]) {
+    pub fn correct(blocks: &mut [Block], start: &WeightTable, descent: &Descent, rows: &[u32]) {
         let mut delta = start.clone();
         delta.clear();
         let lanes = start.lanes();

@@ -10,19 +10,19 @@ use wide::f32x8;
 
 use super::basis::{Coordinates, DIRECTIONS, dot};
 use crate::simd::splat8;
-use crate::solver::symsgd::descent::{Descent, Table, Trace, Walker};
+use crate::solver::symsgd::descent::{Descent, Trace, Walker, WeightTable};
 
 const MANY_CLASSES: usize = 8;
 
 /// A block's effect on the coordinates of one output: r ← r + `moved` + `response`·r.
 #[derive(Clone, Copy, Default)]
-pub struct Summary {
+pub struct BlockResponse {
     moved: f32x8,
     /// AᵀMA − I, line by line.
     response: [f32x8; DIRECTIONS],
 }
 
-impl Summary {
+impl BlockResponse {
     /// Takes `r` past the block, and gives the part of its change that is correction.
     pub fn chain(&self, r: &mut f32x8) -> f32x8 {
         let correction = f32x8::from(self.response.map(|line| dot(line.to_array(), r.to_array())));
@@ -30,7 +30,7 @@ impl Summary {
         correction
     }
 
-    #[inline(always)]
+    #[inline]
     fn respond(&mut self, u: Coordinates, e: f32x8) {
         for (response, u) in self.response.iter_mut().zip(u) {
             *response -= e * splat8(u);
@@ -49,7 +49,7 @@ pub struct Traced<'a> {
 
 impl Traced<'_> {
     /// The coordinates, the step and the curvature of the block's row at that place.
-    #[inline(always)]
+    #[inline]
     fn at(&self, at: usize) -> (Coordinates, f32x8, f32) {
         let cell = at * self.lanes + self.output;
         (
@@ -61,21 +61,22 @@ impl Traced<'_> {
 
     /// For the first block of a round, which has nothing to respond to.
     #[inline(never)]
-    pub fn movement(&self) -> Summary {
+    pub fn movement(&self) -> BlockResponse {
         let mut moved = f32x8::ZERO;
         for at in 0..self.rows.len() {
             let (u, step, _) = self.at(at);
             moved += f32x8::from(u) * step;
         }
-        Summary { moved, ..Summary::default() }
+        BlockResponse { moved, ..BlockResponse::default() }
     }
 
     #[inline(never)]
-    pub fn subspace(&self) -> Summary {
-        let mut summary = Summary::default();
+    pub fn subspace(&self) -> BlockResponse {
+        let mut summary = BlockResponse::default();
         // Among many classes, most rows bend most outputs very little. Such curvature is saved up and
         // spent on the row that takes it past this.
-        let (least, mut saved) = (if self.lanes > MANY_CLASSES { 0.02 } else { 0.0 }, 0.0);
+        let least = if self.lanes > MANY_CLASSES { 0.02 } else { 0.0 };
+        let mut saved = 0.0;
         for at in 0..self.rows.len() {
             let (u, step, curvature) = self.at(at);
             summary.moved += f32x8::from(u) * step;
@@ -98,14 +99,15 @@ impl Traced<'_> {
     pub fn projection(
         &self,
         descent: &Descent,
-        probes: &mut Table,
+        probes: &mut WeightTable,
         effects: &mut [Coordinates],
-    ) -> Summary {
+    ) -> BlockResponse {
         probes.clear();
         let mut walker = Walker::new(probes, descent.space, descent.chunk, None);
-        let mut summary = Summary::default();
+        let mut summary = BlockResponse::default();
         for (at, (&row, effect)) in self.rows.iter().zip(effects).enumerate() {
-            let (row, (u, step, curvature)) = (row as usize, self.at(at));
+            let row = row as usize;
+            let (u, step, curvature) = self.at(at);
             summary.moved += f32x8::from(u) * step;
             walker.scores(row, 1.0, effect);
             let e = (f32x8::from(u) + f32x8::from(*effect)) * splat8(curvature);

@@ -2,19 +2,19 @@
 
 use std::ops::Range;
 
-use super::basis::{Basis, Coordinates, dot};
+use super::basis::{CombinerBasis, Coordinates, dot};
 use super::block::Block;
-use crate::solver::symsgd::descent::Table;
+use crate::solver::symsgd::descent::WeightTable;
 use crate::work::Work;
 
 /// table += A·corrections.
-pub fn correct(table: &mut Table, basis: &Basis, corrections: &[Coordinates]) {
+pub fn correct(table: &mut WeightTable, basis: &CombinerBasis, corrections: &[Coordinates]) {
     correct_bias(table, basis, corrections);
     let stride = table.stride();
     add_corrections(table.cells_mut(), 0, stride, basis, 0..basis.features.len(), corrections);
 }
 
-fn correct_bias(table: &mut Table, basis: &Basis, corrections: &[Coordinates]) {
+fn correct_bias(table: &mut WeightTable, basis: &CombinerBasis, corrections: &[Coordinates]) {
     table
         .bias
         .iter_mut()
@@ -38,10 +38,10 @@ const STRETCH: usize = 1 << 11;
 /// table += Σ(block − table) + A·corrections. Each number is summed in block order, so the way the
 /// features are shared among workers cannot change it.
 pub fn merge(
-    table: &mut Table,
+    table: &mut WeightTable,
     blocks: &mut [Block],
     scope: Scope,
-    basis: &Basis,
+    basis: &CombinerBasis,
     corrections: &[Coordinates],
     work: &Work,
 ) {
@@ -102,7 +102,7 @@ pub fn merge(
 }
 
 /// cells ← the first block's + Σ(another's − cells), at those places.
-#[inline(always)]
+#[inline]
 fn add_changes(cells: &mut [f32], blocks: &mut [&mut [f32]], places: Range<usize>) {
     let Some((last, earlier)) = blocks.split_last_mut() else { return };
     let cells = &mut cells[places.clone()];
@@ -128,7 +128,7 @@ fn add_corrections(
     cells: &mut [f32],
     first: usize,
     stride: usize,
-    basis: &Basis,
+    basis: &CombinerBasis,
     places: Range<usize>,
     corrections: &[Coordinates],
 ) {

@@ -8,10 +8,9 @@
 mod basis;
 mod block;
 mod combiner;
-mod costs;
 mod merge;
 mod round;
 mod sample;
 
-pub use basis::{Basis, Coordinates};
+pub use basis::{CombinerBasis, Coordinates};
 pub use round::{Round, Rounds};

@@ -2,20 +2,21 @@
 
 use std::ops::Range;
 
-use super::basis::{Basis, Coordinates};
+use super::basis::{CombinerBasis, Coordinates};
 use super::block::{self, Block};
-use super::costs::{Costs, Exchange};
 use super::merge::{self, Scope};
 use crate::error::Result;
 use crate::memory;
 use crate::model::Combiner;
-use crate::solver::symsgd::descent::{Descent, Layout, Ramp, Shared, Table, Tally};
+use crate::solver::symsgd::descent::{
+    Descent, Ramp, SharedWeights, Tally, WeightLayout, WeightTable,
+};
 use crate::work::Work;
 
 const HUGE_TABLE: usize = 1 << 20;
 
 pub struct Rounds {
-    pub basis: Basis,
+    pub basis: CombinerBasis,
     combiner: Combiner,
     /// For `asynchronous`: 1 for each feature that blocks copy. The others are shared.
     is_frequent: Option<Vec<u8>>,
@@ -43,13 +44,13 @@ pub struct Round<'a> {
 
 impl Rounds {
     pub fn new(
-        basis: Basis,
+        basis: CombinerBasis,
         combiner: Combiner,
         asynchronous: bool,
-        table: &Table,
+        table: &WeightTable,
     ) -> Result<Self> {
         let mut is_frequent = None;
-        if asynchronous && table.layout() != Layout::Plain {
+        if asynchronous && table.layout() != WeightLayout::Plain {
             let flags = is_frequent.insert(memory::zeroed(table.features())?);
             basis.frequent.iter().for_each(|&j| flags[j as usize] = 1);
         }
@@ -65,13 +66,13 @@ impl Rounds {
     }
 
     /// Gives the table all that the blocks have learned. Call it before using it outside a round.
-    pub fn settle(&mut self, table: &mut Table, work: &Work) {
+    pub fn settle(&mut self, table: &mut WeightTable, work: &Work) {
         self.merge_postponed(table, false, work);
         self.current = 0..0;
     }
 
     /// If it `refreshes`, the blocks are left with the result too.
-    fn merge_postponed(&mut self, table: &mut Table, refreshes: bool, work: &Work) {
+    fn merge_postponed(&mut self, table: &mut WeightTable, refreshes: bool, work: &Work) {
         if std::mem::take(&mut self.postponed) > 0 {
             let blocks = &mut self.blocks[..self.active];
             work.each(blocks, |_, block| block.copy(table, Some(&self.basis.frequent)));
@@ -81,7 +82,7 @@ impl Rounds {
         }
     }
 
-    pub fn costs(&self, table: &Table, entries_per_row: f64, row_work: f64) -> Costs {
+    pub fn costs(&self, table: &WeightTable, entries_per_row: f64, row_work: f64) -> Costs {
         let per_output = match self.combiner {
             Combiner::Subspace => 8.0,
             Combiner::Projection => 8.0 + 2.5 * entries_per_row,
@@ -104,7 +105,7 @@ impl Rounds {
     /// Learns the rows in blocks, and counts them for their workers.
     pub fn run(
         &mut self,
-        table: &mut Table,
+        table: &mut WeightTable,
         descent: &Descent,
         round: Round,
         rows_by_worker: &mut Vec<u64>,
@@ -119,7 +120,8 @@ impl Rounds {
         self.active = count;
         self.deal(table, descent, count, round)?;
         self.learn_blocks(table, descent, count, round, work);
-        let (rows, blocks) = (round.rows, &mut self.blocks[..count]);
+        let rows = round.rows;
+        let blocks = &mut self.blocks[..count];
 
         let mut corrections = block::chain(blocks, table.outputs());
         if self.combiner == Combiner::Projection {
@@ -156,7 +158,13 @@ impl Rounds {
     }
 
     /// Shares the rows out among `count` blocks.
-    fn deal(&mut self, table: &Table, descent: &Descent, count: usize, round: Round) -> Result<()> {
+    fn deal(
+        &mut self,
+        table: &WeightTable,
+        descent: &Descent,
+        count: usize,
+        round: Round,
+    ) -> Result<()> {
         while self.blocks.len() < count {
             let projects = self.combiner == Combiner::Projection && !self.blocks.is_empty();
             self.blocks.push(Block::new(table, descent, projects)?);
@@ -173,17 +181,19 @@ impl Rounds {
     /// Each block learns its rows from the present weights.
     fn learn_blocks(
         &mut self,
-        table: &mut Table,
+        table: &mut WeightTable,
         descent: &Descent,
         count: usize,
         round: Round,
         work: &Work,
     ) {
-        let (blocks, mut source, mut shared) = (&mut self.blocks[..count], None, None);
+        let blocks = &mut self.blocks[..count];
+        let mut source = None;
+        let mut shared = None;
         match (round.exchange, &self.is_frequent) {
             (Exchange::Share, Some(is_frequent)) => {
                 work.each(blocks, |_, block| block.copy(table, Some(&self.basis.frequent)));
-                shared = Some(Shared::new(table, is_frequent));
+                shared = Some(SharedWeights::new(table, is_frequent));
             }
             // The first block works on the weights themselves.
             (Exchange::Replay, _) => {
@@ -200,5 +210,50 @@ impl Rounds {
             }
             block.learn(descent, round, shared);
         });
+    }
+}
+
+/// How blocks come to have each other's changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exchange {
+    /// Their tables are summed, which costs by the features.
+    Merge,
+    /// The frequent features are summed. The others, on which blocks seldom meet, wait for a merge
+    /// of all after many rounds.
+    Postpone,
+    /// Each takes the others' steps too, which costs by the rows' entries.
+    Replay,
+    /// `asynchronous`: the frequent features are summed, and the others were never copied.
+    Share,
+}
+
+pub struct Costs {
+    /// Whatever the rows: in all rounds, and in a merge.
+    pub fixed: f64,
+    pub merge: f64,
+    /// Of each row: in its combiner, and in replaying it, where that can be done.
+    pub combining: f64,
+    pub replaying: Option<f64>,
+    /// Of summing the frequent features alone.
+    pub frequent: f64,
+    /// Of each row, in cache lines that cores fight over, where sharing is allowed.
+    pub sharing: Option<f64>,
+}
+
+impl Costs {
+    /// For that many threads with `block` rows each, which may go `apart` rows without a merge.
+    pub fn cheapest_exchange(&self, block: f64, apart: f64, threads: f64) -> (Exchange, f64) {
+        let others = [
+            (Exchange::Postpone, Some(self.frequent + self.merge * block / apart)),
+            (Exchange::Replay, self.replaying.map(|each| each * block * (threads - 1.0))),
+            (Exchange::Share, self.sharing.map(|each| self.frequent + each * block)),
+        ];
+        let mut cheapest = (Exchange::Merge, self.merge);
+        for (exchange, cost) in others {
+            if let Some(cost) = cost.filter(|&cost| cost < cheapest.1) {
+                cheapest = (exchange, cost);
+            }
+        }
+        cheapest
     }
 }

@@ -8,7 +8,7 @@ use crate::memory;
 use crate::objective::{Examples, RowFacts};
 use crate::random::Random;
 use crate::simd::splat8;
-use crate::solver::symsgd::descent::{Chunk, Table, Walker};
+use crate::solver::symsgd::descent::{Chunk, Walker, WeightTable};
 use crate::solver::symsgd::space::Space;
 use crate::tensor::Matrix;
 use crate::work::Work;
@@ -28,7 +28,7 @@ pub struct Sample {
 }
 
 /// The sample over some of its features, so that its tables are small.
-pub struct Part {
+pub struct SampleSlice {
     pub chunk: Chunk,
     pub space: Space,
 }
@@ -49,12 +49,10 @@ impl Sample {
         let rows: Vec<u32> = (0..size)
             .map(|part| among[start(part) + random.below(start(part + 1) - start(part))])
             .collect();
-        let (x, mut counts) = (all.select(&rows)?, memory::zeroed::<u16>(space.features())?);
+        let x = all.select(&rows)?;
+        let mut counts = memory::zeroed::<u16>(space.features())?;
         for row in 0..size {
-            x.row(row).for_each(
-                #[inline(always)]
-                |j, _| counts[j] += 1,
-            );
+            x.row(row).for_each(|j, _| counts[j] += 1);
         }
         space.centred.iter().for_each(|&(j, _)| counts[j as usize] = size as u16);
         let mut with_count = vec![0; size + 1];
@@ -63,7 +61,8 @@ impl Sample {
             with_count[usize::from(count)] += 1;
         }
         let wanted = FREQUENT_FEATURES.max(8 * x.values().len() / size);
-        let (mut least, mut kept) = (size, with_count[size]);
+        let mut least = size;
+        let mut kept = with_count[size];
         while least > 1 && kept + with_count[least - 1] <= wanted {
             least -= 1;
             kept += with_count[least];
@@ -88,23 +87,24 @@ impl Sample {
     }
 
     /// `space` is already restricted to `features`.
-    pub async fn part(&self, features: &[u32], space: Space, work: &Work) -> Result<Part> {
+    pub async fn part(&self, features: &[u32], space: Space, work: &Work) -> Result<SampleSlice> {
         let x = self.x.restricted(features.len(), &places(features, self.counts.len())?)?;
-        let (facts, sets) = (vec![RowFacts::default(); self.rows()], Default::default());
+        let facts = vec![RowFacts::default(); self.rows()];
+        let sets = Default::default();
         let chunk = Chunk::new(Examples { x, facts, sets }, &space, work).await?;
-        Ok(Part { chunk, space })
+        Ok(SampleSlice { chunk, space })
     }
 }
 
 /// Power iteration on the sampled rows' inner products, less their `followed` part. A row's product
 /// with itself is left out: it would put a floor of 1/rows under the estimate.
 pub async fn largest_eigenvalue(
-    Part { chunk, space }: &Part,
+    SampleSlice { chunk, space }: &SampleSlice,
     followed: &[Coordinates],
     random: &mut Random,
     work: &Work,
 ) -> Result<f64> {
-    let mut table = Table::zeros(space, 1, false)?;
+    let mut table = WeightTable::zeros(space, 1, false)?;
     // Half of the start is the mean row, which leads where features are not centred.
     let mut mix: Vec<f32> = (0..chunk.rows()).map(|_| random.sign() + 0.5).collect();
     let length =
@@ -120,7 +120,8 @@ pub async fn largest_eigenvalue(
             along += f32x8::from(u) * splat8(*share);
         }
         for (row, (share, &u)) in mix.iter_mut().zip(followed).enumerate() {
-            let (mut score, own) = ([0.0], chunk.facts(row).norm - dot(u, u));
+            let mut score = [0.0];
+            let own = chunk.facts(row).norm - dot(u, u);
             walker.scores(row, 1.0, &mut score);
             *share = score[0] - dot(u, along.to_array()) - own * *share;
         }

@@ -19,7 +19,7 @@ export interface TypedRows {
   share: number;
 }
 
-const MOST_DEPTH = 16;
+const MAX_DEPTH = 16;
 const CELL_BYTES = 8;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
@@ -52,7 +52,8 @@ function textOf(value: unknown): string {
 
 function addTexts(batch: TypedBatch, name: string, texts: string[], areLists = false): void {
   const joined = texts.join('');
-  const [ends, bytes] = [new Uint32Array(texts.length), encoder.encode(joined)];
+  const ends = new Uint32Array(texts.length);
+  const bytes = encoder.encode(joined);
   const isAscii = bytes.length === joined.length;
   let end = 0;
   texts.forEach((text, row) => {
@@ -65,8 +66,8 @@ function addTexts(batch: TypedBatch, name: string, texts: string[], areLists = f
 
 /** Values inside a list or a struct become columns with dotted names, as in JSON. */
 function addNested(batch: TypedBatch, name: string, values: Values, depth: number): void {
-  if (depth === MOST_DEPTH) {
-    const message = `the column ${describe(name)} nests over ${MOST_DEPTH} levels deep`;
+  if (depth === MAX_DEPTH) {
+    const message = `the column ${describe(name)} nests over ${MAX_DEPTH} levels deep`;
     throw new SymSgdError('LIMIT_EXCEEDED', message);
   }
   const inner = new Map<string, unknown[]>();
@@ -99,7 +100,8 @@ function addColumn(batch: TypedBatch, name: string, values: Values, depth = 0): 
     addTexts(batch, name, Array.from(values, textOf));
     return;
   }
-  const [numbers, unit] = [new Float64Array(values.length), kind === 'time' ? 1000 : 1];
+  const numbers = new Float64Array(values.length);
+  const unit = kind === 'time' ? 1000 : 1;
   for (let row = 0; row < values.length; row++) numbers[row] = Number(values[row] ?? NaN) / unit;
   batch.addNumbers(name, kind ?? 'number', copyIn(numbers));
 }
@@ -123,7 +125,8 @@ export function* stepsOf(
     const rowBytes =
       CELL_BYTES * columns.length + sample.reduce((sum, length) => sum + length, 0) / 8;
     end = Math.min(count, start + Math.ceil(batchBytes / Math.max(rowBytes, 1)));
-    const [rows, parts] = [end - start, columns.map(([, values]) => values.slice(start, end))];
+    const rows = end - start;
+    const parts = columns.map(([, values]) => values.slice(start, end));
     const fill = (batch: TypedBatch): void => {
       parts.forEach((values, at) => {
         const name = columns[at]?.[0] ?? '';

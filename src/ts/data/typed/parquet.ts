@@ -31,7 +31,8 @@ export async function* readParquet(file: Ranges): AsyncGenerator<TypedRows> {
     if (total !== Number(metadata.num_rows)) throw new Error('its row groups do not add up');
     let rowEnd = 0;
     for (const group of metadata.row_groups) {
-      const [rowStart, count] = [rowEnd, Number(group.num_rows)];
+      const rowStart = rowEnd;
+      const count = Number(group.num_rows);
       if (count === 0) continue;
       rowEnd += count;
       const pages = new Map(fields.map(({ name }) => [name, [] as Values[]]));

@@ -6,14 +6,14 @@ use crate::data::{Dataset, IdLists, Label, Labels};
 use crate::error::{Error, Result};
 use crate::{ensure, error};
 
-pub const MOST_CLASSES: usize = 4096;
+pub const MAX_CLASSES: usize = 4096;
 /// Stands for a class that a model does not have.
 pub const UNKNOWN: u32 = u32::MAX;
 
 fn too_many_classes() -> Error {
     error!(
         LimitExceeded,
-        "the labels have more than {MOST_CLASSES} classes, the limit: to predict a number, pass loss: 'squared'"
+        "the labels have more than {MAX_CLASSES} classes, the limit: to predict a number, pass loss: 'squared'"
     )
 }
 
@@ -29,7 +29,7 @@ fn check_single(labels: &Labels) -> Result<()> {
 /// A data set's own classes, and each row's place among them.
 pub fn classes_of(labels: &Labels) -> Result<(Vec<Label>, Vec<u32>)> {
     check_single(labels)?;
-    labels.classes(MOST_CLASSES)?.ok_or_else(too_many_classes)
+    labels.classes(MAX_CLASSES)?.ok_or_else(too_many_classes)
 }
 
 pub fn place_of(classes: &[Label], label: &Label) -> Option<usize> {
@@ -52,7 +52,7 @@ pub fn class_ids(labels: &Labels, classes: &[Label]) -> Result<Vec<u32>> {
 
 /// The same for several labels a row; also gives the labels that are not among `classes`.
 pub fn label_lists(labels: &Labels, classes: &[Label]) -> Result<(IdLists, Vec<Label>)> {
-    let (mut theirs, mut lists) = labels.as_sets(MOST_CLASSES)?.ok_or_else(too_many_classes)?;
+    let (mut theirs, mut lists) = labels.as_sets(MAX_CLASSES)?.ok_or_else(too_many_classes)?;
     renumber(&mut lists.ids, &theirs, classes);
     theirs.retain(|label| place_of(classes, label).is_none());
     Ok((lists, theirs))
@@ -79,7 +79,7 @@ pub fn regression_targets(labels: &Labels) -> Result<&[f64]> {
 
 /// The weight that each class has in the rows seen so far; for regression, the targets' moments.
 #[derive(Clone, Debug, Default)]
-pub struct Census {
+pub struct LabelCounts {
     pub classes: Vec<Label>,
     pub class_totals: Vec<f64>,
     pub rows: f64,
@@ -92,7 +92,7 @@ pub struct Census {
     pub has_sets: bool,
 }
 
-impl Census {
+impl LabelCounts {
     pub fn of(data: &Dataset, loss: Loss) -> Result<Self> {
         let mut census = Self {
             rows: data.rows() as f64,
@@ -116,7 +116,7 @@ impl Census {
             }
             return Ok(census);
         }
-        let (classes, lists) = labels.as_sets(MOST_CLASSES)?.ok_or_else(too_many_classes)?;
+        let (classes, lists) = labels.as_sets(MAX_CLASSES)?.ok_or_else(too_many_classes)?;
         census.class_totals = vec![0.0; classes.len()];
         for row in 0..data.rows() {
             for &id in lists.row(row) {
@@ -137,16 +137,18 @@ impl Census {
             self.class_totals[place] += total;
         }
         ensure!(
-            self.classes.len() <= MOST_CLASSES,
+            self.classes.len() <= MAX_CLASSES,
             LimitExceeded,
-            "there are more than {MOST_CLASSES} classes, the limit"
+            "there are more than {MAX_CLASSES} classes, the limit"
         );
         if self.rows == 0.0 {
             self.median = other.median;
         }
         self.has_sets |= other.has_sets;
-        (self.rows, self.total) = (self.rows + other.rows, self.total + other.total);
-        (self.sum, self.squares) = (self.sum + other.sum, self.squares + other.squares);
+        self.rows += other.rows;
+        self.total += other.total;
+        self.sum += other.sum;
+        self.squares += other.squares;
         Ok(())
     }
 
