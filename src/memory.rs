@@ -19,7 +19,7 @@ fn out_of_memory(count: usize, size: usize) -> Error {
     )
 }
 
-/// Fails unless the allocation worked, and left room for those that cannot fail.
+/// Fails unless the allocation succeeded and left the reserve for allocations that cannot fail.
 #[inline(never)]
 fn check(has_worked: bool, count: usize, size: usize) -> Result<()> {
     #[cfg(target_arch = "wasm32")]
@@ -60,8 +60,8 @@ pub fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
     Ok(items.unwrap_or_default())
 }
 
-/// The system lends a page only when it is first written. So a vast array of which little is used,
-/// such as the weights of a file with one huge index, is cheap if new pages are not cleared again.
+/// The OS commits a page only when it is first written. So a huge, mostly unused array, such as the
+/// weights for a file with one huge index, is cheap as long as fresh pages are not cleared again.
 #[cfg(target_arch = "wasm32")]
 mod untouched {
     use std::arch::wasm32::memory_size;
@@ -81,7 +81,7 @@ mod untouched {
             unsafe {
                 let page = start.add(offset);
                 let length = PAGE_BYTES.min(size - offset);
-                // Another thread may have grown the memory and used it since, so a new page is read.
+                // Another thread may have grown and used the memory since, so check even a new page.
                 let is_new = page.addr() as u64 >= old_end && page.cast::<u64>().is_aligned();
                 let word = |at| page.cast::<u64>().add(at).read_volatile();
                 if !is_new || length < PAGE_BYTES || (0..length / 8).any(|at| word(at) != 0) {
@@ -101,7 +101,7 @@ pub fn copied<T: Clone>(source: &[T]) -> Result<Vec<T>> {
     Ok(items)
 }
 
-/// The items to change, which are copied first if others share them.
+/// `Arc::make_mut`, with an error if there is no room for the copy.
 pub fn unshared<T: Clone>(items: &mut Arc<Vec<T>>) -> Result<&mut Vec<T>> {
     if Arc::get_mut(items).is_none() {
         *items = copied(items)?.into();
@@ -109,7 +109,7 @@ pub fn unshared<T: Clone>(items: &mut Arc<Vec<T>>) -> Result<&mut Vec<T>> {
     Ok(Arc::get_mut(items).expect("the items were just made unique"))
 }
 
-/// Before work that allocates up to this many bytes, and cannot report running out.
+/// Checks that `bytes` can be allocated, before work that cannot report running out of memory.
 pub fn check_room(bytes: usize) -> Result<()> {
     // The compiler may leave out an allocation that nothing uses.
     with_capacity::<u8>(bytes).map(|room| drop(std::hint::black_box(room)))
@@ -123,7 +123,7 @@ pub fn extend<T: Clone>(items: &mut Vec<T>, more: &[T]) -> Result<()> {
     Ok(())
 }
 
-/// Puts `before` copies of `value` first, then more at the end until there are `length` or more.
+/// Prepends `before` copies of `value`, then appends copies until the length is at least `length`.
 pub fn widen<T: Clone>(items: &mut Vec<T>, value: T, before: usize, length: usize) -> Result<()> {
     let length = length.max(items.len().saturating_add(before));
     reserve(items, length - items.len())?;

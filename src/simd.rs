@@ -5,7 +5,7 @@ use wide::{f32x4, f32x8, f64x2, u8x16, u32x4};
 use crate::error::Result;
 use crate::memory;
 
-/// `f32x4::splat` is written as a loop, which is then too large to be inlined.
+/// `f32x4::splat` is written as a loop, which the compiler does not inline.
 #[inline(always)]
 pub fn splat(x: f32) -> f32x4 {
     f32x4::new([x, x, x, x])
@@ -21,7 +21,7 @@ pub fn pair(x: f64) -> f64x2 {
     f64x2::new([x, x])
 }
 
-/// `max` is a library call in wasm, for the sake of NaN.
+/// A fast maximum: in wasm, `max` is a library call because of its NaN handling.
 #[inline(always)]
 pub fn larger<T: PartialOrd + Copy>(a: T, b: T) -> T {
     std::hint::select_unpredictable(a > b, a, b)
@@ -32,8 +32,8 @@ pub fn smaller<T: PartialOrd + Copy>(a: T, b: T) -> T {
     std::hint::select_unpredictable(a < b, a, b)
 }
 
-/// Brings what `words` reads into the cache. Wasm has no prefetch, but a short loop of reads that
-/// nothing waits for has many misses under way at once, where real work would meet them one by one.
+/// Loads what `words` reads into the cache. Wasm has no prefetch instruction, but a tight loop of
+/// independent reads overlaps the cache misses that real work would meet one by one.
 #[inline(always)]
 pub fn prefetch(words: impl Iterator<Item = u32>) {
     let mut all = 0;
@@ -56,8 +56,8 @@ pub fn within<const LOW: u8, const HIGH: u8>(lanes: u8x16) -> u8x16 {
     above.min(const { u8x16::splat(HIGH - LOW) }).simd_eq(above)
 }
 
-/// Zeros with no neighbour in their cache lines. The allocator packs small arrays together, and two
-/// threads that write to one line at every row are slower than one thread.
+/// A buffer padded against false sharing. The allocator packs small arrays together, and two
+/// threads that write to one cache line at every row are slower than one thread.
 pub struct Private(Vec<f32>);
 
 impl Private {
@@ -96,7 +96,7 @@ pub fn total(lanes: f32x4) -> f32 {
     (a + b) + (c + d)
 }
 
-/// Replaces each whole vector of `items` by `change(its number, itself)`.
+/// Replaces each whole vector of `items` by `change(index, vector)`.
 #[inline(always)]
 pub fn update(items: &mut [f32], mut change: impl FnMut(usize, f32x4) -> f32x4) {
     for (at, lanes) in items.as_chunks_mut::<4>().0.iter_mut().enumerate() {
@@ -104,7 +104,7 @@ pub fn update(items: &mut [f32], mut change: impl FnMut(usize, f32x4) -> f32x4) 
     }
 }
 
-/// The vector of that number in `items`.
+/// `items[4·at..4·at + 4]` as a vector.
 #[inline(always)]
 pub fn vector(items: &[f32], at: usize) -> f32x4 {
     items.as_chunks::<4>().0[at].into()
@@ -125,7 +125,7 @@ pub fn has_zero(values: &[f32]) -> bool {
     zeros.any() || rest.contains(&0.0)
 }
 
-/// `==` on slices is a loop over bytes in wasm.
+/// a == b. The standard comparison of slices is a loop over bytes in wasm.
 pub fn same(a: &[u32], b: &[u32]) -> bool {
     let (left, last_left) = a.as_chunks::<4>();
     let (right, last_right) = b.as_chunks::<4>();
@@ -145,7 +145,7 @@ pub fn rise_strictly(indices: &[u32]) -> bool {
 
 const LINE_BYTES: usize = 64;
 
-/// `extend_from_slice` for runs of a row or so, where a block copy's call out of wasm shows.
+/// `extend_from_slice` for short runs, such as a row, where `memory.copy`'s call out of wasm is slow.
 #[inline(always)]
 pub fn append<T: bytemuck::Pod>(items: &mut Vec<T>, run: &[T]) {
     if size_of_val(run) < LINE_BYTES || run.len() > items.capacity() - items.len() {
@@ -158,7 +158,7 @@ pub fn append<T: bytemuck::Pod>(items: &mut Vec<T>, run: &[T]) {
     }
 }
 
-/// Given slices, the compiler would make a block copy of it again.
+/// Takes pointers: given slices, the compiler would turn the loop back into `memory.copy`.
 #[inline(never)]
 unsafe fn copy_lines(from: *const u8x16, to: *mut u8x16, bytes: usize) {
     let mut at = 0;
@@ -185,7 +185,7 @@ pub fn add_to_each(indices: &mut [u32], more: u32) {
     rest.iter_mut().for_each(|index| *index = index.wrapping_add(more));
 }
 
-/// Takes one from each, and says whether any was 0.
+/// Subtracts 1 from each index, and returns whether any was 0.
 pub fn decrement(indices: &mut [u32]) -> bool {
     let (vectors, rest) = indices.as_chunks_mut::<4>();
     let mut zeros = u32x4::ZERO;
@@ -197,11 +197,11 @@ pub fn decrement(indices: &mut [u32]) -> bool {
     zeros.any() || rest.contains(&u32::MAX)
 }
 
-/// Adding this leaves a small number's nearest integer in the low bits.
+/// 1.5·2²³. Adding it leaves a small number's nearest integer in the low bits of the mantissa.
 const ROUNDER: f32 = 12_582_912.0;
-/// Beyond this e⁻ˣ is 0: subnormals are slow, and an outlier would magnify any other floor.
+/// Beyond this e⁻ˣ is flushed to 0: subnormals are slow, and an outlier would magnify any other floor.
 pub const MAX_EXPONENT: f32 = 40.0;
-/// Of f² to f⁵, in a polynomial for 2ᶠ between −½ and ½.
+/// The coefficients of f² to f⁵ in a polynomial for 2ᶠ on [−½, ½].
 const EXP2_TERMS: [f32; 4] = [0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_473];
 
 /// e⁻ˣ for x ≥ 0, to 3 parts in 10⁷, without the branches of a general `exp`. NaN passes through.

@@ -1,4 +1,4 @@
-//! Chunks of bytes into text whose lines end with a line feed. chardetng guesses the encoding, and
+//! Decodes chunks of bytes into text with LF line endings. chardetng guesses the encoding, and
 //! encoding_rs decodes.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -7,19 +7,19 @@ use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use crate::error::Result;
 use crate::{ensure, memory};
 
-/// The guess rests on this many bytes, counted from the first line that is not ASCII.
+/// The encoding is guessed from this many bytes, counted from the first line that is not ASCII.
 const SAMPLE_BYTES: usize = 1 << 20;
-/// UTF-8 is recognised from this many, so that it streams without delay.
+/// UTF-8 is recognised from this many bytes, so that it streams without delay.
 const UTF8_SAMPLE_BYTES: usize = 1 << 12;
 
-/// The start of a file as text, as far as it can be decoded, to tell its format by.
+/// The start of a file, decoded lossily, for detecting its format.
 pub fn decode_head(head: &[u8]) -> Result<String> {
     let mut text = String::new();
     Decoder::default().append(&UTF_8.decode(head).0, &mut text)?;
     Ok(text)
 }
 
-/// A stray byte in UTF-8 is an error to report, and no reason to garble all the other characters.
+/// Tolerates stray bytes: they should be reported as errors, not make UTF-8 pass for a legacy encoding.
 fn is_mostly_utf8(sample: &[u8]) -> bool {
     let surplus = sample.utf8_chunks().map(|chunk| {
         let characters = chunk.valid().bytes().filter(|&byte| byte >= 0xc0).count();
@@ -37,7 +37,7 @@ fn guess(sample: &[u8]) -> &'static Encoding {
 /// The result does not depend on where the chunks are cut.
 #[derive(Default)]
 pub struct Decoder {
-    /// `None` while all is ASCII, and while the sample is collected.
+    /// `None` while the input is all ASCII, and while the sample is collected.
     decoder: Option<encoding_rs::Decoder>,
     sample: Vec<u8>,
     is_guess: bool,
@@ -46,7 +46,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// Without an encoding it guesses. A byte-order mark overrules both.
+    /// With `None` the encoding is guessed. A byte-order mark takes precedence in either case.
     pub fn new(encoding: Option<&'static Encoding>) -> Self {
         Self { decoder: encoding.map(Encoding::new_decoder), ..Self::default() }
     }
@@ -68,7 +68,7 @@ impl Decoder {
         memory::extend(&mut sample, chunk)?;
         let ascii = &sample[..Encoding::ascii_valid_up_to(&sample)];
         let is_ascii = ascii.len() == sample.len();
-        // The start of the line stays, since the letters before a byte bear on the guess.
+        // Keep the start of the line in the sample, since the preceding letters inform the guess.
         let line_start = memchr::memrchr2(b'\n', b'\r', ascii).map_or(0, |at| at + 1);
         let passed = if is_ascii && is_last {
             ascii.len()

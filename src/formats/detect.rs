@@ -1,4 +1,4 @@
-//! The one place that tells formats apart, and names those that cannot be read.
+//! Detects a file's format, and names the formats that cannot be read.
 
 use super::decode::decode_head;
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ pub enum Format {
     Npz,
     Mtx,
     Tns,
-    /// Bytes that are no text and have no mark, as an EdgeML buffer has none.
+    /// Not text, and with no magic number, such as an EdgeML buffer.
     Binary,
 }
 
@@ -63,7 +63,7 @@ fn unreadable(what: &str, mend: &str) -> Error {
     error!(Unsupported, "this is {what}, which cannot be read: {mend}")
 }
 
-/// By the mark that a file starts with.
+/// Detects a format by the file's magic number.
 pub fn by_mark(head: &[u8]) -> Result<Option<Format>> {
     const SAVE: &str = "save its rows as CSV or Parquet";
     const UNPACK: &str = "unpack it, or compress it with gzip";
@@ -145,7 +145,7 @@ fn sample(text: &str) -> impl Iterator<Item = &str> + Clone {
         .take(SAMPLE_LINES)
 }
 
-/// The syntax that the first lines of a text clearly have; `None` leaves it to delimiters.
+/// Detects a format by the syntax of the first lines; `None` if they are not clearly any.
 pub fn by_lines(text: &str) -> Result<Option<Format>> {
     let lines = sample(text);
     let mut signs = lines.clone().flat_map(str::chars).filter(|c| !c.is_whitespace());
@@ -184,7 +184,7 @@ pub fn by_lines(text: &str) -> Result<Option<Format>> {
     Err(unreadable(what, mend))
 }
 
-/// From a file's first bytes, after any gzip is undone, and the extension of its name.
+/// Detects a format from a file's first bytes, after any gunzipping, and from its extension.
 pub fn detect(head: &[u8], extension: &str) -> Result<Format> {
     if let Some(format) = by_mark(head)? {
         return Ok(format);
@@ -211,7 +211,7 @@ pub fn detect(head: &[u8], extension: &str) -> Result<Format> {
         (_, "svm" | "libsvm" | "svmlight") => Format::Libsvm,
         (_, "mtx") => Format::Mtx,
         (_, "tns") => Format::Tns,
-        // Unless most lines are clearly not libsvm, its reader says best what is wrong with the rest.
+        // If at least half of the lines look like libsvm, its reader gives the best error for the rest.
         _ if 2 * sample(&text).filter(|line| is_libsvm(line)).count() >= sample(&text).count() => {
             Format::Libsvm
         }

@@ -7,7 +7,7 @@ use flate2::write::GzDecoder;
 use crate::error::{Error, Result};
 use crate::{error, memory};
 
-/// About how much is given at a time: a few milliseconds' worth.
+/// About how many bytes are returned at a time: a few milliseconds of work.
 const PIECE_BYTES: usize = 1 << 19;
 
 #[derive(Default)]
@@ -23,13 +23,13 @@ fn damaged(cause: std::io::Error) -> Error {
 }
 
 impl Gunzip {
-    /// Call it when [`Self::piece`] has given nothing.
+    /// Call it once [`Self::piece`] has returned no bytes.
     pub fn feed(&mut self, chunk: &[u8]) -> Result<()> {
         self.input.drain(..std::mem::take(&mut self.taken));
         memory::extend(&mut self.input, chunk)
     }
 
-    /// The next plain bytes; none when more input is needed.
+    /// The next decompressed bytes; empty when more input is needed.
     pub fn piece(&mut self) -> Result<Vec<u8>> {
         let mut plain = memory::with_capacity(PIECE_BYTES + PIECE_BYTES / 4)?;
         while plain.len() < PIECE_BYTES && self.taken < self.input.len() {

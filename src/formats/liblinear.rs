@@ -11,7 +11,7 @@ use crate::{ensure, error, memory};
 /// The one solver that writes two columns for two classes. It predicts from the first.
 const CRAMMER_SINGER: &str = "MCSVM_CS";
 
-/// The first of each loss is the one that we write.
+/// The first solver listed for each loss is the one that is written.
 const SOLVERS: [(&str, Loss); 11] = [
     ("L2R_LR", Loss::Logistic),
     ("L1R_LR", Loss::Logistic),
@@ -66,7 +66,7 @@ impl<'a> Words<'a> {
 struct LiblinearHeader {
     loss: Loss,
     labels: Vec<f64>,
-    /// Weights on a line.
+    /// Weights per line.
     columns: usize,
     features: usize,
     /// The value of the feature that carries the intercept; negative if there is none.
@@ -166,7 +166,8 @@ fn read_model(words: &mut Words) -> Result<Model> {
             intercepts[output] = weight(features) * bias as f32;
         }
     }
-    // There a score of 0, as of an empty row, means the label listed second; here, the lower.
+    // A score of 0, as for an empty row, is the second label listed in LIBLINEAR but the lower
+    // label here. The smallest positive bias keeps such predictions the same.
     if is_flipped && intercepts[0] == 0.0 {
         intercepts[0] = f32::MIN_POSITIVE;
     }
@@ -195,7 +196,7 @@ pub fn read_liblinear(bytes: &[u8]) -> Result<Model> {
     read_model(&mut words).map_err(|error| words.locate(error))
 }
 
-/// LIBLINEAR's labels are 32-bit integers. Other classes are written as their places in order.
+/// LIBLINEAR's labels are 32-bit integers. Other classes are written as their indices.
 pub fn write_liblinear(model: &Model) -> Result<String> {
     let Model { loss, classes, features, weights, bias, .. } = model;
     ensure!(

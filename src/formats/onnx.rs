@@ -1,5 +1,5 @@
-//! A model as an ONNX graph from feature rows to scores. The messages have only the fields that it
-//! needs, under the numbers that onnx.proto gives them.
+//! A model as an ONNX graph from feature rows to scores. The protobuf messages declare only the
+//! fields needed, with onnx.proto's field numbers.
 
 use prost::Message;
 
@@ -126,7 +126,7 @@ struct Extent {
     dim_param: Option<String>,
 }
 
-/// Any number of rows of that many floats.
+/// A float input or output with any number of rows and `columns` columns.
 fn port(name: &str, columns: usize) -> Port {
     let dim = vec![
         Extent { dim_value: None, dim_param: Some("rows".into()) },

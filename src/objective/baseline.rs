@@ -1,13 +1,13 @@
-//! The best model without weights, where training starts.
+//! The best bias-only model, where training starts.
 
 use super::{Criterion, Examples, LabelCounts, Loss, Targets, Task};
 
-/// Values that stand for all in a quantile.
+/// The most values sampled to estimate a quantile.
 const SAMPLE: usize = 2001;
 /// A normal distribution's standard deviation over its median absolute deviation.
 const MAD_TO_DEVIATION: f64 = 1.4826;
 
-/// That quantile of evenly spaced ones among `count` values; 0 if there are none.
+/// Estimates a quantile of `count` values from an evenly spaced sample; 0 if there are none.
 pub(super) fn quantile_of(count: usize, value: &dyn Fn(usize) -> f64, quantile: f64) -> f64 {
     let sample = (0..count).step_by(count / SAMPLE + 1);
     let mut values: Vec<f64> = sample.map(value).collect();
@@ -15,8 +15,8 @@ pub(super) fn quantile_of(count: usize, value: &dyn Fn(usize) -> f64, quantile: 
     if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(place, f64::total_cmp).1 }
 }
 
-/// A standard deviation that outlying values do not move. Where most values are equal it comes from the
-/// others, and where all are it is 0.
+/// A robust standard deviation, from the median absolute deviation. If most values are equal it
+/// uses a higher quantile of the deviations, and if all are equal it is 0.
 pub fn spread_of(count: usize, value: &dyn Fn(usize) -> f64) -> f64 {
     let median = quantile_of(count, value, 0.5);
     let spreads = [0.5, 0.75, 0.9, 0.99, 1.0].into_iter().map(|quantile: f64| {
@@ -29,13 +29,13 @@ pub fn spread_of(count: usize, value: &dyn Fn(usize) -> f64) -> f64 {
 #[derive(Clone, Debug, Default)]
 pub struct Baseline {
     pub bias: Vec<f64>,
-    /// Roughly its mean loss, and the part of that which counts towards the scale of the gap.
+    /// The approximate mean loss, and the same with each row capped at [`Criterion::max_counted`].
     pub loss: f64,
     pub counted: f64,
 }
 
 impl Baseline {
-    /// For a regression, `first` stand for all the rows.
+    /// For a regression, the quantiles and the loss are estimated from the rows in `first`.
     pub fn of(
         criterion: &Criterion,
         targets: &Targets,
@@ -45,7 +45,7 @@ impl Baseline {
         if criterion.task == Task::Regression {
             return Self::of_numbers(criterion, label_counts.mean() - targets.offset, first);
         }
-        // Half a row more of each class keeps a missing one's bias finite.
+        // Add half a row to each class, so that an absent class has a finite bias.
         let kinds = if criterion.task == Task::Labels { 2 } else { targets.classes.len() };
         let total = targets.total_weight(label_counts) + targets.mean_weight * 0.5 * kinds as f64;
         let share = |part: f64| (part + 0.5 * targets.mean_weight) / total;

@@ -5,7 +5,7 @@ use wide::f32x4;
 use super::{Loss, Task};
 use crate::simd::{MAX_EXPONENT, exp_negative, larger, splat, total, update, vector};
 
-/// A loss with all that it needs to judge a score.
+/// A loss function with its parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Criterion {
     pub task: Task,
@@ -16,7 +16,7 @@ pub struct Criterion {
     pub parameter: f32,
 }
 
-/// A loss ℓ at one score, or at four.
+/// A loss ℓ and its derivatives with respect to the score, at one score or at four.
 #[derive(Clone, Copy, Debug)]
 pub struct Point<T = f32> {
     pub loss: T,
@@ -24,14 +24,15 @@ pub struct Point<T = f32> {
     pub slope: T,
     /// ℓ″.
     pub curvature: T,
-    /// About the most curvature that a step from here can meet. Far on the wrong side ℓ″ is 0,
-    /// but a step there is heading for the corner.
+    /// An approximate upper bound on the curvature that a step from here can meet. For a badly
+    /// misclassified row ℓ″ is 0, but the step heads towards the curved part of the loss.
     pub bound: T,
 }
 
 impl Point<f32x4> {
-    /// The curvature for a preconditioner. Where the loss is straight, it is a tenth of that of the
-    /// parabola with the same value and slope.
+    /// max(ℓ″, 0.05·min(bound, ℓ′²/ℓ)), for a preconditioner. Where the loss is linear, the floor
+    /// is a tenth of the curvature of the parabola with the same value and slope and a minimum of
+    /// 0.
     #[inline(always)]
     pub fn floored_curvature(self) -> f32x4 {
         let parabola = self.slope * (self.slope / (self.loss + splat(f32::MIN_POSITIVE)));
@@ -54,7 +55,7 @@ impl Criterion {
         self.loss.function().max_counted(self)
     }
 
-    /// Whether adding one number to all of a row's scores changes nothing.
+    /// Whether the loss is a softmax, which is unchanged by adding a constant to a row's scores.
     pub fn is_softmax(&self, outputs: usize) -> bool {
         self.task == Task::Classes && self.loss == Loss::Logistic && outputs > 1
     }
@@ -67,8 +68,8 @@ impl Criterion {
         Point { loss, slope, curvature, bound }
     }
 
-    /// For a row of several outputs, of which those in `truth` are right. Turns `scores` into slopes
-    /// and fills `curvatures`, both padded to whole vectors. Gives the loss and the curvature bound.
+    /// The loss and the curvature bound of a row with several outputs; `truth` lists the true ones.
+    /// Overwrites `scores` with slopes and fills `curvatures`. Both are padded to whole vectors.
     #[inline(never)]
     pub fn at_outputs(
         &self,
@@ -80,7 +81,7 @@ impl Criterion {
         if self.is_softmax(outputs) {
             return softmax(scores, curvatures, outputs, truth[0] as usize);
         }
-        // The targets, until each is replaced. Padding is so far on the right side that it adds 0.
+        // `curvatures` holds the targets at first. Padding gets a score so low that its loss is 0.
         curvatures.fill(0.0);
         truth.iter().for_each(|&output| curvatures[output as usize] = 1.0);
         scores[outputs..].fill(-2.0 * MAX_EXPONENT);
@@ -109,7 +110,7 @@ fn softmax(scores: &mut [f32], curvatures: &mut [f32], classes: usize, class: us
     let behind = top - scores[class];
     update(scores, |_, score| exp_negative(splat(top) - score));
     scores[classes..].fill(0.0);
-    // The other classes are summed apart, or a sure row's small loss would be rounded away.
+    // Sum the other classes separately, or a confident row's small loss would be rounded away.
     let own = std::mem::take(&mut scores[class]);
     let others = total((0..vectors).fold(f32x4::ZERO, |sum, at| sum + vector(scores, at)));
     let share = 1.0 / (own + others);

@@ -7,21 +7,21 @@ use crate::tensor::{Matrix, MatrixBuilder};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RowFacts {
-    /// A class's number, or the value to predict. For several labels a row, one more than the last
-    /// one's number, or 0 for none.
+    /// The class index, or the value to predict. For a multi-label row, 1 + the index of its last
+    /// label, or 0 if it has none.
     pub target: f32,
-    /// Relative to the mean row.
+    /// The row's weight, scaled so that the mean is 1.
     pub weight: f32,
     /// ‖x̃‖², in SGD's coordinates.
     pub norm: f32,
-    /// Σ pⱼμⱼxⱼ, likewise.
+    /// Σ pⱼμⱼxⱼ, with SGD's step sizes p and feature means μ.
     pub centre: f32,
 }
 
 pub struct Examples {
     pub x: Matrix,
     pub facts: Vec<RowFacts>,
-    /// Each row's labels; empty unless a row can have several.
+    /// Each row's labels; empty unless the task is multi-label.
     pub sets: IdLists,
 }
 
@@ -34,7 +34,7 @@ impl Examples {
         self.x.values().len() as f64 / self.rows().max(1) as f64
     }
 
-    /// The outputs that are right for a row. `class` is room for its only one.
+    /// The indices of a row's true outputs. `class` is storage for a single-label row's index.
     #[inline]
     pub fn truth<'a>(&'a self, row: usize, class: &'a mut [u32; 1]) -> &'a [u32] {
         class[0] = self.facts[row].target as u32;

@@ -1,20 +1,20 @@
 //! The inner loops: rows times weights, and weights plus multiples of rows.
 //!
-//! Those that are `unsafe` do not check bounds. Each is sound if the cells hold a whole stride for
+//! The `unsafe` kernels do not check bounds. Each is sound if the cells hold a whole stride for
 //! every index of the row.
 
 use wide::f32x4;
 
 use crate::simd::{splat, total, vector};
 
-/// Where features' numbers are. `at` counts from the first feature's first.
+/// Storage for per-feature values. `at` is an offset from the start of the whole array.
 pub trait Cells: Copy {
     /// # Safety
-    /// The numbers must exist, and be that feature's.
+    /// `at..at + N` must be in bounds and belong to `feature`.
     unsafe fn load<const N: usize>(self, feature: usize, at: usize) -> [f32; N];
 
     /// # Safety
-    /// As for `load`, and they must be writable.
+    /// As for `load`, and the cells must be writable.
     unsafe fn store<const N: usize>(self, feature: usize, at: usize, values: [f32; N]);
 }
 
@@ -32,7 +32,7 @@ impl Cells for *mut f32 {
     }
 }
 
-/// For one output, whose weight is the first of each feature's `STRIDE` numbers.
+/// weights·row for one output. The weight is the first of each feature's `STRIDE` cells.
 ///
 /// # Safety
 /// See the module.
@@ -54,7 +54,7 @@ pub unsafe fn dot_sparse<const STRIDE: usize>(
     total(sums) + rest
 }
 
-/// Visits entries four at a time, which the compiler does not do for wasm and V8 gains from.
+/// Visits entries, unrolled by four: the compiler does not unroll for wasm, and V8 gains from it.
 #[inline(always)]
 pub fn for_each_entry(indices: &[u32], values: &[f32], mut visit: impl FnMut(usize, f32)) {
     let (quads, last_indices) = indices.as_chunks::<4>();
@@ -79,7 +79,7 @@ pub unsafe fn add_sparse(sums: *mut f32, indices: &[u32], values: &[f32], factor
     for_each_entry(indices, values, |j, x| unsafe { *sums.add(j) += factor * x });
 }
 
-/// sums ← kept·sums + factor·values, as far as `values` goes.
+/// sums ← kept·sums + factor·values, over the length of `values`.
 pub fn mix_dense((kept, sums): (f32, &mut [f32]), (factor, values): (f32, &[f32])) {
     let (sums, last_sums) = sums[..values.len()].as_chunks_mut::<4>();
     let (values, last_values) = values.as_chunks::<4>();
@@ -93,7 +93,7 @@ pub fn add_dense(sums: &mut [f32], values: &[f32], factor: f32) {
     mix_dense((1.0, sums), (factor, values));
 }
 
-/// values ← (times·factors)·values, one by one.
+/// values ← times·factors·values, element by element.
 pub fn multiply_dense(values: &mut [f32], factors: &[f32], times: f32) {
     let (factors, last_factors) = factors[..values.len()].as_chunks::<4>();
     let (values, last_values) = values.as_chunks_mut::<4>();
@@ -116,12 +116,12 @@ pub fn dot_dense(weights: &[f32], values: &[f32]) -> f32 {
     total((sums[0] + sums[1]) + (sums[2] + sums[3])) + rest
 }
 
-/// For long vectors of one length, whose sum float32 would round too much.
+/// A dot product accumulated in float64, for equally long vectors that float32 would round too much.
 pub fn precise_dot(a: &[f32], b: &[f32]) -> f64 {
     a.chunks(512).zip(b.chunks(512)).map(|(a, b)| f64::from(dot_dense(a, b))).sum()
 }
 
-/// Calls `$kernel::<N>` for the N of the list that is `$count`.
+/// Calls `$kernel::<N>` with N = `$count`, if `$count` is in the list.
 macro_rules! for_count {
     ($count:expr, [$($n:literal)*], $kernel:ident $arguments:tt) => {
         match $count {
@@ -132,12 +132,12 @@ macro_rules! for_count {
     };
 }
 
-/// For several outputs. `scores` is as long as the stride.
+/// scores ← weights·row for several outputs. `scores` is as long as the stride.
 ///
 /// # Safety
 /// See the module.
 pub unsafe fn dot_wide(cells: impl Cells, indices: &[u32], values: &[f32], scores: &mut [f32]) {
-    // As many sums as stay in registers.
+    // The number of vector accumulators that fit in registers.
     const RUN: usize = 10;
     let stride = scores.len();
     for (first, run) in (0..).step_by(4 * RUN).zip(scores.as_chunks_mut::<4>().0.chunks_mut(RUN)) {
@@ -145,8 +145,8 @@ pub unsafe fn dot_wide(cells: impl Cells, indices: &[u32], values: &[f32], score
     }
 }
 
-/// Adds `scaled(feature, value)` times `moves`, which is as long as the stride, to each feature.
-/// Vectors of zeros cost nothing.
+/// `cells[j] += scaled(j, xⱼ)·moves` for each entry of the row. `moves` is as long as the stride,
+/// and its all-zero vectors are skipped.
 ///
 /// # Safety
 /// See the module.
@@ -214,7 +214,7 @@ unsafe fn add_run<const N: usize>(
     }
 }
 
-/// A matrix whose number at (line, step) is `values[line·line_stride + step·step_stride]`.
+/// A matrix whose element (line, step) is `values[line·line_stride + step·step_stride]`.
 #[derive(Clone, Copy)]
 pub struct Strided<'a> {
     pub values: &'a [f32],
@@ -222,7 +222,7 @@ pub struct Strided<'a> {
     pub step_stride: usize,
 }
 
-/// sums += left·right, where the lines of `sums` and `right` have `lanes` numbers, a multiple of 4.
+/// sums += left·right, where the rows of `sums` and `right` are `lanes` long, a multiple of 4.
 #[inline(never)]
 pub fn multiply_add(sums: &mut [f32], left: Strided, right: &[f32], lanes: usize) {
     let lines = sums.len() / lanes;
@@ -251,7 +251,7 @@ pub fn multiply_add(sums: &mut [f32], left: Strided, right: &[f32], lanes: usize
     }
 }
 
-/// `LINES` lines by `VECTORS` vectors of a product, which stay in registers.
+/// Adds one tile of the product, `LINES` rows by `VECTORS` vectors, accumulated in registers.
 #[inline(always)]
 unsafe fn tile<const LINES: usize, const VECTORS: usize>(
     sums: &mut [f32],

@@ -1,4 +1,4 @@
-//! The user's labels: which classes there are, and how much of each.
+//! The user's labels: the classes, and the total weight of each.
 
 use super::Loss;
 use super::baseline::quantile_of;
@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::{ensure, error};
 
 pub const MAX_CLASSES: usize = 4096;
-/// Stands for a class that a model does not have.
+/// The index of a class that the model does not have.
 pub const UNKNOWN: u32 = u32::MAX;
 
 fn too_many_classes() -> Error {
@@ -26,7 +26,7 @@ fn check_single(labels: &Labels) -> Result<()> {
     Ok(())
 }
 
-/// A data set's own classes, and each row's place among them.
+/// A data set's classes, and each row's index among them.
 pub fn classes_of(labels: &Labels) -> Result<(Vec<Label>, Vec<u32>)> {
     check_single(labels)?;
     labels.classes(MAX_CLASSES)?.ok_or_else(too_many_classes)
@@ -43,14 +43,14 @@ fn renumber(ids: &mut [u32], theirs: &[Label], classes: &[Label]) {
     ids.iter_mut().for_each(|id| *id = places[*id as usize]);
 }
 
-/// Each row's place among `classes`, or [`UNKNOWN`].
+/// Each row's index in `classes`, or [`UNKNOWN`].
 pub fn class_ids(labels: &Labels, classes: &[Label]) -> Result<Vec<u32>> {
     let (theirs, mut ids) = classes_of(labels)?;
     renumber(&mut ids, &theirs, classes);
     Ok(ids)
 }
 
-/// The same for several labels a row; also gives the labels that are not among `classes`.
+/// [`class_ids`] for multi-label rows. Also returns the labels that are not in `classes`.
 pub fn label_lists(labels: &Labels, classes: &[Label]) -> Result<(IdLists, Vec<Label>)> {
     let (mut theirs, mut lists) = labels.as_sets(MAX_CLASSES)?.ok_or_else(too_many_classes)?;
     renumber(&mut lists.ids, &theirs, classes);
@@ -77,7 +77,7 @@ pub fn regression_targets(labels: &Labels) -> Result<&[f64]> {
     Ok(numbers)
 }
 
-/// The weight that each class has in the rows seen so far; for regression, the targets' moments.
+/// The total weight of each class in the rows seen so far; for regression, the targets' moments.
 #[derive(Clone, Debug, Default)]
 pub struct LabelCounts {
     pub classes: Vec<Label>,
@@ -86,9 +86,9 @@ pub struct LabelCounts {
     pub total: f64,
     pub sum: f64,
     pub squares: f64,
-    /// Of the first rows that were counted.
+    /// The median target of the first chunk counted.
     pub median: f64,
-    /// Whether rows have come with several labels each.
+    /// Whether any chunk was multi-label.
     pub has_sets: bool,
 }
 
@@ -164,9 +164,10 @@ impl LabelCounts {
         place_of(&self.classes, class).map_or(0.0, |place| self.class_totals[place])
     }
 
-    /// Whether a part's labels are so unlike the whole's that learning it alone would mislead.
+    /// Whether `part`'s labels are distributed so unlike the whole's that training on it alone
+    /// would mislead.
     pub fn is_unlike(&self, part: &Self) -> bool {
-        // Beyond what chance gives a part this small.
+        // The tolerance: a fixed margin plus the sampling noise of a part this small.
         let allowed = 0.2 + (self.classes.len().max(9) as f64 / part.rows).sqrt();
         if self.classes.is_empty() {
             return (part.mean() - self.mean()).abs() > 2.0 * allowed * self.variance().sqrt();
@@ -174,7 +175,7 @@ impl LabelCounts {
         let gap = |class: &Label| {
             (self.total_of(class) / self.total - part.total_of(class) / part.total).abs()
         };
-        // A rare class moves the shares little, even when it is all in one place.
+        // Test each class too: a rare one barely moves the shares, even if it is all in this part.
         let crowded = |class: &Label| {
             let expected = self.total_of(class) * part.total / self.total;
             part.total_of(class) > 3.0 * expected + 10.0 * part.total / part.rows

@@ -10,18 +10,18 @@ use crate::work::Work;
 pub struct Penalty {
     pub l2: f64,
     pub l1: f64,
-    /// r, or nothing where all are 1. Squares could be out of float32's range.
+    /// r, or empty if every rⱼ is 1. Roots are stored since r² could be out of float32's range.
     pub roots: Vector,
 }
 
 impl Penalty {
-    /// L2's second derivative in one of that feature's weights.
+    /// The L2 term's second derivative in any one of the feature's weights.
     #[inline]
     pub fn curvature(&self, feature: usize) -> f64 {
         self.l2 * self.roots.get(feature).map_or(1.0, |&root| f64::from(root).powi(2))
     }
 
-    /// Adds `times` L2's gradient to `gradient`, which holds those places. Gives L2's value there.
+    /// gradient += times·∇L2, where `gradient` covers only `places`. Returns the L2 term over `places`.
     #[inline(never)]
     pub(super) fn add_l2(
         &self,
@@ -63,7 +63,7 @@ impl Penalty {
         })
     }
 
-    /// L1's value over those places.
+    /// The L1 term over `places`.
     pub(super) fn l1_value(
         &self,
         dimensions: Dimensions,
@@ -77,7 +77,7 @@ impl Penalty {
         self.l1 * weights.iter().map(|&weight| f64::from(weight.abs())).sum::<f64>()
     }
 
-    /// Adds `times` L2's gradient at `weights` to `gradient`, and gives L2's value.
+    /// gradient += times·∇L2 at `weights`. Returns the L2 term.
     pub fn add_gradient(
         &self,
         dimensions: Dimensions,

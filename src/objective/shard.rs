@@ -20,7 +20,7 @@ pub struct ShardJob<'a> {
     pub weights: &'a Weights,
     pub examples: &'a Examples,
     pub gather: Gather,
-    /// Rows after which float32 sums move to the float64 ones.
+    /// Rows after which the float32 accumulators are flushed into the float64 ones.
     pub flush_rows: usize,
 }
 
@@ -30,15 +30,15 @@ pub struct Shard {
     dimensions: Dimensions,
     pub loss: f64,
     pub counted: f64,
-    /// The gradient over the last `recent_rows`, and over the earlier ones if there have been any.
+    /// The gradient summed over the last `recent_rows` rows, and over the rows flushed before them.
     recent: Private,
     recent_rows: usize,
     earlier: Vec<f64>,
     pub moments: Option<CurvatureMoments>,
-    /// For each row of a batch and each lane: the score and then the slope, and the curvature.
+    /// For each row of a batch and each lane: the slope (at first the score), and the curvature.
     slopes: Private,
     curvatures: Private,
-    /// A batch's dense rows, side by side.
+    /// A batch's dense rows, copied into one contiguous matrix.
     packed: Vec<f32>,
 }
 
@@ -70,7 +70,7 @@ impl Shard {
         })
     }
 
-    /// Allocates here, where failure can be reported, all that adding rows of `x` will need.
+    /// Allocates everything that adding rows of `x` needs, here where failure can be reported.
     pub fn make_room(&mut self, x: &Matrix, are_many: bool, flush_rows: usize) -> Result<()> {
         if are_many || self.recent_rows > flush_rows {
             memory::widen(&mut self.earlier, 0.0, 0, self.recent.len())?;
@@ -81,7 +81,7 @@ impl Shard {
         Ok(())
     }
 
-    /// Adds that share of its sums at those places.
+    /// means += share·gradient, where `means` covers only `places`.
     pub fn add_gradient(&self, places: Range<usize>, share: f64, means: &mut [f32]) {
         let recent = &self.recent[places.clone()];
         match self.earlier.get(places) {
@@ -94,7 +94,7 @@ impl Shard {
         }
     }
 
-    /// All that it has summed, as float64 and as float32.
+    /// All of the shard's accumulators: the float64 ones, and the float32 ones.
     pub fn sums(&mut self) -> ([&mut [f64]; 3], [&mut [f32]; 2]) {
         for (recent, earlier) in self.recent.iter_mut().zip(std::mem::take(&mut self.earlier)) {
             *recent = (f64::from(*recent) + earlier) as f32;
@@ -109,7 +109,7 @@ impl Shard {
         ([one(&mut self.loss), one(&mut self.counted), shared], [&mut self.recent, squares])
     }
 
-    /// `row_curvatures` has room for the rows if curvature is gathered.
+    /// Accumulates `rows`. If curvature is gathered, each row's is written to `row_curvatures`.
     pub fn add(&mut self, job: &ShardJob, rows: &[u32], row_curvatures: &mut [f32]) {
         let mut outputs = row_curvatures.chunks_mut(BATCH);
         for batch in rows.chunks(BATCH) {
@@ -156,7 +156,7 @@ impl Shard {
         let [mut loss, mut counted, mut slope] = [f32x4::ZERO; 3];
         for at in 0..batch.len().div_ceil(4) {
             let point = job.criterion.at_four(vector(&scores, at), vector(&targets, at));
-            // A row of no weight adds nothing, whatever its score.
+            // A row of zero weight adds nothing, even if its loss is not finite.
             let weighted =
                 |x: f32x4| (x * vector(&shares, at)) & vector(&shares, at).simd_gt(f32x4::ZERO);
             loss += weighted(point.loss);
@@ -263,8 +263,8 @@ impl Shard {
     }
 }
 
-/// Adds each row's values, or their squares, times its line of `factors` to `sums`, which is laid
-/// out as weights are. `packed` has those values already if the rows are dense.
+/// sums += Xᵀ·factors over the batch, with X's entries squared if `SQUARED`. `sums` is laid out
+/// like the weights. For dense rows, `packed` holds X, already squared if need be.
 #[inline(always)]
 fn scatter<const SQUARED: bool>(
     x: &Matrix,

@@ -1,7 +1,7 @@
 //! The objective and its gradient over all rows, which may come chunk by chunk.
 //!
-//! Rows are dealt to a fixed number of shards, whose sums are added in order, so the bits are the
-//! same on any pool.
+//! Rows are split among a fixed number of shards, whose sums are added in order, so the result is
+//! bit-identical for any number of workers.
 
 use super::shard::{Shard, ShardJob};
 use super::{Criterion, Examples, Penalty, Vector, Weights};
@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::memory;
 use crate::work::Work;
 
-/// What a row costs to learn, in entries for one output.
+/// The work of learning one row, in the unit that `constants.rs` defines.
 pub fn row_work(entries_per_row: f64, outputs: usize, dense: bool) -> f64 {
     match outputs {
         1 => 20.0 + entries_per_row * if dense { 0.3 } else { 1.0 },
@@ -18,7 +18,7 @@ pub fn row_work(entries_per_row: f64, outputs: usize, dense: bool) -> f64 {
     }
 }
 
-/// How much a sweep works out. Each includes those before it.
+/// What a sweep computes. Each level includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Gather {
     Loss,
@@ -28,18 +28,18 @@ pub enum Gather {
 
 /// Means over the rows, with h a row's curvature summed over the outputs.
 pub struct CurvatureMoments {
-    /// Of h·x and h·x², for each feature and then for the bias, whose x is 1.
+    /// The means of h·x and h·x², for each feature and then for the bias, whose x is 1.
     pub shared: Vec<[f64; 2]>,
-    /// Of each output's own curvature times x², laid out as weights are; empty for one output.
+    /// The mean of each output's curvature times x², laid out like the weights; empty for one output.
     pub squares: Vec<f32>,
 }
 
 pub struct Evaluation {
-    /// The mean loss, and the part of it that counts towards the scale of the gap.
+    /// The mean loss, and the same with each row capped at [`Criterion::max_counted`].
     pub loss: f64,
     pub counted: f64,
     pub penalty: f64,
-    /// Of the loss and L2.
+    /// The gradient of the loss and the L2 term, without L1.
     pub gradient: Vector,
     pub moments: Option<CurvatureMoments>,
 }
@@ -63,7 +63,8 @@ impl Sweep {
         Ok(Self { criterion, gather, shards: shards.collect::<Result<_>>()?, weights })
     }
 
-    /// Counts those rows in, and for each worker. Gives each one's weighted h if that is gathered.
+    /// Accumulates `rows`, and counts them in `rows_by_worker`. If curvature is gathered, returns
+    /// each row's weighted curvature.
     pub async fn add(
         &mut self,
         examples: &Examples,
@@ -78,7 +79,7 @@ impl Sweep {
         let each = row_work(examples.entries_per_row(), dimensions.outputs, x.is_dense());
         let waves = (rows.len() as f64 * each / (STRETCH_WORK * count as f64)).ceil().max(1.0);
         let step = rows.len().div_ceil(waves as usize * count).max(1);
-        // Often enough that float32 sums stay accurate, but not so often that it costs much.
+        // Flush often enough that float32 sums stay accurate, but rarely enough to be cheap.
         let flush_rows = x.rows_holding(dimensions.features.saturating_mul(64)).clamp(512, 1 << 16);
         for shard in &mut self.shards {
             shard.make_room(x, rows.len().div_ceil(count) + step > flush_rows, flush_rows)?;
@@ -115,7 +116,7 @@ impl Sweep {
         self.shards.iter().map(|shard| shard.counted).sum()
     }
 
-    /// Adds all shards to the first, and gives its sums.
+    /// Adds all shards into the first, and returns its accumulators.
     pub fn sums(&mut self) -> ([&mut [f64]; 3], [&mut [f32]; 2]) {
         while let Some(mut last) = (self.shards.len() > 1).then(|| self.shards.pop()).flatten() {
             let mut to = self.shards[0].sums();
@@ -130,7 +131,7 @@ impl Sweep {
         self.shards[0].sums()
     }
 
-    /// `rows` is the total weight of those that were added.
+    /// `rows` is the total weight of the rows that were added.
     pub fn finish(mut self, rows: f64, penalty: &Penalty, work: &Work) -> Result<Evaluation> {
         let dimensions = self.weights.dimensions;
         let weights = &self.weights.values;

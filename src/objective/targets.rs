@@ -1,4 +1,4 @@
-//! From the user's labels and weights to what training aims at.
+//! Turns the user's labels and weights into training targets and row weights.
 
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +43,7 @@ impl From<ClassWeight> for SavedClassWeight {
     }
 }
 
-/// What the user has said about the classes.
+/// The user's options about classes.
 #[derive(Clone, Copy)]
 pub struct ClassOptions<'a> {
     pub classes: Option<&'a [Label]>,
@@ -60,12 +60,12 @@ pub struct Targets {
     /// One per class.
     pub class_weights: Vec<f64>,
     pub mean_weight: f64,
-    /// Taken from every target of a regression, so that float32 keeps their differences.
+    /// Subtracted from every regression target, so that float32 keeps their differences.
     pub offset: f64,
 }
 
 impl Targets {
-    /// `fixed` are the task and the classes of a model that training starts from.
+    /// `fixed` holds the task and the classes of the model that a warm start begins from.
     pub fn new(
         label_counts: &LabelCounts,
         loss: Loss,
@@ -151,7 +151,7 @@ impl Targets {
         }
     }
 
-    /// The rows of `data`, whose features are `x`. `first_row` is the number of the first, for errors.
+    /// The rows of `data`, whose features are `x`. Errors number the rows from `first_row`.
     pub fn examples(&self, x: Matrix, data: &Dataset, first_row: u64) -> Result<Examples> {
         let labels = data.labels()?;
         let mut facts = memory::filled(RowFacts::default(), data.rows())?;

@@ -1,4 +1,4 @@
-//! Weights as one vector, and arithmetic on such vectors over the pool.
+//! Weights as one flat vector, and parallel arithmetic on such vectors.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,13 +8,14 @@ use crate::error::Result;
 use crate::memory;
 use crate::work::Work;
 
-/// Numbers in one task. Tasks are cut by size alone, so sums round alike on any pool.
+/// Elements per task. It is fixed, so sums round the same way for any number of workers.
 const SLICE: usize = 1 << 13;
 
-/// Each feature's number for each output, padded to whole vectors; then the biases, likewise.
+/// A value per feature and output, each feature's padded to whole SIMD vectors; then the biases,
+/// padded likewise.
 pub type Vector = Arc<Vec<f32>>;
 
-/// Work on some places of a vector, which it is given.
+/// A task on a range of a vector's indices and the slice at that range.
 type VectorTask<'a, R> = &'a (dyn Fn(Range<usize>, &mut [f32]) -> R + Sync);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +25,7 @@ pub struct Dimensions {
 }
 
 impl Dimensions {
-    /// The outputs with their padding.
+    /// The number of outputs, with padding.
     #[inline]
     pub fn lanes(self) -> usize {
         if self.outputs == 1 { 1 } else { self.outputs.next_multiple_of(4) }
@@ -48,7 +49,7 @@ impl Dimensions {
         (SLICE / self.lanes()).max(1) * self.lanes()
     }
 
-    /// Runs the task on slices of whole features, and gives its results in order.
+    /// Runs the task on slices of whole features, and returns its results in order.
     pub fn fill<R: Default + Send>(
         self,
         vector: &mut [f32],
@@ -63,12 +64,12 @@ impl Dimensions {
         parts.into_iter().map(|(_, result)| result).collect()
     }
 
-    /// The same, with the results added up.
+    /// [`Self::fill`], with the results summed.
     pub fn fill_and_sum(self, vector: &mut [f32], work: &Work, task: VectorTask<f64>) -> f64 {
         self.fill(vector, work, task).iter().sum()
     }
 
-    /// Adds up `task` over slices of the first `length` places. Each has scratch of its own length.
+    /// Sums `task` over slices of `0..length`. Each call gets zeroed scratch as long as its range.
     pub fn sum(self, length: usize, work: &Work, task: VectorTask<f64>) -> f64 {
         let mut sums = vec![0.0; length.div_ceil(self.slice())];
         work.each(&mut sums, |at, sum| {
@@ -78,7 +79,7 @@ impl Dimensions {
         sums.iter().sum()
     }
 
-    /// Σ aᵢbᵢ, over the places where `only` is not 0 if that is given. It holds −1, 0 or 1.
+    /// Σ aᵢbᵢ. If the mask `only` (of −1, 0 or 1) is given, the sum skips its zeros.
     pub fn dot(self, a: &[f32], b: &[f32], only: Option<&[f32]>, work: &Work) -> f64 {
         self.sum(a.len(), work, &|places, kept| {
             let Some(only) = only else { return precise_dot(&a[places.clone()], &b[places]) };
@@ -88,8 +89,8 @@ impl Dimensions {
         })
     }
 
-    /// to ← kept·to + times·from, with `from` taken as 0 where `only` is. Gives the result's inner
-    /// product with `other`, while it is in the cache.
+    /// to ← kept·to + times·from, with `from` masked by `only`. Returns to·other, which is computed
+    /// while `to` is in the cache.
     pub fn mix(
         self,
         (kept, to): (f64, &mut [f32]),
@@ -140,7 +141,7 @@ pub struct Weights {
 }
 
 impl Weights {
-    /// `fill` is given each feature's weights, which are zeros.
+    /// Calls `fill` with each feature's index and its weights, which start at zero.
     pub fn new(
         features: usize,
         bias: &[f64],

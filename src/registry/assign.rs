@@ -12,7 +12,7 @@ use crate::{ensure, error, memory};
 enum Assignment {
     Nothing,
     Put(NamedValue),
-    /// Into float32 storage that others share.
+    /// A write in place, into shared float32 storage.
     Write(Dense, Values),
 }
 

@@ -14,7 +14,7 @@ pub struct Step {
 #[derive(serde::Serialize)]
 pub struct Merged {
     pub path: String,
-    /// Those that had the path, in order.
+    /// The indices of the sources that had the path, in order.
     pub sources: Vec<usize>,
 }
 
@@ -72,8 +72,8 @@ pub fn merge(target: &Registry, sources: &[Registry], steps: &[Step]) -> Result<
     outcome.map(|()| merged)
 }
 
-/// The target's place for each path. Levels that it lacks are made, with the tags of the first
-/// source that has the path, and listed in `added`.
+/// The target's place for each path. Missing parent registries are created, with the tags of the
+/// first source that has the path, and listed in `added`.
 fn places_in(
     target: &Registry,
     sources: &[Registry],
@@ -150,7 +150,8 @@ fn combine(path: &str, parts: &[(usize, Value)], merger: &Merger) -> Result<Valu
     combine_tensors(path, &tensors, merger).map(Value::Tensor)
 }
 
-/// The result is sparse if all are, and float64 unless their one type can hold it.
+/// The result is sparse if every part is. It is float64 unless the parts share a dtype that can
+/// hold it.
 fn combine_tensors(path: &str, parts: &[(usize, &Tensor)], merger: &Merger) -> Result<Tensor> {
     let shape = parts[0].1.shape();
     let mut form = parts[0].1.form();
@@ -225,7 +226,7 @@ impl Merger {
         Ok(Self { takes_max, weights })
     }
 
-    /// Σwx / Σw or the largest, over pairs of a source and its number. A NaN gives NaN.
+    /// The weighted mean Σwx / Σw or the maximum, over (source, x) pairs. A NaN gives NaN.
     pub fn combine(&self, numbers: &[(usize, f64)]) -> f64 {
         let mut sum = 0.0;
         let mut total = 0.0;

@@ -32,11 +32,11 @@ pub fn check_tag(tag: &str) -> Result<()> {
     Ok(())
 }
 
-/// What one level of a pattern asks for.
+/// One dot-separated level of a pattern.
 pub struct Segment<'a> {
     /// The text around the stars. Only the first and the last can be empty.
     pieces: Vec<&'a str>,
-    /// Their total length.
+    /// The total length of `pieces`.
     min_bytes: usize,
     pub tags: Vec<&'a str>,
 }
@@ -82,7 +82,7 @@ impl Segment<'_> {
         (self.pieces.len() == 1).then(|| self.pieces[0])
     }
 
-    /// Taking each piece at its first occurrence loses no match, so nothing is tried twice.
+    /// Greedy: matching each piece at its first occurrence loses no match, so there is no backtracking.
     pub fn matches(&self, key: &str) -> bool {
         let [first, middle @ .., last] = &self.pieces[..] else {
             return self.literal() == Some(key);

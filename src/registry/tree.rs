@@ -17,18 +17,19 @@ pub(super) struct Node {
     tags: Vec<String>,
     pub table: NameTable,
     pub parent: Weak<RefCell<Node>>,
-    /// Its keys are fixed. Tensors and elements are written in place, and the rest is read-only.
+    /// Sealed: the keys are fixed, tensors and elements are written in place, and the rest is
+    /// read-only.
     pub is_sealed: bool,
 }
 
-/// A clone is the same registry. It stays on one thread, and so needs no lock.
+/// A handle: a clone refers to the same registry. It stays on one thread, and so needs no lock.
 #[derive(Clone, Default)]
 pub struct Registry(pub(super) Rc<RefCell<Node>>);
 
-/// A key of a registry, which need not have it yet.
+/// A key in a registry. The key need not exist yet.
 pub struct Place {
     pub owner: Registry,
-    /// From where the search began. The key is its last level.
+    /// The path from where the search began. The key is its last level.
     pub path: String,
 }
 
@@ -91,7 +92,7 @@ impl Registry {
         empty
     }
 
-    /// No other living registry has the same.
+    /// Unique among live registries.
     pub fn id(&self) -> usize {
         Rc::as_ptr(&self.0) as usize
     }
@@ -104,7 +105,7 @@ impl Registry {
         self.0.borrow().parent.upgrade().map(Self)
     }
 
-    /// The levels from here down, this one included.
+    /// The height of the subtree, counting this level.
     pub(super) fn height(&self) -> usize {
         let mut below = 0;
         for (_, entry) in self.0.borrow().table.iter() {
@@ -124,7 +125,7 @@ impl Registry {
         assign(&[self.place(key)?], vec![value], false)
     }
 
-    /// Sets a key whatever it held, and seals the registry: for the code that owns the values.
+    /// Sets a key with no type check, and seals the registry. For the code that owns the values.
     pub fn bind(&self, key: &str, value: Value) -> Result<()> {
         self.0.borrow_mut().is_sealed = true;
         self.0.borrow_mut().table.make_room(key)?;
@@ -133,7 +134,7 @@ impl Registry {
     }
 
     /// The matches, depth first in insertion order. With `add`, a last level that is a plain name
-    /// matches where it is missing too.
+    /// also matches where the key does not exist yet.
     pub fn find(&self, pattern: &str, add: bool) -> Result<Vec<Place>> {
         let mut found = Vec::new();
         self.search(&pattern::parse(pattern)?, add, &mut String::new(), &mut found)?;
@@ -180,7 +181,7 @@ impl Registry {
         Ok(())
     }
 
-    /// A tree of its own with no parent, and not sealed.
+    /// An independent, unsealed copy with no parent.
     pub fn deep_copy(&self) -> Result<Self> {
         let copy = self.emptied();
         for (key, NamedValue { value, is_tied }) in self.0.borrow().table.iter() {
@@ -217,7 +218,7 @@ pub struct NameTable {
     keys: Terms,
     /// For each key, its latest slot.
     latest: Vec<u32>,
-    /// A key's number and its entry; no entry if that was removed, or is yet to be filled.
+    /// A key's index and its entry, which is `None` if removed or not yet filled.
     slots: Vec<(u32, Option<NamedValue>)>,
     count: usize,
 }
@@ -240,7 +241,7 @@ impl NameTable {
         slots.filter_map(|(key, entry)| Some((self.keys.get(*key as usize), entry.as_ref()?)))
     }
 
-    /// Does all that can fail of adding a key, with no change that shows.
+    /// Does the allocations for adding a key, with no visible change.
     pub fn make_room(&mut self, key: &str) -> Result<()> {
         if self.get(key).is_some() {
             return Ok(());
@@ -257,7 +258,7 @@ impl NameTable {
         Ok(())
     }
 
-    /// Replaces a key's entry and gives the old one. A new key needs [`Self::make_room`] first.
+    /// Replaces a key's entry and returns the old one. A new key needs [`Self::make_room`] first.
     pub fn replace(&mut self, key: &str, entry: Option<NamedValue>) -> Option<NamedValue> {
         let slot = self.slot_of(key)?;
         self.count += usize::from(entry.is_some());
@@ -266,7 +267,7 @@ impl NameTable {
         old
     }
 
-    /// Forgets removed keys once they are the majority. Without the memory for it, they stay.
+    /// Compacts the table once removed keys are the majority. Does nothing if memory is short.
     pub fn tidy(&mut self) {
         let mut tidy = Self { count: self.count, ..Self::default() };
         if self.slots.len() <= 2 * self.count

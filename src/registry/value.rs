@@ -42,7 +42,7 @@ impl Value {
         })
     }
 
-    /// A value that no change to this one reaches.
+    /// A copy that later changes to this value do not affect.
     pub fn deep_copy(&self) -> Result<Self> {
         match self {
             Self::Tensor(tensor) => tensor.snapshot().map(Self::Tensor),

@@ -7,9 +7,9 @@ use crate::error::Result;
 use crate::memory;
 use crate::work::Work;
 
-/// Is given each stored entry's coordinates and value.
+/// Called with each stored entry's coordinates and value.
 pub type Visit<'a> = &'a mut dyn FnMut(&[usize], f64) -> Result<()>;
-/// Gives a stored entry's new value.
+/// Returns a stored entry's new value.
 pub type Change<'a> = &'a mut dyn FnMut(&[usize], f64) -> Result<f64>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +94,7 @@ impl Tensor {
         }
     }
 
-    /// How many elements are not zero, by looking at each.
+    /// Counts the non-zero elements by scanning them.
     pub fn count_non_zeros(&self) -> Result<usize> {
         let mut count = 0;
         self.for_each(&mut |_, value| {
@@ -112,7 +112,7 @@ impl Tensor {
         }
     }
 
-    /// The size of its arrays; nothing for a view of storage that another tensor has too.
+    /// The size of the tensor's arrays; 0 for a view whose storage another tensor shares.
     pub fn owned_bytes(&self) -> u64 {
         match self {
             Self::Dense(dense) => dense.owned_bytes() as u64,

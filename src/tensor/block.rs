@@ -1,6 +1,6 @@
-//! An array that is shared either with JavaScript or with snapshots, never with both.
+//! A copy-on-write array, shared either with JavaScript or with snapshots, never with both.
 //!
-//! A snapshot may be read on any thread, so nothing writes to an array that one shares: a write, or
+//! A snapshot may be read on any thread, so an array shared with one is never written: a write, or
 //! handing out a view, copies it first. JavaScript can write through a view at any time, so a
 //! snapshot of an array with views is a copy. An array with views is never moved or freed.
 
@@ -12,7 +12,7 @@ use bytemuck::Pod;
 use crate::error::Result;
 use crate::memory;
 
-/// Keeps an array where it is. It inherits the array when the block lets go of it.
+/// Pins an array for a JavaScript view. It takes over the array when the [`Storage`] is dropped.
 #[derive(Clone, Default)]
 pub struct Lease(Arc<OnceLock<Arc<dyn Send + Sync>>>);
 
@@ -55,7 +55,7 @@ impl<T: Pod + Send + Sync> Storage<T> {
         self.items.clone().into()
     }
 
-    /// The array itself. Only that of a snapshot is frozen.
+    /// The array itself, which is immutable only if `self` is a snapshot.
     pub fn shared(&self) -> Arc<Vec<T>> {
         self.items.clone()
     }
@@ -92,7 +92,7 @@ impl<T: Pod + Send + Sync> Drop for Storage<T> {
 
 impl Lease {
     fn inherit(&self, items: Arc<dyn Send + Sync>) {
-        // A lease has one block, so this is its only writer and never waits.
+        // A lease belongs to one `Storage`, so this is its only writer and never waits.
         self.0.get_or_init(|| items);
     }
 }

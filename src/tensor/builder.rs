@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::work::{self, Work};
 use crate::{ensure, memory};
 
-/// In a sparse tensor, entries at the same place are summed in the order given, and zeros dropped.
-/// A dense tensor takes each place once.
+/// In a sparse tensor, duplicate entries are summed in the order given, and zeros are dropped. In a
+/// dense tensor, each element may be given only once.
 pub struct Builder {
     shape: Shape,
     form: Form,
@@ -224,7 +224,7 @@ impl Tensor {
                 work.pause().await?;
             }
         }
-        // With the offsets and the range of indices sound, a check can only fail on their order.
+        // The offsets and the indices' range are valid, so `check` can fail only on the indices' order.
         tensor.exposed = true;
         let sorted = tensor.check().is_ok();
         tensor.exposed = false;

@@ -23,7 +23,8 @@ pub enum Part {
 }
 
 /// Invariant: `indices` and `values` are both as long as the capacity. Unless `exposed`, `counts`
-/// rise from 0 to at most the capacity, and each slice's indices rise strictly and lie within it.
+/// (CSR's row offsets) rise from 0 to at most the capacity, and each slice's indices rise strictly
+/// and are below the slice's size.
 pub struct Compressed {
     pub(super) shape: Shape,
     pub(super) reversed: bool,
@@ -139,14 +140,14 @@ impl Compressed {
         Ok(())
     }
 
-    /// The slice and the index within it.
+    /// Coordinates as (slice, index within the slice).
     pub(super) fn split(shape: &Shape, reversed: bool, at: &[usize]) -> (usize, u32) {
         let mut outer_first = shape.inner_first(!reversed);
         let slice = outer_first.next().map_or(0, |axis| at[axis]);
         (slice, outer_first.fold(0, |index, axis| index * shape[axis] + at[axis]) as u32)
     }
 
-    /// The entry's position, or the one it would be inserted at.
+    /// The entry's position, or where it would be inserted, and whether it is stored.
     fn find(&self, slice: usize, index: u32) -> Result<(usize, bool)> {
         let span = self.span(slice)?;
         let found = self.indices[span.clone()].binary_search(&index);
@@ -189,7 +190,7 @@ impl Compressed {
         Ok(())
     }
 
-    /// Moves the last entries one place either way, for a change within `slice`.
+    /// Moves the entries in `tail` by one position, to insert or remove an entry in `slice`.
     fn shift(&mut self, slice: usize, tail: Range<usize>, to: usize) -> Result<()> {
         let size = self.values.dtype().size();
         let counts = self.counts.writable()?;
@@ -216,7 +217,7 @@ impl Compressed {
                 let mut rest = self.indices[position] as usize;
                 for (step, axis) in self.shape.inner_first(self.reversed).take(rank - 1).enumerate()
                 {
-                    // The outermost needs no division, which makes matrices quick.
+                    // The outermost axis needs no division, which makes matrices fast.
                     let length = self.shape[axis];
                     (at[axis], rest) =
                         if step + 2 == rank { (rest, 0) } else { (rest % length, rest / length) };
@@ -258,7 +259,7 @@ impl Compressed {
         Ok(())
     }
 
-    /// Closes up the entries for which `keep(index, value)` holds.
+    /// Keeps the entries for which `keep(index, value)` holds, compacting them in place.
     pub(super) fn retain<T: Copy>(
         counts: &mut [u32],
         indices: &mut [u32],
@@ -269,7 +270,7 @@ impl Compressed {
         let mut kept = 0;
         for end in &mut counts[1..] {
             for position in start..*end as usize {
-                // An entry that is left out is overwritten by the next, which takes no branch.
+                // Branchless: a dropped entry is overwritten by the next.
                 let entry = (indices[position], values[position]);
                 (indices[kept], values[kept]) = entry;
                 kept += usize::from(keep(entry.0, entry.1));

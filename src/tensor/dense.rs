@@ -18,12 +18,12 @@ pub struct Dense {
     pub(super) shape: Shape,
     pub(super) strides: Vec<usize>,
     pub(super) offset: usize,
-    /// Whether it was made column-major. Views of it are not.
+    /// Whether the tensor was created column-major. Always false for a view.
     pub(super) reversed: bool,
 }
 
 impl Dense {
-    /// The number of elements, unless a dense tensor cannot have so many.
+    /// The number of elements, or an error if it is too many for a dense tensor.
     pub fn checked_size(shape: &Shape) -> Result<usize> {
         ensure!(
             shape.size() <= MAX_ELEMENTS,
@@ -95,12 +95,12 @@ impl Dense {
         self.shape.size() as usize
     }
 
-    /// The storage's size, unless another view has it too.
+    /// The storage's size, or 0 if another view shares it.
     pub(super) fn owned_bytes(&self) -> usize {
         if Arc::strong_count(&self.storage) == 1 { self.values().bytes().len() } else { 0 }
     }
 
-    /// Whether the elements lie side by side, in row-major order or in column-major if `reversed`.
+    /// Whether the elements are contiguous, in row-major order or in column-major if `reversed`.
     pub fn is_packed(&self, reversed: bool) -> bool {
         let mut expected = 1;
         self.size() == 0
@@ -168,7 +168,7 @@ impl Dense {
         self.walk(&self.memory_order(), &mut |at, position| visit(at, values.get(position)))
     }
 
-    /// May pass zeros too, where skipping them would be no quicker.
+    /// May visit zeros too, where skipping them would be no faster.
     pub(super) fn for_each_non_zero(&self, visit: Visit) -> Result<()> {
         if !self.is_packed(false) {
             return self.for_each(visit);
@@ -193,7 +193,7 @@ impl Dense {
         })
     }
 
-    /// A copy without gaps.
+    /// A contiguous copy.
     pub fn packed(&self, dtype: Dtype, reversed: bool) -> Result<Self> {
         let source = self.values();
         if self.is_packed(reversed) {

@@ -1,4 +1,4 @@
-//! Element types. Every one of them fits a float64 exactly, so most code works on those.
+//! Element types. Each converts to float64 exactly, so most code works in float64.
 
 use half::f16;
 
@@ -38,7 +38,7 @@ impl Dtype {
         }
     }
 
-    /// Bytes an element.
+    /// Bytes per element.
     pub fn size(self) -> usize {
         match self {
             Self::Uint8 => 1,
@@ -52,7 +52,7 @@ impl Dtype {
         matches!(self, Self::Int32 | Self::Uint8)
     }
 
-    /// The value as this type holds it. Floats round; integers never round or wrap.
+    /// The value as this type holds it. Floats round; an integer type fails rather than round or wrap.
     #[inline]
     pub fn fit(self, value: f64) -> Result<f64> {
         match self {
@@ -79,7 +79,7 @@ impl Dtype {
 }
 
 pub(super) fn to_half(value: f64) -> f16 {
-    // `half` ignores the low 32 bits, which decide a near tie; one higher bit stands in for them.
+    // `half` ignores the low 32 bits, which decide a near tie, so fold them into a sticky bit.
     let bits = value.to_bits();
     f16::from_f64_const(f64::from_bits(bits | u64::from(bits as u32 != 0) << 32))
 }

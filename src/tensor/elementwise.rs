@@ -10,7 +10,7 @@ use crate::error::Result;
 type Lookup<'a> = Box<dyn Fn(&[usize]) -> Result<f64> + 'a>;
 
 impl Tensor {
-    /// [`Self::update`] for a change that depends on the old value, and so may happen only once.
+    /// [`Self::update`] for a change that must not be applied twice, so overlapping views are refused.
     pub(super) fn update_once(&mut self, change: Change) -> Result<()> {
         ensure!(
             !matches!(self, Self::Dense(dense) if dense.overlaps()),
@@ -155,7 +155,7 @@ impl Tensor {
         Ok(Box::new(|at| self.get(at)))
     }
 
-    /// Divides each row by its norm. A row of zeros stays so.
+    /// Divides each row by its norm. A row of zeros is unchanged.
     pub fn normalize_rows(&mut self, norm: Reduction) -> Result<()> {
         self.shape().as_matrix("normalizeRows")?;
         let norms = self.reduce_to_vec(norm, Some(1))?;

@@ -26,7 +26,7 @@ impl Hasher for OffsetHasher {
     }
 }
 
-/// Invariant: no value is zero, and each is one that `dtype` holds.
+/// Invariant: no value is zero, and each is exactly representable in `dtype`.
 pub struct Keyed {
     pub(super) shape: Shape,
     pub(super) reversed: bool,

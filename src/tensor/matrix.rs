@@ -1,4 +1,4 @@
-//! The frozen float32 rows that learning and scoring read.
+//! The immutable float32 rows that training and scoring read.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -26,7 +26,7 @@ pub struct Matrix {
     structure: Option<Structure>,
 }
 
-/// One row of a [`Matrix`]. Only a matrix makes one, so its invariant holds here too.
+/// One row of a [`Matrix`]. Only a matrix creates one, so the matrix's invariant holds here too.
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     columns: usize,
@@ -141,7 +141,8 @@ impl Matrix {
         Ok(builder.finish(columns))
     }
 
-    /// A sparse copy of the columns whose `places` are below `columns`, moved there. Those must rise.
+    /// A sparse copy with column j moved to `places[j]`, or dropped if that is `columns` or more.
+    /// The places of the kept columns must be increasing.
     #[inline(never)]
     pub fn restricted(&self, columns: usize, places: &[u32]) -> Result<Self> {
         let mut offsets = memory::zeroed(self.rows + 1)?;
@@ -152,7 +153,7 @@ impl Matrix {
             self.row(row).for_each(
                 #[inline(always)]
                 |j, x| {
-                    // An entry that is left out is overwritten by the next, which takes no branch.
+                    // Branchless: a dropped entry is overwritten by the next.
                     indices[end] = places[j];
                     values[end] = x;
                     end += usize::from(((places[j] as usize) < columns) & (x != 0.0));
@@ -166,7 +167,7 @@ impl Matrix {
         Ok(Self { rows: self.rows, columns, values: values.into(), structure })
     }
 
-    /// Names the first NaN or infinite value in the given rows.
+    /// Fails on the first NaN or infinite value in `rows`, naming its row and feature.
     pub fn check_finite(&self, rows: Range<usize>) -> Result<()> {
         if rows.is_empty()
             || simd::all_finite(
@@ -282,7 +283,7 @@ impl MatrixBuilder {
         memory::extend(&mut self.offsets, &[self.values.len() as u32])
     }
 
-    /// Moves the ended rows of `other` to the end of this, and leaves it empty with its capacity.
+    /// Moves the ended rows of `other` to the end of `self`. `other` keeps its capacity.
     pub fn append(&mut self, other: &mut Self) -> Result<()> {
         self.drop_open_row();
         other.drop_open_row();
@@ -295,7 +296,7 @@ impl MatrixBuilder {
         Ok(())
     }
 
-    /// Takes one from every index, none of which may be 0.
+    /// Subtracts 1 from every index, none of which may be 0.
     pub fn shift_left(&mut self) {
         self.drop_open_row();
         assert!(!simd::decrement(&mut self.indices), "index 0 cannot move left");

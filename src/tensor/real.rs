@@ -11,7 +11,7 @@ use super::{Dtype, Values};
 pub(super) trait Real:
     Pod + Send + Sync + PartialEq + Into<f64> + Add<Output = Self> + AddAssign + Mul<Output = Self>
 {
-    /// Four of them as a vector.
+    /// A SIMD vector of four.
     type Lanes: Copy
         + Add<Output = Self::Lanes>
         + Mul<Output = Self::Lanes>
@@ -19,7 +19,8 @@ pub(super) trait Real:
         + Into<[Self; 4]>;
 
     fn rounded(value: f64) -> Self;
-    /// Itself or zero, with no branch: wasm engines compile a choice between floats to one.
+    /// `self` if `keep`, else 0. It uses a bit mask, since wasm engines compile a float select to a
+    /// branch.
     fn masked(self, keep: bool) -> Self;
     fn into_values(items: Vec<Self>) -> Values;
 }

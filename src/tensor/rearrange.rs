@@ -16,7 +16,7 @@ impl Tensor {
             Self::Compressed(t) if axis == t.axis() => {
                 return t.take_slices(positions).map(Self::Compressed);
             }
-            // These take time and memory by the length of the axis.
+            // These paths cost time and memory in proportion to the axis's length.
             Self::Compressed(t) if shape.len() == 2 && length / 8 <= t.count()? => {
                 return Ok(Self::Compressed(match positions.is_sorted_by(|a, b| a < b) {
                     true => t.take_indices(positions)?,
@@ -55,7 +55,7 @@ impl Tensor {
         builder.finish()
     }
 
-    /// Joins tensors along an axis that they have, or along a new one. The form is the first's.
+    /// Joins tensors along an existing axis or a new one. The result has the first part's form.
     pub fn join(parts: &[Self], axis: usize, new_axis: bool) -> Result<Self> {
         let first =
             parts.first().ok_or_else(|| error!(InvalidData, "there are no tensors to join"))?;

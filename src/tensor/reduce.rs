@@ -20,7 +20,7 @@ pub enum Reduction {
     NormInfinity,
 }
 
-/// Magnitudes whose squares neither overflow nor vanish.
+/// Magnitudes whose squares neither overflow nor underflow.
 const SAFE_TO_SQUARE: std::ops::Range<f64> = 1e-140..1e140;
 
 impl Reduction {

@@ -7,7 +7,7 @@ use crate::{ensure, memory};
 
 const SIGN: u64 = 1 << 63;
 
-/// An integer that sorts as the number does, so that one selection routine serves everything.
+/// An integer key with the same order as the float, so that one selection routine serves every type.
 pub fn sortable(value: f64) -> u64 {
     let bits = value.to_bits();
     if bits & SIGN == 0 { bits | SIGN } else { !bits }
@@ -28,7 +28,7 @@ impl Tensor {
         Ok(keys)
     }
 
-    /// Counted from 1, over all elements.
+    /// The k-th smallest of all elements, counting from 1.
     pub fn kth_smallest(&self, k: f64) -> Result<f64> {
         let size = self.shape().size();
         ensure!(
@@ -57,7 +57,7 @@ impl Tensor {
         self.keep_largest(libm::round(fraction * self.shape().size() as f64) as usize)
     }
 
-    /// Zeroes all but the `count` largest magnitudes. Of equals, the first in row-major order stay.
+    /// Zeroes all but the `count` largest magnitudes. Ties go to the first in row-major order.
     pub fn keep_largest(&mut self, count: usize) -> Result<()> {
         let shape = self.shape().clone();
         let mut keys = self.keys(&|_, value| (value != 0.0).then(|| !value.abs().to_bits()))?;
@@ -87,7 +87,7 @@ impl Tensor {
     }
 }
 
-/// Four bytes a value when dense and eight when sparse, whichever is less.
+/// A matrix's size in KiB: 4 bytes per element if dense or 8 per entry if sparse, whichever is less.
 pub fn matrix_kilobytes(rows: usize, columns: usize, density: f64) -> Result<f64> {
     ensure!(
         (0.0..=1.0).contains(&density),

@@ -13,7 +13,7 @@ pub const MAX_AXES: usize = 32;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shape(Vec<usize>);
 
-/// A number from JavaScript or a file as a count or an index.
+/// Checks that a number from JavaScript or a file is a valid count or index.
 #[inline]
 pub fn whole(value: f64, what: &str) -> Result<usize> {
     if value as u32 as f64 == value { Ok(value as u32 as usize) } else { not_whole(value, what) }

@@ -6,7 +6,7 @@ use super::{Dtype, Layout, MAX_AXES, Tensor};
 use crate::error::{Error, Result};
 use crate::{ensure, memory};
 
-/// JavaScript's strings end at about twice this.
+/// About half of JavaScript's limit on a string's length.
 pub const MAX_STRING_BYTES: usize = 1 << 28;
 const MAX_UNELIDED: u64 = 1000;
 /// Elements shown at each end of an elided axis.
@@ -33,7 +33,7 @@ impl TextBuffer {
         Self { bytes: Vec::new(), limit, failure: None }
     }
 
-    /// Refuses at once what is sure to pass the limit.
+    /// Fails early if `bytes` more would exceed the limit.
     pub fn expect(&self, bytes: u64) -> Result<()> {
         ensure!(
             bytes <= (self.limit - self.bytes.len()) as u64,

@@ -5,10 +5,10 @@ use super::{Compressed, Dense, Dtype, Form, Layout, Tensor, Values};
 use crate::error::Result;
 use crate::{ensure, memory};
 
-/// The `k` best of one line so far, among up to twice as many.
+/// The `k` largest values of one line so far, in a buffer of up to 2·k candidates.
 struct Best {
     k: usize,
-    /// Keys that sort the largest value first, and of equals the lowest index.
+    /// Keys that sort the largest value first, with ties going to the lowest index.
     candidates: Vec<(u64, u32)>,
     /// Nothing below this can be among the best.
     floor: f64,
@@ -45,7 +45,7 @@ impl Best {
         Ok(())
     }
 
-    /// The indices and values, best first. The next line starts afresh.
+    /// The indices and values, best first. Resets the buffer for the next line.
     fn take(&mut self) -> impl Iterator<Item = (u32, f64)> {
         self.floor = f64::NEG_INFINITY;
         self.candidates.sort_unstable();
@@ -54,8 +54,8 @@ impl Best {
 }
 
 impl Tensor {
-    /// The positions and the values of the `k` largest along an axis, as dense tensors: largest
-    /// first, and of equals the first. Zeros that are not stored count.
+    /// The indices and the values of the `k` largest elements along an axis, as dense tensors. They
+    /// are in descending order, with ties going to the lowest index. Implicit zeros count.
     pub fn top(&self, k: usize, axis: usize) -> Result<[Self; 2]> {
         let length = self.shape().length(axis)?;
         let last = self.shape().len() - 1;

@@ -20,7 +20,7 @@ pub enum Values {
     Uint8(Storage<u8>),
 }
 
-/// Evaluates `$body` on the block of any variant. With `=> Self`, wraps the block it gives.
+/// Evaluates `$body` on the `Storage` of any variant. With `=> Self`, wraps the result in that variant.
 macro_rules! on_block {
     ($values:expr, |$block:ident| $body:expr) => {
         match $values {

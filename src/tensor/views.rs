@@ -7,7 +7,7 @@ use super::{Builder, Dense, Form, MAX_AXES, Shape, Tensor};
 use crate::ensure;
 use crate::error::Result;
 
-/// Writes an entry's new coordinates, and says whether to keep it.
+/// Writes an entry's new coordinates, and returns whether to keep it.
 type Relocate<'a> = &'a dyn Fn(&[usize], &mut [usize]) -> bool;
 
 impl Dense {
@@ -75,7 +75,7 @@ impl Dense {
 }
 
 impl Tensor {
-    /// Whether [`Self::for_each_within`] finds a range of this axis without passing the rest.
+    /// Whether [`Self::for_each_within`] can reach a range of this axis without scanning the rest.
     pub(super) fn can_seek(&self, axis: usize) -> bool {
         match self {
             Self::Dense(_) => true,
@@ -235,8 +235,8 @@ impl Tensor {
         })
     }
 
-    /// Keeps the row-major order of the elements. One length may be left to be worked out.
-    /// A dense tensor is copied only if it is not contiguous.
+    /// Keeps the row-major order of the elements. One length may be `None`, and is then inferred. A
+    /// dense tensor is copied only if it is not contiguous.
     pub fn reshape(&self, lengths: &[Option<usize>]) -> Result<Self> {
         let old = self.shape();
         let filled = |with| lengths.iter().map(|length| length.unwrap_or(with)).collect::<Vec<_>>();

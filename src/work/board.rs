@@ -11,7 +11,7 @@ pub const BATCH: usize = 64;
 /// In `Board::unfinished`: the leader has stopped spinning. It is a worker, so it may block.
 const ASLEEP: u64 = 1 << 32;
 
-/// Is given the seat that runs it, which is 0 for the leader, and its index.
+/// Called with the seat that runs it (0 for the leader) and the task's index.
 pub type BoardTask<'a> = dyn Fn(usize, usize) + Sync + 'a;
 
 pub struct Board {
@@ -43,7 +43,7 @@ impl Board {
     /// Runs from 1 to [`BATCH`] tasks, and calls `summon` once helpers can claim them.
     pub fn lead(&self, count: usize, task: &BoardTask, summon: impl FnOnce()) {
         if self.leading.swap(true, SeqCst) {
-            // A task that forks again finds the helpers taken.
+            // A nested fork runs on its own thread, since the helpers are taken.
             return (0..count).for_each(|index| task(0, index));
         }
         // SAFETY: no task is open, so nobody reads the cell; `Joining` outlasts every use of the

@@ -13,8 +13,8 @@ use super::Threads;
 use super::board::{BATCH, Board};
 use super::sync::PATIENCE;
 
-/// Every job's helpers get this many batches before they may be rested, so that a spell of load
-/// does not keep the next run from its workers.
+/// A job's helpers take part in this many batches before the governor may rest them, so that load
+/// during an earlier job does not keep this one from its workers.
 const FIRST_BATCHES: usize = 2;
 
 struct CrewState {
@@ -37,7 +37,7 @@ impl CrewState {
     }
 }
 
-/// Tasks done and the nanoseconds that they took, in one word.
+/// The number of tasks done (the low byte) and their total nanoseconds, in one atomic word.
 #[derive(Default)]
 struct TaskTimes(AtomicU64);
 
@@ -46,7 +46,7 @@ impl TaskTimes {
         self.0.fetch_add(((milliseconds * 1e6) as u64) << 8 | 1, SeqCst);
     }
 
-    /// Milliseconds a task, if there was any.
+    /// The mean milliseconds per task, if any ran.
     fn mean(self) -> Option<f64> {
         let word = self.0.into_inner();
         (word != 0).then(|| (word >> 8) as f64 / 1e6 / f64::from(word as u8))
@@ -109,7 +109,7 @@ impl Crew {
         self.shared.board.lead(count, &timed, || self.summon(seats.min(count)));
         let paces = paces.map(TaskTimes::mean);
         self.helped.fetch_add(paces[1].is_some().into(), SeqCst);
-        // The leader or a helper may have lost its core, so the quicker tells what a task takes.
+        // Either the leader or a helper may have been preempted, so trust the faster mean.
         let pace = paces.into_iter().flatten().fold(f64::INFINITY, f64::min);
         let end = clock();
         self.threads.governor().record(pace * count as f64, end - start, end);

@@ -1,18 +1,19 @@
 //! Rests helpers while the machine is too busy for them to help.
 //!
-//! A batch waits for a thread that has lost its core in mid-task, for a time slice of the system's:
-//! some milliseconds, which is many rounds. So the governor keeps an account of the time that sharing
-//! has saved and lost, and when that is overdrawn it does with one helper fewer for a while.
-//! All times are in milliseconds.
+//! If a helper is preempted in mid-task, its batch waits for an OS time slice: some milliseconds,
+//! which is many rounds. So the governor keeps a balance of the time that helpers have saved and
+//! lost, and when it is overdrawn, uses one helper fewer for a while. All times are in
+//! milliseconds.
 
-/// A batch that takes this much longer than it would have alone has met a thread without a core.
+/// A batch that takes this much longer than it would on one thread has had a thread preempted.
 const STALL: f64 = 0.5;
-/// About a time slice. Batches that take longer ride out a lost core, and no stall counts for more.
+/// About an OS time slice. Longer batches absorb a preemption, and no stall counts for more.
 const SLICE: f64 = 4.0;
 /// The most savings that are kept to set against later stalls.
 const MAX_CREDIT: f64 = 2.0 * SLICE;
 const OVERDRAFT: f64 = -0.5 * SLICE;
-/// A rest grows fourfold each time it proves too short, since each trial costs a stall or two.
+/// The shortest and longest rest. A rest that proves too short grows fourfold, since each retry
+/// costs a stall or two.
 const RESTS: (f64, f64) = (16.0, 500.0);
 
 #[derive(Default)]
@@ -26,14 +27,14 @@ pub struct Governor {
 impl Governor {
     /// How many of `threads` should take part, the leader included.
     pub fn seats(&mut self, threads: usize, now: f64) -> usize {
-        // Workers' clocks may start at different times, so a far end is as good as a past one.
+        // Workers' clocks may have different origins, so a deadline too far ahead counts as expired.
         if !(now..=now + self.rest).contains(&self.until) {
             self.resting = 0;
         }
         threads.saturating_sub(self.resting).max(1)
     }
 
-    /// Takes in a batch that took `shared`, and would have taken `alone` on one thread.
+    /// Records a batch that took `shared`, and would have taken `alone` on one thread.
     pub fn record(&mut self, alone: f64, shared: f64, now: f64) {
         let saved = alone - shared;
         if saved > 0.0 || (saved < -STALL && alone < SLICE) {

@@ -9,7 +9,7 @@ mod sync {
     pub use loom::sync::atomic::{AtomicBool, AtomicU64};
     pub use loom::sync::{Condvar, Mutex};
 
-    /// One look, so that the leader both finds its helpers done and falls asleep.
+    /// One spin, so that loom covers both finding the helpers done and falling asleep.
     pub const PATIENCE: u32 = 1;
 
     pub fn spin_loop() {}

@@ -46,7 +46,7 @@ impl Control {
         self.done.store(done, SeqCst);
     }
 
-    /// How much is done, of how much.
+    /// (done, total).
     pub fn progress(&self) -> (u64, u64) {
         (self.done.load(SeqCst), self.total.load(SeqCst))
     }
@@ -96,8 +96,8 @@ impl Work {
         self.crew.as_ref().filter(|_| !self.is_alone.load(SeqCst)).map_or(1, Crew::size)
     }
 
-    /// Runs `task(index, item)` for every item, side by side where there are workers. It is for
-    /// batches of even tasks that follow each other closely, as SymSGD's rounds do.
+    /// Runs `task(index, item)` for every item, in parallel if there are workers. It suits batches
+    /// of equal tasks in quick succession, such as SymSGD's rounds.
     pub fn each<T: Send>(&self, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
         self.each_by(Crew::run, items, task);
     }
@@ -175,7 +175,7 @@ impl Work {
         Ok(())
     }
 
-    /// Tells the caller how far the whole job has come; a `total` of 0 is not known.
+    /// Reports the whole job's progress; a `total` of 0 means unknown.
     pub fn report(&self, done: u64, total: u64) {
         self.control.counts_itself.store(true, SeqCst);
         if !self.control.is_muted.load(SeqCst) {
@@ -183,7 +183,7 @@ impl Work {
         }
     }
 
-    /// Runs a step whose own count of its progress would mean nothing to the caller.
+    /// Runs a step with its progress reports muted, since they would mean nothing to the caller.
     pub async fn unreported<T>(&self, step: impl Future<Output = T>) -> T {
         self.control.counts_itself.store(true, SeqCst);
         let was_muted = self.control.is_muted.swap(true, SeqCst);

@@ -1,11 +1,11 @@
-//! The primitives that the board is built from, in the shape that loom gives its own.
+//! The primitives that the board is built from, with the same API as loom's.
 
 pub use std::hint::spin_loop;
 pub use std::sync::atomic::{AtomicBool, AtomicU64};
 pub use std::sync::{Condvar, Mutex};
 
-/// Looks at the board before a thread gives its core up: about a millisecond, since waking
-/// is slow. It must give up, since on a busy machine the thread it waits for may need that core.
+/// Spins before a thread yields its core: about a millisecond, since waking is slow. It must yield
+/// in the end, since on a busy machine the thread that it waits for may need the core.
 pub const PATIENCE: u32 = if cfg!(target_arch = "wasm32") { 600_000 } else { 10_000 };
 
 pub struct UnsafeCell<T>(std::cell::UnsafeCell<T>);

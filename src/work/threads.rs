@@ -26,8 +26,8 @@ impl Threads {
         self.governor.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A thread that waits in a parallel iterator runs other tasks of the pool meanwhile. So a task
-    /// that starts while this holds must end soon, or it could hold that iterator's job up.
+    /// Whether a parallel iterator is running. A thread that waits in one steals other tasks
+    /// meanwhile, so a task that starts now must end soon, or it could block the iterator's job.
     pub fn is_iterating(&self) -> bool {
         self.iterating.load(SeqCst) > 0
     }

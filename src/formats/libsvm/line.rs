@@ -34,7 +34,7 @@ impl IndexRange {
 pub struct ParsedRows {
     pub x: MatrixBuilder,
     pub labels: LabelTexts,
-    /// Lines read to their end, blank ones too.
+    /// Complete lines read, including blank ones.
     pub count: u64,
     pub seen_zero: bool,
     /// The first line that uses the last index of the range.
@@ -42,7 +42,7 @@ pub struct ParsedRows {
     pub seen_number: bool,
     /// The first line whose label is not a number, and that label.
     pub first_word: Option<(u64, String)>,
-    /// The first line with several labels, and the first with none, and how each starts.
+    /// The first line with several labels, and the first with none, each with its first word.
     pub first_set: Option<(u64, String)>,
     pub first_bare: Option<(u64, String)>,
 }
@@ -52,8 +52,9 @@ const POWERS_OF_TEN: [u64; 9] =
 /// The longest entry that `common_entry` looks at.
 const WINDOW: usize = 48;
 
-/// A bit for each of the first 32 bytes that is not a digit, and for all after them. Where an entry
-/// ends then follows from a few bit operations, so the next need not wait for its numbers.
+/// A mask with a bit set for each non-digit in the first 32 bytes, and for all later bytes. An
+/// entry's end then takes a few bit operations, so the CPU can start on the next while converting
+/// this one.
 #[inline]
 fn non_digits(window: &[u8; WINDOW]) -> u64 {
     let half = |at: usize| {
@@ -77,7 +78,7 @@ fn digits(window: &[u8; WINDOW], non_digits: u64, at: usize) -> (u64, usize) {
 }
 
 /// The index, value and length of an entry in the usual form, `123:-4.567`. Digits past the
-/// sixteenth decimal are dropped, where they cannot matter to a float32.
+/// sixteenth decimal are dropped if they cannot affect a float32.
 #[inline]
 fn common_entry(window: &[u8; WINDOW]) -> Option<(i64, f32, usize)> {
     let ends = non_digits(window);
@@ -111,10 +112,10 @@ fn common_entry(window: &[u8; WINDOW]) -> Option<(i64, f32, usize)> {
     ended.then_some((index as i64, if negative { -value } else { value } as f32, at))
 }
 
-/// Any other entry; `None` for a query id.
+/// The slow path, for any other entry; `None` for a query id.
 #[cold]
 fn unusual_entry(token: &[u8], range: IndexRange) -> Result<Option<(i64, f32)>> {
-    // A usual entry comes here at the end of a piece, and must round as it would elsewhere.
+    // A common entry lands here at the end of a piece, and must round as on the fast path.
     let mut padded = [b' '; WINDOW];
     padded.iter_mut().zip(token).for_each(|(to, from)| *to = *from);
     if let Some((index, value, _)) = common_entry(&padded) {
@@ -161,7 +162,7 @@ fn label_of(token: &[u8]) -> Result<&str> {
     let label = std::str::from_utf8(token).ok().filter(|label| !label.contains(char::is_control));
     let label =
         label.ok_or_else(|| error!(Parse, "the label {} is not UTF-8 text", quoted(token)))?;
-    // Sets of labels are numbers.
+    // A comma-separated set of labels must be all numbers.
     let is_set = || label.split(',').all(|part| part.parse().is_ok_and(f64::is_finite));
     ensure!(
         !label.contains([',', ';']) || is_set(),
@@ -187,7 +188,7 @@ impl ParsedRows {
         Ok(())
     }
 
-    /// Reads up to a comment or the line's end, and gives the rest.
+    /// Reads up to a comment or the line's end, and returns the rest.
     fn read_row<'a>(&mut self, mut text: &'a [u8], range: IndexRange) -> Result<&'a [u8]> {
         let skip_blanks = |text: &mut &[u8]| {
             while let [b' ' | b'\t', rest @ ..] = text {

@@ -49,8 +49,8 @@ pub struct LibsvmReader {
     first_bare: Option<(u64, String)>,
 }
 
-/// Where the first line that ends at or after `from` is over. A CR as the last byte may yet be
-/// half of a CRLF.
+/// The offset just past the first line terminator at or after `from`. A CR as the last byte does
+/// not count, since it may be half of a CRLF.
 fn line_end(text: &[u8], from: usize) -> Option<usize> {
     let at = from + memchr::memchr2(b'\n', b'\r', text.get(from..)?)?;
     match (text[at], text.get(at + 1)) {
@@ -74,7 +74,7 @@ impl LibsvmReader {
 
     pub async fn feed(&mut self, chunk: &[u8], work: &Work) -> Result<()> {
         if self.bytes == 0 && self.decoder.is_none() && self.unfinished.is_empty() {
-            // No UTF-8 text starts with either byte of the mark.
+            // 0xfe and 0xff start a UTF-16 byte-order mark, and never occur in UTF-8.
             self.decoder = matches!(chunk, [0xfe | 0xff, ..]).then(Decoder::default);
         }
         self.feed_decoded(chunk, false, work).await
@@ -114,14 +114,14 @@ impl LibsvmReader {
         self.read(&last, work).await
     }
 
-    /// The bytes that the rows read so far take.
+    /// The memory taken by the rows read so far.
     pub fn held_bytes(&self) -> usize {
         8 * self.x.entries() + 16 * self.x.rows()
     }
 
     /// The rows read since the last call.
     pub fn take(&mut self) -> Result<Dataset> {
-        // A word among numbers is a title or a slip far more often than a class.
+        // A word among numeric labels is far more often a header or a typo than a class.
         if let Some((line, word)) = self.first_word.as_ref().filter(|_| self.seen_number) {
             let error = error!(Parse, "the label {word} is not a number, as other labels are");
             return Err(error.at_line(*line));
@@ -151,7 +151,7 @@ impl LibsvmReader {
                     .at_line(*line))
             }
             (Some(_), _) => labels.into_sets(","),
-            // Only where other rows have several may a row have none.
+            // A row may have no label only in a multi-label file.
             (None, Some((line, start))) => {
                 Err(error!(Parse, "the line starts with {start}, not with a label").at_line(*line))
             }

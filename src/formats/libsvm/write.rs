@@ -15,7 +15,7 @@ fn cannot_hold(label: &Label) -> Error {
     )
 }
 
-/// How each named label is written. Those that no row has are left empty.
+/// The text to write for each named label. Unused labels get an empty string.
 fn spellings(names: &[Label], ids: &[u32]) -> Result<Vec<String>> {
     let mut spellings = memory::filled(String::new(), names.len())?;
     let is_number = |id: &u32| names[*id as usize].text().parse::<f64>().is_ok();
@@ -40,7 +40,7 @@ fn spellings(names: &[Label], ids: &[u32]) -> Result<Vec<String>> {
     Ok(spellings)
 }
 
-/// Each label's place among `classes`.
+/// Replaces each label by its index in `classes`.
 pub fn numbered(labels: &Labels, classes: &[Label]) -> Result<Labels> {
     let (found, lists) = labels.as_sets(classes.len())?.ok_or_else(|| {
         error!(InvalidData, "the rows have more labels than the {} in classes", classes.len())

@@ -16,13 +16,13 @@ pub struct Parser {
 
 impl Parser {
     pub fn line(&mut self, line: &[u8]) -> Result<()> {
-        // Only a whole line is a comment: a cell such as #N/A must not pass for one.
+        // Only a whole line can be a comment, so that a cell such as #N/A is not taken for one.
         if before(b'#', line).is_none() {
             return Ok(());
         }
         let start = self.values.len();
         if line.trim_ascii().contains(&b'\t') {
-            // A missing value must not let its neighbours move up.
+            // Split at every tab, so that a missing value is an error and does not shift the columns.
             for field in line.trim_ascii_end().split(|&byte| byte == b'\t').map(<[u8]>::trim_ascii)
             {
                 ensure!(

@@ -1,11 +1,11 @@
-//! Tells a file's format from its content. Where two formats fit, that is an error.
+//! Detects a tensor file's format from its content. It is an error if two formats fit.
 
 use super::lines::{LineReader, before, is_digits, words};
 use super::{Format, edgeml, npy};
 use crate::error::Result;
 use crate::{ensure, error};
 
-/// `None` for what can only be an EdgeML buffer, whose kind its length will tell.
+/// `None` means an EdgeML buffer; its length will tell whether it is dense or sparse.
 pub fn by_head(head: &[u8], extension: &str) -> Result<Option<Format>> {
     let mut lines = LineReader::for_head(head);
     if head.starts_with(npy::MAGIC) {
@@ -14,7 +14,7 @@ pub fn by_head(head: &[u8], extension: &str) -> Result<Option<Format>> {
     if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") {
         return Ok(Some(Format::Npz));
     }
-    // The high half of a buffer's row count is zero, which no text is.
+    // The high half of a buffer's u64 row count is zero, which text never is.
     if head.get(4..8) == Some(&[0; 4]) {
         return Ok(None);
     }
@@ -36,7 +36,7 @@ struct Sample {
     starts_with_number: bool,
     tabs: bool,
     several_columns: bool,
-    /// Some column but the last holds what cannot be a coordinate.
+    /// Some column other than the last holds a value that cannot be a coordinate.
     fractions: bool,
 }
 

@@ -37,7 +37,7 @@ impl EdgeMlHeader {
         header.byte_length().map(|_| header)
     }
 
-    /// That of the buffer which `tensor` would be written as.
+    /// The header that `tensor` would be written with.
     pub fn of(tensor: &Tensor, sparse: bool) -> Result<Self> {
         tensor.shape().as_matrix("an EdgeML buffer")?;
         let mut count = 0;
@@ -50,7 +50,7 @@ impl EdgeMlHeader {
         Ok(Self { shape: tensor.shape().clone(), count: sparse.then_some(count) })
     }
 
-    /// Of the whole buffer.
+    /// The length of the whole buffer.
     pub fn byte_length(&self) -> Result<u64> {
         let shape = &self.shape;
         ensure!(

@@ -1,14 +1,14 @@
-//! Chunks of text into numbered lines, and lines into numbers.
+//! Splits chunks of text into numbered lines, and parses numbers from them.
 
 use crate::error::{Error, Result, quoted};
 use crate::{ensure, error, memory};
 
 const MAX_LINE_BYTES: usize = 64 << 20;
 
-/// Is given a line without its end, and its number.
+/// Called with a line, without its terminator, and the line's number.
 pub type OnLine<'a> = &'a mut dyn FnMut(&[u8], u64) -> Result<()>;
 
-/// Takes any line end, and UTF-8 or UTF-16 with a byte-order mark.
+/// Accepts LF, CR or CRLF, in UTF-8 or in UTF-16 with a byte-order mark.
 #[derive(Default)]
 pub struct LineReader {
     open: Vec<u8>,
@@ -74,7 +74,7 @@ impl LineReader {
         Ok(())
     }
 
-    /// Gives the number of the last line.
+    /// Returns the number of the last line.
     pub fn finish(&mut self, on_line: OnLine) -> Result<u64> {
         if self.half_pair.is_some() {
             return Err(error!(Parse, "the file ends within a character").at_line(self.ended + 1));
@@ -86,7 +86,7 @@ impl LineReader {
     }
 }
 
-/// Puts an error on a line, unless it names one already.
+/// Adds a line number to an error that has none.
 pub fn on(error: Error, line: u64) -> Error {
     let line = error.line.unwrap_or(line);
     error.at_line(line)

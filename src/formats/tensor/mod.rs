@@ -17,7 +17,7 @@ use crate::work::{self, Work};
 use crate::{ensure, error, memory};
 use lines::LineReader;
 
-/// The most that a binary file, one array in an archive, or a written file may have.
+/// The size limit of a binary file, of one array in an archive, and of a written file.
 const MAX_BYTES: usize = i32::MAX as usize;
 /// How much of a file is looked at to tell its format.
 const HEAD_BYTES: usize = 1 << 17;
@@ -68,8 +68,8 @@ impl TextParser {
     }
 }
 
-/// What a tensor is read for. A few bytes can give a sparse one a shape that takes gigabytes, so a
-/// shape that will not do is refused before the tensor is made.
+/// What a tensor is read for. A few bytes can declare a sparse shape that takes gigabytes, so an
+/// unsuitable shape is refused before the tensor is built.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Purpose {
     #[default]
@@ -96,7 +96,7 @@ impl Purpose {
 pub struct Reader {
     pub purpose: Purpose,
     format: Option<Format>,
-    /// The file's extension, which settles what its content cannot.
+    /// The file's extension, which decides when the content is ambiguous.
     extension: String,
     held: Vec<u8>,
     started: bool,
@@ -132,7 +132,7 @@ impl Reader {
             Some(Format::Mtx) => TextParser::Mtx(mtx::Parser::default()),
             Some(Format::Tns) => TextParser::Tns(tns::TnsParser::default()),
             Some(Format::Ascii) => TextParser::Ascii(ascii::Parser::default()),
-            // These headers can be refused before the rest of the file is held.
+            // Check these headers now, before buffering the rest of the file.
             Some(Format::Npy) => return npy::Header::read(head).map(drop),
             Some(Format::EdgemlDense) => return edgeml::EdgeMlHeader::read(head, false).map(drop),
             Some(Format::EdgemlSparse) => return edgeml::EdgeMlHeader::read(head, true).map(drop),
@@ -171,7 +171,7 @@ pub fn read(bytes: &[u8], format: Option<Format>) -> Result<Tensor> {
     work::finish(reader.finish(&Work::default()))
 }
 
-/// `digits` is for `Ascii`: significant digits, where the default loses nothing.
+/// `digits` is the number of significant digits for `Ascii`. The default is lossless.
 pub async fn write(
     tensor: &Tensor,
     format: Format,

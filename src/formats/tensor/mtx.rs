@@ -30,7 +30,7 @@ struct Body {
     seen: u64,
     /// A coordinate file's entries.
     entries: Option<Builder>,
-    /// An array file's. They are held as they come, so that sizes alone claim no memory.
+    /// An array file's elements. They grow as they are read, so a header alone allocates nothing.
     listed: Vec<f64>,
 }
 

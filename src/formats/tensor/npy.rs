@@ -11,7 +11,7 @@ use crate::{ensure, error};
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: u64 = 1 << 16;
 
-/// One of NumPy's element types, and ours that holds it.
+/// A NumPy element type, and the [`Dtype`] that holds it.
 #[derive(Clone, Copy)]
 pub struct Element {
     size: usize,
@@ -96,7 +96,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// The header of an array of numbers that will fit.
+    /// Reads a header, and checks that the array is numeric and within the size limit.
     pub fn read(bytes: &[u8]) -> Result<Self> {
         let header = Self::of_any_type(bytes)?;
         let size = Element::named(&header.descr)?.dtype.size() as u64;

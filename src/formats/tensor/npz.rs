@@ -52,7 +52,7 @@ impl NpzArchive<'_> {
 
     async fn format(&self) -> Result<Vec<u8>> {
         let content = self.find("format.npy")?.content(self.work).await?;
-        // Bytes or UTF-32 of either order, and ASCII in each case.
+        // The string is ASCII, stored as bytes or as UTF-32 of either byte order, so drop the zeros.
         let text = content[Header::of_any_type(&content)?.length..].iter().take(64);
         Ok(text.copied().filter(|&byte| byte != 0).collect())
     }
@@ -106,7 +106,7 @@ pub async fn read(bytes: &[u8], purpose: Purpose, work: &Work) -> Result<Tensor>
     if !is_boolean {
         return assemble(&archive, &format, shape, form, &values).await;
     }
-    // Repeated entries add up, and true + true is true. Bytes could overflow on the way.
+    // Duplicates are summed, but true + true is true. Sum in float32, since uint8 could overflow.
     let counted = Form { dtype: Dtype::Float32, ..form };
     let counts = assemble(&archive, &format, shape, counted, &values).await?;
     let mut flags = Builder::new(counts.shape().clone(), form, 0)?;
@@ -142,7 +142,7 @@ fn array(descr: &str, shape: &[usize], body: &[u8]) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// As int32 where they fit, which is what scipy would choose.
+/// Writes int32 if the values fit, as scipy would, and otherwise int64.
 fn integers(shape: &[usize], items: &[u32]) -> Result<Vec<u8>> {
     if items.iter().all(|&item| item <= i32::MAX as u32) {
         return array("<i4", shape, bytemuck::cast_slice(items));

@@ -17,7 +17,7 @@ struct TnsHeader {
 
 #[derive(Default)]
 pub struct TnsParser {
-    /// The first lines and their numbers, until it is clear whether they are a header.
+    /// The first lines and their numbers, held until it is clear whether they are a header.
     opening: Vec<(Vec<u8>, u64)>,
     header: Option<TnsHeader>,
     /// Empty until the rank is known.
@@ -173,7 +173,7 @@ impl TnsHeader {
     }
 }
 
-/// Always with the header, without which trailing zeros would be lost from the shape.
+/// Always writes the header, without which trailing all-zero slices would be lost from the shape.
 pub async fn write(tensor: &Tensor, work: &Work) -> Result<Vec<u8>> {
     let shape = tensor.shape();
     ensure!(!shape.is_empty(), ShapeMismatch, "a .tns file needs a tensor with at least one axis");

@@ -15,7 +15,7 @@ use crate::work::Work;
 use crate::{ensure, error, memory};
 
 const MAX_MEMBERS: usize = 4096;
-/// Deflate cannot shrink anything by more.
+/// Deflate's maximum compression ratio.
 const MAX_RATIO: u64 = 1032;
 const BYTES_A_PAUSE: usize = 1 << 19;
 
@@ -94,7 +94,7 @@ impl ZipEntry<'_> {
 
 /// An archive of stored files, all dated 1 January 1980 so that equal content gives equal bytes.
 pub async fn write(files: &[(&str, Vec<u8>)], work: &Work) -> Result<Vec<u8>> {
-    /// More than the headers of a file, or the archive's end, take.
+    /// An upper bound on the bytes of one file's headers, or of the archive's end record.
     const OVERHEAD: u64 = 256;
     const START_OF_1980: i64 = 315_532_800;
     let failed = |cause: rawzip::Error| error!(InvalidData, "cannot write the archive: {cause}");

@@ -1,4 +1,4 @@
-//! e²/2 of the error e up to a width, which is the scale, and a straight line beyond.
+//! The Huber loss of the error e: e²/2 up to a width (the criterion's scale), and linear beyond.
 
 use wide::f32x4;
 
@@ -49,7 +49,7 @@ impl LossFunction for Huber {
         point.floored_curvature()
     }
 
-    /// No slope is larger than the width, however far out its label is.
+    /// Capped at width², since no slope exceeds the width, even for an outlier.
     fn dispersion(&self, criterion: &Criterion, loss: f64, _: f64) -> f64 {
         (2.0 * loss).min(f64::from(criterion.scale).powi(2))
     }

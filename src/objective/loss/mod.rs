@@ -14,7 +14,7 @@ use super::{Criterion, Point, Task};
 
 macro_rules! losses {
     ($($variant:ident = $name:literal in $module:ident,)*) => {
-        /// Saved models hold these names.
+        /// Saved models store these names.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Loss {
             $(#[serde(rename = $name)] $variant,)*
@@ -61,7 +61,7 @@ losses! {
 pub enum Link {
     /// A class's log-odds.
     Logit,
-    /// How far a row is on a class's side.
+    /// A signed distance from the decision boundary.
     Margin,
     /// The predicted number.
     Identity,
@@ -69,14 +69,14 @@ pub enum Link {
     Log,
 }
 
-/// One of a loss's own metrics: the weighted mean over the rows of `of(label, score, parameter)`.
+/// A metric specific to a loss: the weighted mean over the rows of `of(label, score, parameter)`.
 pub struct Metric {
     pub name: &'static str,
     pub of: fn(f64, f64, f64) -> f64,
 }
 
-/// A residual counts towards the scale of the gap up to this many standard deviations, so that one
-/// outlying label cannot make every other row look well fitted.
+/// In the objective that the gap is relative to, a residual is capped at this many standard
+/// deviations, so that one outlying label cannot make every other row look well fitted.
 const MAX_COUNTED_RESIDUAL: f64 = 20.0;
 
 /// All that the solvers, the tuning and the metrics know of a loss. The defaults suit a smooth one.
@@ -91,17 +91,17 @@ pub trait LossFunction {
         None
     }
 
-    /// [`Criterion::parameter`], given the value of that option.
+    /// [`Criterion::parameter`], given the value of [`Self::option`].
     fn parameter(&self, _option: Option<f64>) -> f64 {
         0.0
     }
 
-    /// What labels must be, if this one is outside the loss's domain.
+    /// If the label is outside the loss's domain, a description of the valid labels.
     fn refuses(&self, _label: f64) -> Option<&'static str> {
         None
     }
 
-    /// [`Criterion::scale`], for labels with that mean and residuals with that standard deviation.
+    /// [`Criterion::scale`], from the labels' mean and the residuals' standard deviation.
     fn scale(&self, _option: Option<f64>, mean: f64, _deviation: f64) -> f64 {
         if self.link() == Link::Log { mean } else { 0.0 }
     }
@@ -111,28 +111,28 @@ pub trait LossFunction {
         false
     }
 
-    /// The best constant score, for labels with that mean and those quantiles.
+    /// The best constant score, from the labels' mean and quantile function.
     fn constant(&self, criterion: &Criterion, mean: f64, _quantile: &dyn Fn(f64) -> f64) -> f64 {
         if self.link() == Link::Log { libm::log(criterion.scale.into()) } else { mean }
     }
 
-    /// The curvature of a typical row, or the most that any has.
+    /// The curvature of a typical row, or an upper bound over all rows.
     fn typical_curvature(&self, _criterion: &Criterion) -> f64 {
         1.0
     }
 
-    /// The curvature that backfitting weighs a row by.
+    /// The curvature that backfitting uses as a row's weight.
     fn expected_curvature(&self, _criterion: &Criterion, point: Point<f32x4>) -> f32x4 {
         point.curvature
     }
 
-    /// The variance of a regression's slopes over their curvature, at a fit with that mean loss.
-    /// `optimism` is how many times larger that loss would be on new rows.
+    /// A regression's dispersion, var(ℓ′) / ℓ″, at a fit whose mean loss is `loss`. `optimism` is
+    /// the ratio of the expected loss on new rows to `loss`.
     fn dispersion(&self, _criterion: &Criterion, loss: f64, optimism: f64) -> f64 {
         2.0 * loss * optimism
     }
 
-    /// The most of one row's loss that counts towards the scale of the gap.
+    /// The cap on one row's loss in the objective that the gap is relative to.
     fn max_counted(&self, _criterion: &Criterion) -> f32 {
         f32::MAX
     }
@@ -160,12 +160,12 @@ impl Loss {
         self.link() == Link::Logit
     }
 
-    /// The task for rows of one label each.
+    /// The task for single-label rows.
     pub fn usual_task(self) -> Task {
         if self.is_regression() { Task::Regression } else { Task::Classes }
     }
 
-    /// The number that a regression's score stands for.
+    /// The prediction for a regression's score: the inverse link.
     pub fn expected(self, score: f32) -> f64 {
         if self.link() == Link::Log { libm::exp(score.into()) } else { score.into() }
     }

@@ -1,5 +1,5 @@
-//! The pinball loss, with its corner rounded: averaged over errors within the scale, less a constant
-//! that keeps its minimum at 0.
+//! The pinball loss, smoothed by averaging over errors within ± the criterion's scale, minus a
+//! constant that keeps its minimum at 0.
 
 use wide::f32x4;
 
@@ -7,7 +7,7 @@ use super::{Link, LossFunction, MAX_COUNTED_RESIDUAL, Metric};
 use crate::objective::{Criterion, Point};
 use crate::simd::{clamp, splat};
 
-/// Half the corner's width, in standard deviations. Rounding moves a quantile by its square.
+/// The half-width of the smoothing, in standard deviations. It biases the quantile by O(`WIDTH`²).
 const WIDTH: f64 = 0.1;
 
 fn pinball(label: f64, score: f64, quantile: f64) -> f64 {
@@ -57,12 +57,12 @@ impl LossFunction for Quantile {
         quantile(criterion.parameter.into())
     }
 
-    /// The normal density at its mean.
+    /// The density of normal residuals at their mean, 0.4/σ.
     fn typical_curvature(&self, criterion: &Criterion) -> f64 {
         0.4 * WIDTH / f64::from(criterion.scale)
     }
 
-    /// Few rows lie in the corner, so each gets the mean curvature.
+    /// Few rows lie in the smoothed corner, so every row gets the mean curvature.
     fn expected_curvature(&self, criterion: &Criterion, _: Point<f32x4>) -> f32x4 {
         splat(self.typical_curvature(criterion) as f32)
     }

@@ -1,4 +1,4 @@
-//! e²/2 of the error e.
+//! The squared loss of the error e: e²/2.
 
 use wide::f32x4;
 

@@ -1,8 +1,8 @@
-//! A term's Newton system, and the ridge with the most evidence.
+//! A term's Newton system, and the ridge (L2 strength) that maximises its evidence.
 //!
-//! Near the present fit the loss is −uᵀθ + ½θᵀBθ in a term's coefficients θ. With the prior
-//! θⱼ ~ N(0, φ/ρⱼ), where φ is the dispersion and ρ the ridge, and M = B + diag(ρ), the best θ is M⁻¹u.
-//! The log evidence for the term against having none (MacKay, 1992) is
+//! Near the current fit the loss is −uᵀθ + ½θᵀBθ in a term's coefficients θ. With the prior θⱼ ~
+//! N(0, φ/ρⱼ), where φ is the dispersion and ρ the ridge, and M = B + diag(ρ), the best θ is M⁻¹u.
+//! The log evidence (marginal likelihood) for the term against omitting it (MacKay, 1992) is
 //!
 //! ```text
 //! ½·uᵀM⁻¹u/φ − ½·ln(det M / ∏ρⱼ)
@@ -13,9 +13,9 @@ use wide::f64x2;
 use crate::error::Result;
 use crate::memory;
 
-/// Between one ridge that is tried and the next.
+/// The ratio between successive ridges in the search.
 const RIDGE_RATIO: f64 = 4.0;
-/// B is summed in float32, and this share of its diagonal keeps it positive definite.
+/// This share of B's diagonal is added to keep it positive definite, since B is summed in float32.
 const JITTER: f64 = 1e-6;
 
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -38,7 +38,7 @@ pub fn add_scaled(to: &mut [f64], factor: f64, from: &[f64]) {
 
 /// B and u for one output.
 pub struct System {
-    /// B row by row, or only its diagonal where that is all it has.
+    /// B in row-major order, or only its diagonal if B is diagonal.
     curvature: Vec<f64>,
     pull: Vec<f64>,
 }
@@ -64,9 +64,9 @@ impl System {
 
 /// The Cholesky factor L of M.
 pub struct Cholesky {
-    /// Row after row, each up to its diagonal; empty where M is diagonal.
+    /// The strictly lower triangle, packed row by row; empty if M is diagonal.
     lower: Vec<f64>,
-    /// One over each number of L's diagonal.
+    /// The reciprocals of L's diagonal.
     inverses: Vec<f64>,
 }
 
@@ -119,7 +119,7 @@ impl Cholesky {
         }
     }
 
-    /// The diagonal of M⁻¹, where M is diagonal.
+    /// The diagonal of M⁻¹, if M is diagonal.
     pub fn inverse_diagonal(&self) -> Option<impl Iterator<Item = f64>> {
         self.lower.is_empty().then(|| self.inverses.iter().map(|inverse| inverse * inverse))
     }
@@ -127,7 +127,7 @@ impl Cholesky {
     /// ½·ln(det M / ∏ρⱼ), over the coefficients that have a ridge.
     fn complexity(&self, ridge: f64, precisions: &[f64]) -> f64 {
         let mut sum = 0.0;
-        // A logarithm costs as much as many products.
+        // One logarithm for every eight factors, since logarithms are slow.
         for (inverses, precisions) in self.inverses.chunks(8).zip(precisions.chunks(8)) {
             let ratios = inverses.iter().zip(precisions).filter(|&(_, &precision)| precision > 0.0);
             let ratios = ratios.map(|(inverse, precision)| inverse * inverse * ridge * precision);
@@ -137,12 +137,12 @@ impl Cholesky {
     }
 }
 
-/// A term's systems at one ridge.
+/// A term's factored systems and their evidence, at one ridge.
 pub struct Solution {
     pub ridge: f64,
     pub evidence: f64,
     pub dispersion: f64,
-    /// What the evidence would be less if the rows pulled on nothing.
+    /// The Occam penalty, ½·ln(det M / ∏ρⱼ), which `evidence` already has subtracted.
     pub complexity: f64,
     /// One for each output.
     pub factors: Vec<Cholesky>,
@@ -177,7 +177,7 @@ impl Posterior<'_> {
         Ok(solution)
     }
 
-    /// The solution with the most evidence, by a walk from the ridge `start` if there is one.
+    /// The solution with the most evidence, by hill climbing on the ridge, from `start` if given.
     pub fn best(&self, start: Option<f64>, min_ridge: f64) -> Result<Solution> {
         let penalised =
             self.precisions.iter().enumerate().filter(|&(_, &precision)| precision > 0.0);
@@ -185,11 +185,11 @@ impl Posterior<'_> {
             self.systems.iter().map(|system| system.diagonal(at)).sum::<f64>() / precision
         };
         let trace = penalised.map(own).sum::<f64>() / self.systems.len() as f64 + f64::MIN_POSITIVE;
-        // Past the top, the term has under a quarter of a degree of freedom.
+        // Above this range, the term has under a quarter of a degree of freedom.
         let range = min_ridge.max(1e-9 * trace)..=min_ridge.max(RIDGE_RATIO * trace);
         let start = start.unwrap_or(trace / (self.precisions.len() as f64).max(4.0));
         let mut best = self.solve(start.clamp(*range.start(), *range.end()))?;
-        // A term with no evidence so far can only gain from a stronger ridge.
+        // If the evidence is clearly negative, only a stronger ridge can raise it.
         let ratios = [1.0 / RIDGE_RATIO, RIDGE_RATIO];
         for &ratio in &ratios[usize::from(best.evidence < -1.0)..] {
             let first = best.ridge;

@@ -1,7 +1,8 @@
 //! Backfitting: a sum of small terms, fitted one after another, each by a Newton step under its own prior.
 //!
-//! The objective is Σ weight·loss + Σ over terms of ½·ridge·‖θ‖². Judging a term measures its curvature and
-//! chooses its ridge by the evidence. A visit reuses that curvature, and so costs two light sweeps of the rows.
+//! The objective is Σ weight·loss + Σ over terms of ½·ridge·‖θ‖². To *judge* a term is to measure
+//! its Hessian and choose its ridge by the evidence. To *visit* it is to take a Newton step with
+//! that Hessian, which costs only two light sweeps of the rows.
 
 mod evidence;
 mod rows;
@@ -22,14 +23,14 @@ use crate::work::Work;
 use evidence::{Posterior, Solution, System, add_scaled, dot};
 use rows::{ScoreShard, Totals};
 
-/// Under a link, no visit moves a score further, and no prior has a larger variance. Without these,
-/// the scores of a class that can be told apart would grow for ever.
+/// With a non-identity link, caps on a weight's change in one visit and on the prior's variance.
+/// Without them, the scores of a separable class would grow without bound.
 const MAX_LOGIT_STEP: f64 = 3.0;
 const MAX_LOGIT_VARIANCE: f64 = 100.0;
 /// Changes under this share of the objective are lost in float32's rounding.
 const ROUNDING: f64 = 1e-6;
 const MAX_HALVINGS: usize = 5;
-/// A term with more coefficients has its variances estimated, from this many random probes.
+/// A term with more coefficients has its variances estimated from `PROBES` random probes.
 const MAX_EXACT_COEFFICIENTS: usize = 130;
 const PROBES: usize = 32;
 
@@ -37,15 +38,15 @@ pub struct Term {
     pub shape: Arc<dyn TermShape>,
     /// Each coefficient's ridge, as a multiple of the term's.
     pub precisions: Vec<f64>,
-    /// Output after output.
+    /// All of one output's coefficients, then the next output's.
     coefficients: Vec<f64>,
-    /// The ridge to start from when it is next judged.
+    /// Where the next search for the best ridge starts.
     pub ridge: Option<f64>,
-    /// From when it was last judged.
+    /// The log evidence when the term was last judged.
     pub evidence: f64,
     /// `None` while the term is left out.
     solution: Option<Solution>,
-    /// The share of Newton's step that did best lately.
+    /// The step length, as a multiple of the Newton step, that the last line search found best.
     step: f64,
 }
 
@@ -66,7 +67,7 @@ impl Term {
         self.solution.is_some()
     }
 
-    /// Its next visit takes its coefficients to zero.
+    /// Drops the term: its next visit sets its coefficients to zero.
     pub fn leave_out(&mut self) {
         self.solution = None;
     }
@@ -79,7 +80,7 @@ impl Term {
         self.shape.weights(self.coefficients(output))
     }
 
-    /// The posterior variance of each weight with the other terms as they are, over the dispersion.
+    /// Each weight's posterior variance with the other terms held fixed, divided by the dispersion.
     pub fn variances(&self, output: usize) -> Vec<f64> {
         let size = self.precisions.len();
         let mut variances = self.shape.weights(&vec![0.0; size]);
@@ -103,7 +104,7 @@ impl Term {
         variances
     }
 
-    /// The penalty, were the coefficients moved by `step` times `direction`.
+    /// The penalty at coefficients + step·direction.
     fn penalty_along(&self, direction: &[f64], step: f64) -> f64 {
         let Some(solution) = &self.solution else { return 0.0 };
         let moved =
@@ -128,12 +129,12 @@ struct Anchor {
 pub struct Backfit {
     pub criterion: Criterion,
     pub terms: Vec<Term>,
-    /// The variance of a slope over the curvature: for the squared loss, the variance of the noise.
+    /// var(ℓ′) / ℓ″. For the squared loss it is the variance of the noise.
     pub dispersion: f64,
     outputs: usize,
     rows: usize,
     shards: Vec<ScoreShard>,
-    /// The loss of the model that it started from.
+    /// The loss of the initial, bias-only model.
     first_loss: f64,
     anchor: Option<Anchor>,
 }
@@ -170,7 +171,7 @@ impl Backfit {
         work.each(&mut self.shards, |_, shard| shard.evaluate(self.criterion));
     }
 
-    /// Adds each shard's rows to the count of the worker that last had it.
+    /// Adds each shard's row count to the worker that last evaluated it.
     pub fn count_rows(&self, rows_by_worker: &mut Vec<u64>) -> Result<()> {
         for shard in &self.shards {
             memory::widen(rows_by_worker, 0, 0, shard.worker + 1)?;
@@ -179,7 +180,7 @@ impl Backfit {
         Ok(())
     }
 
-    /// Summed over the rows.
+    /// The weighted loss, summed over the rows.
     pub fn loss(&self) -> f64 {
         Totals::of(&self.shards).loss
     }
@@ -188,12 +189,12 @@ impl Backfit {
         self.loss() + self.terms.iter().map(Term::penalty).sum::<f64>()
     }
 
-    /// One over the variance of the mean score.
+    /// The Fisher information of the mean score: 1 / its variance.
     pub fn information(&self) -> f64 {
         Totals::of(&self.shards).curvature / (self.dispersion * self.outputs as f64)
     }
 
-    /// The standard deviation of a regression's residuals, which outliers do not move.
+    /// A robust standard deviation of a regression's residuals.
     pub fn residual_spread(&self) -> f64 {
         let step = self.shards[0].rows.len();
         spread_of(self.rows, &|row| {
@@ -202,18 +203,20 @@ impl Backfit {
         })
     }
 
-    /// Measures the dispersion anew, as the slopes' squares over the curvatures.
+    /// Re-estimates the dispersion as Σℓ′² / Σℓ″.
     pub fn measure_dispersion(&mut self) {
         let totals = Totals::of(&self.shards);
         let squares: f64 =
             self.shards.iter().map(|shard| precise_dot(&shard.slopes, &shard.slopes)).sum();
         let variance = match self.criterion.loss {
-            // A term is judged with the others held still, which understates it more as they fit the rows
-            // more closely. The slopes then fall short of what log-loss expects, and make up for that.
+            // Judging a term with the others held fixed understates its evidence, more so the
+            // closer the fit. Σℓ′² then falls below its expectation, and the lower dispersion
+            // compensates.
             Loss::Logistic => {
                 squares.min(totals.expected).max(MIN_LOGISTIC_DISPERSION * totals.expected)
             }
-            // At the most evidence, twice a term's penalty is what it has taken from the residuals' squares.
+            // At the evidence's maximum, twice a term's penalty is the squared error that it has
+            // overfitted.
             _ => {
                 let penalty: f64 = self.terms.iter().map(Term::penalty).sum();
                 squares + 2.0 * penalty * totals.curvature / (self.rows * self.outputs) as f64
@@ -224,8 +227,8 @@ impl Backfit {
         self.anchor = None;
     }
 
-    /// The dispersion where the term acts. Noise often grows towards a column's ends, where few rows
-    /// decide a weight, so each weight counts alike and not each row.
+    /// The dispersion averaged over the term's weights instead of over the rows, if that is larger.
+    /// Noise often grows towards a column's extremes, where few rows determine a weight.
     fn local_dispersion(&self, term: &Term) -> Result<f64> {
         if !self.criterion.loss.is_regression() || term.precisions[0] == 0.0 {
             return Ok(self.dispersion);
@@ -239,7 +242,7 @@ impl Backfit {
             term.shape.gather_slopes(shard.rows.clone(), &squares, &mut sums[0]);
             term.shape.gather_slopes(shard.rows.clone(), &shard.curvatures, &mut sums[1]);
         }
-        // A weight with fewer rows than this is held by its prior.
+        // The curvature of two mean rows: a weight with fewer is determined mostly by its prior.
         let prior = 2.0 * Totals::of(&self.shards).curvature / self.rows as f64;
         let [found, expected] = sums.each_ref().map(|own| {
             own.iter()
@@ -250,7 +253,7 @@ impl Backfit {
         Ok(self.dispersion * (found / expected).max(1.0))
     }
 
-    /// For each output, minus the gradient of the loss; and if asked, the Hessian.
+    /// For each output, the negative gradient of the loss and, if asked for, the Hessian.
     fn gather(
         &self,
         shape: &dyn TermShape,
@@ -294,7 +297,7 @@ impl Backfit {
         found.into_iter().collect()
     }
 
-    /// Measures the term's curvature, and keeps it under the ridge with the most evidence.
+    /// Measures the term's Hessian, and stores its factor at the ridge with the most evidence.
     fn judge(&self, term: &mut Term, work: &Work) -> Result<()> {
         if term.precisions.is_empty() {
             return Ok(());
@@ -316,7 +319,7 @@ impl Backfit {
         Ok(())
     }
 
-    /// [`Self::judge`] for the fit's term of that number.
+    /// [`Self::judge`] for `self.terms[number]`.
     pub fn judge_term(&mut self, number: usize, work: &Work) -> Result<()> {
         let mut terms = std::mem::take(&mut self.terms);
         let judged = self.judge(&mut terms[number], work);
@@ -324,7 +327,7 @@ impl Backfit {
         judged
     }
 
-    /// The same for its terms from that number on.
+    /// [`Self::judge`] for `self.terms[first..]`.
     pub async fn judge_from(&mut self, first: usize, work: &Work) -> Result<()> {
         let mut terms = self.terms.split_off(first);
         let judged = self.judge_all(terms.iter_mut().collect(), true, work).await;
@@ -332,7 +335,7 @@ impl Backfit {
         judged
     }
 
-    /// [`Self::judge`] for many terms, side by side. Unless they are `to_fit`, only their evidence is kept.
+    /// [`Self::judge`] for many terms in parallel. Unless `to_fit`, their factors are discarded.
     pub async fn judge_all(&self, terms: Vec<&mut Term>, to_fit: bool, work: &Work) -> Result<()> {
         let mut tasks: Vec<_> = terms.into_iter().map(|term| (term, Ok(()))).collect();
         // The largest first, so that the workers end together.
@@ -354,7 +357,7 @@ impl Backfit {
         self.criterion.loss.link() != Link::Identity
     }
 
-    /// Newton's step, and twice what the objective should fall by it.
+    /// The Newton step, and twice the decrease in the objective that it predicts.
     fn newton_step(
         &self,
         term: &Term,
@@ -380,8 +383,8 @@ impl Backfit {
         Ok((steps.into_iter().flat_map(|(step, _)| step).collect(), gain))
     }
 
-    /// Takes a step in the term of that number. A new term is left out unless it still has
-    /// `min_evidence`, since those visited before it may have explained the same.
+    /// Takes a Newton step in `self.terms[number]`. The term is left out if its evidence is now
+    /// under `min_evidence`, since terms visited before it may have explained the same signal.
     pub fn visit(&mut self, number: usize, min_evidence: Option<f64>, work: &Work) -> Result<()> {
         let term = &self.terms[number];
         let (direction, gain) = match &term.solution {
@@ -426,7 +429,7 @@ impl Backfit {
             if !term.is_kept() || step == 0.0 {
                 break;
             }
-            // Along the step the objective is about a parabola, of which two points and a slope are known.
+            // Fit a parabola to the objective's two known values and its initial slope.
             if gain > 10.0 * ROUNDING * before {
                 best_step =
                     (0.5 * step * step / (step - fall / gain).max(1e-9)).clamp(0.1 * step, 2.0);
@@ -444,8 +447,8 @@ impl Backfit {
         Ok(())
     }
 
-    /// Visits every term. Then it goes on along the change since the cycle before began, which is
-    /// the direction that correlated terms creep along (the method of parallel tangents).
+    /// Visits every term, then extrapolates along the change since the previous cycle began.
+    /// Correlated terms converge slowly in that direction (the method of parallel tangents).
     pub async fn cycle(&mut self, work: &Work) -> Result<()> {
         let start = Anchor {
             objective: self.objective(),
@@ -481,7 +484,7 @@ impl Backfit {
         if anchor.objective - here < 10.0 * ROUNDING * here {
             return;
         }
-        // From here on the anchor holds the change since.
+        // From here on, `anchor` holds the current fit minus the anchored one.
         for (change, term) in anchor.coefficients.iter_mut().zip(&self.terms) {
             change
                 .iter_mut()

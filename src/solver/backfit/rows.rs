@@ -10,7 +10,8 @@ use crate::objective::{Criterion, Examples, Loss};
 use crate::simd::{exp_negative, splat, total};
 use crate::work::Work;
 
-/// A shard has at least this many scores. Shards are cut by size alone, so sums round alike on any pool.
+/// The fewest scores in a shard. Shards depend only on the data's size, so sums round the same way
+/// for any number of workers.
 const MIN_SHARD_SCORES: usize = 2048;
 const MAX_SHARDS: usize = 8;
 
@@ -19,22 +20,22 @@ const MAX_SHARDS: usize = 8;
 pub struct Totals {
     pub loss: f64,
     pub curvature: f64,
-    /// What log-loss expects the slopes' squares to sum to.
+    /// The expectation of the sum of squared slopes under log-loss: Σ weight²·ℓ″.
     pub expected: f64,
 }
 
-/// Some rows. Its arrays have a line for each output, padded to whole vectors with rows of no weight.
+/// A range of rows. Its arrays hold `width` values per output, padded with rows of zero weight.
 pub struct ScoreShard {
     pub rows: Range<usize>,
     pub width: usize,
     pub scores: Vec<f32>,
-    /// Minus the loss's slope, and its curvature, times the row's weight.
+    /// −weight·ℓ′ and weight·ℓ″.
     pub slopes: Vec<f32>,
     pub curvatures: Vec<f32>,
     pub targets: Vec<f32>,
     weights: Vec<f32>,
     pub totals: Totals,
-    /// The one that last worked them out.
+    /// The worker that last evaluated the shard.
     pub worker: usize,
 }
 
@@ -77,7 +78,7 @@ pub fn shards(examples: &Examples, bias: &[f64]) -> Result<Vec<ScoreShard>> {
     (0..examples.rows()).step_by(step).map(shard).collect()
 }
 
-/// Vectors that are summed in float32 before the sum is carried over.
+/// Vectors summed in float32 before the sum is flushed to float64.
 const RUN: usize = 64;
 
 fn vectors(values: &[f32]) -> &[[f32; 4]] {
@@ -85,13 +86,13 @@ fn vectors(values: &[f32]) -> &[[f32; 4]] {
 }
 
 impl ScoreShard {
-    /// Works out the slopes, the curvatures and the totals from the scores.
+    /// Computes the slopes, the curvatures and the totals from the scores.
     pub fn evaluate(&mut self, criterion: Criterion) {
         self.totals = Totals::default();
         self.worker = Work::current_worker();
         match criterion.loss {
             _ if criterion.is_softmax(self.scores.len() / self.width) => self.evaluate_softmax(),
-            // The commonest two get loops of their own.
+            // Specialise the loop for the two commonest losses.
             Loss::Squared => self.evaluate_each(Criterion { loss: Loss::Squared, ..criterion }),
             Loss::Logistic => self.evaluate_each(Criterion { loss: Loss::Logistic, ..criterion }),
             _ => self.evaluate_each(criterion),

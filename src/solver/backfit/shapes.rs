@@ -15,50 +15,51 @@ use crate::simd::splat;
 pub trait TermShape: Send + Sync {
     fn coefficients(&self) -> usize;
 
-    /// How many sums `gather_slopes` and `gather_curvatures` keep.
+    /// The number of accumulators that `gather_slopes` and `gather_curvatures` each need.
     fn sums(&self) -> (usize, usize);
 
-    /// Adds those rows to the sums. There is a slope or a curvature for each.
+    /// Accumulates `rows` into `sums`. `slopes` starts at the first of those rows.
     fn gather_slopes(&self, rows: Range<usize>, slopes: &[f32], sums: &mut [f32]);
     fn gather_curvatures(&self, rows: Range<usize>, curvatures: &[f32], sums: &mut [f32]);
 
-    /// From the sums over all rows, one number for each coefficient.
+    /// The gradient in the coefficients, from the slopes' sums over all rows.
     fn gradient(&self, sums: Vec<f64>) -> Vec<f64> {
         sums
     }
 
-    /// From the sums over all rows, the Hessian row by row, or only its diagonal.
+    /// The Hessian, row-major or only its diagonal, from the curvatures' sums over all rows.
     fn hessian(&self, sums: Vec<f64>) -> Result<Vec<f64>> {
         Ok(sums)
     }
 
-    /// The weights that those coefficients stand for.
+    /// The model weights that the coefficients represent.
     fn weights(&self, coefficients: &[f64]) -> Vec<f64> {
         coefficients.to_vec()
     }
 
-    /// The weights as `add` takes them.
+    /// The weights as the look-up table that `add` takes.
     fn table(&self, weights: &[f64]) -> Vec<f32> {
         weights.iter().map(|&weight| weight as f32).collect()
     }
 
-    /// Adds `factor` times the term to those rows' scores.
+    /// scores += factor·term, for `rows`.
     fn add(&self, rows: Range<usize>, table: &[f32], factor: f32, scores: &mut [f32]);
 }
 
-/// Where each row lies among a few slots: at one, between two neighbours, or at none.
+/// Each row's position among a few slots (knots or categories): at one, between two, or missing.
 pub struct Axis {
-    /// The slot at or below each row, which is one past the last for none, and how far on it lies.
+    /// Each row's slot, rounded down, and the fraction of the way to the next. A missing value has
+    /// the slot one past the last.
     cells: Vec<u8>,
     fractions: Vec<f32>,
-    /// Each slot's share of the rows, and last that of none.
+    /// Each slot's share of the rows' weight, then the share that is missing.
     pub shares: Vec<f64>,
 }
 
 impl Axis {
     pub const MAX_SLOTS: usize = u8::MAX as usize;
 
-    /// A position such as 2.25 lies between slots 2 and 3, and NaN at none.
+    /// A position such as 2.25 lies between slots 2 and 3, and NaN is missing.
     pub fn new(slots: usize, positions: &[f32], weights: &[f32]) -> Result<Self> {
         assert!(slots <= Self::MAX_SLOTS);
         let last = (slots - 1) as f32;
@@ -81,7 +82,7 @@ impl Axis {
         self.shares.len() - 1
     }
 
-    /// Each row's value of a function that is straight between slots. Its last value is for none.
+    /// Interpolates `values` linearly at each row. There is a value per slot, then one for missing.
     pub fn interpolate(&self, values: &[f64]) -> Result<Vec<f32>> {
         let mut pieces = [[0.0; 2]; Self::MAX_SLOTS + 1];
         for (slot, &value) in values.iter().enumerate() {
@@ -94,11 +95,11 @@ impl Axis {
     }
 }
 
-/// An axis, and functions on its slots whose independent mixtures have the prior's covariance.
+/// An axis with basis functions F on its slots, such that FFᵀ is the prior's covariance.
 pub struct Side {
     pub axis: Arc<Axis>,
     rank: usize,
-    /// Slot by slot.
+    /// F, as `rank` values for each slot.
     functions: Vec<f64>,
 }
 
@@ -137,7 +138,7 @@ impl Side {
     }
 }
 
-/// A curve over one side, or a cross over two: straight between the slots of each.
+/// A piecewise linear curve over one side, or a bilinear interaction (a cross) over two.
 pub struct Grid {
     pub first: Arc<Side>,
     pub second: Option<Arc<Side>>,
@@ -168,7 +169,7 @@ impl Grid {
         })
     }
 
-    /// The cells along the second side, with that for none.
+    /// The number of cells along the second side, including the one for missing values.
     fn width(&self) -> usize {
         self.second.as_ref().map_or(1, |side| side.axis.slots() + 1)
     }
@@ -177,7 +178,7 @@ impl Grid {
         (self.first.axis.slots() + 1) * self.width()
     }
 
-    /// Calls `visit(item, cell, a, b)` for each row, which lies a and b of the way across its cell.
+    /// Calls `visit(item, cell, a, b)` for each row, where (a, b) is its position within its cell.
     #[inline]
     fn each_row<T>(
         &self,
@@ -198,7 +199,7 @@ impl Grid {
         }
     }
 
-    /// Each cell that rows with both values can lie in: its number, and its first slot on each side.
+    /// The cells where neither value is missing, as (cell, slot on the first side, slot on the second).
     fn filled_cells(&self) -> impl Iterator<Item = (usize, usize, usize)> {
         let [a, b] = self.factors();
         let width = self.width();
@@ -217,7 +218,8 @@ impl TermShape for Grid {
         a.rank * b.rank
     }
 
-    /// For each cell, one for each corner; and one for each pair of corners that differ in effect.
+    /// Per cell: 4 slope sums, one per corner, and 3 × 3 curvature sums for pairs of corners,
+    /// padded to 12.
     fn sums(&self) -> (usize, usize) {
         (4 * self.cells(), 12 * self.cells())
     }
@@ -277,8 +279,9 @@ impl TermShape for Grid {
         gradient
     }
 
-    /// (F ⊗ G)ᵀ·A·(F ⊗ G), where A joins only neighbouring slots. It is worked out side by side,
-    /// which costs the coefficients squared for each slot of the first side alone.
+    /// (F ⊗ G)ᵀ·A·(F ⊗ G), with F and G the sides' bases and A the Hessian in the slots, which
+    /// links only neighbours. Applying G and then F costs O(coefficients²) per slot of the first
+    /// side.
     fn hessian(&self, sums: Vec<f64>) -> Result<Vec<f64>> {
         let [a, b] = self.factors();
         let size = a.rank * b.rank;
@@ -326,7 +329,7 @@ impl TermShape for Grid {
         Ok(hessian)
     }
 
-    /// For each slot of the first side, each of the second.
+    /// Row-major: the first side's slots by the second's.
     fn weights(&self, coefficients: &[f64]) -> Vec<f64> {
         let [a, b] = self.factors();
         if self.second.is_none() {
@@ -345,7 +348,7 @@ impl TermShape for Grid {
         weights
     }
 
-    /// For each cell, the terms in 1, a, b and a·b.
+    /// For each cell, the coefficients of 1, a, b and a·b.
     fn table(&self, weights: &[f64]) -> Vec<f32> {
         let [a, b] = self.factors();
         let at = |i: usize, j: usize| weights[i.min(a.slots - 1) * b.slots + j.min(b.slots - 1)];
@@ -369,10 +372,10 @@ impl TermShape for Grid {
     }
 }
 
-/// Many categories, each with an effect of its own.
+/// A categorical column, with an independent effect for each level.
 pub struct Levels {
     pub count: usize,
-    /// Each row's, which is `count` for none.
+    /// Each row's level, or `count` if it is missing.
     pub levels: Vec<u32>,
 }
 
@@ -402,13 +405,13 @@ impl TermShape for Levels {
     }
 }
 
-/// Columns of numbers with one slope each. They are solved together, since they may be correlated.
+/// Numeric columns with one linear coefficient each, solved jointly since they may be correlated.
 pub struct Lines {
-    /// Each has a number for every row.
+    /// Each column has a value for every row.
     pub columns: Vec<Vec<f32>>,
 }
 
-/// Rows whose numbers in all columns stay in the cache.
+/// Rows per block, few enough that all columns stay in the cache.
 const CACHED_ROWS: usize = 512;
 
 impl TermShape for Lines {
@@ -426,7 +429,7 @@ impl TermShape for Lines {
         }
     }
 
-    /// Up to the diagonal.
+    /// Fills only the lower triangle.
     fn gather_curvatures(&self, rows: Range<usize>, curvatures: &[f32], sums: &mut [f32]) {
         let mut weighted = [0.0; CACHED_ROWS];
         for (start, curvatures) in
@@ -465,7 +468,7 @@ mod tests {
         const ROWS: usize = 200;
         let mut random = Random::new(2);
         let mut side = |slots: usize| {
-            // Some rows fall past the last slot, and so at none.
+            // Some rows fall past the last slot, and so count as missing.
             let positions: Vec<f32> =
                 (0..ROWS).map(|_| (random.unit() * slots as f64) as f32).collect();
             let axis = Axis::new(slots, &positions, &[1.0; ROWS]).unwrap();

@@ -1,6 +1,6 @@
 //! The curvature-weighted covariance of frequent features, from a sample of the rows.
 //!
-//! Matrices are symmetric or upper triangular, so only places from the diagonal on are filled.
+//! Matrices are symmetric or upper triangular, so only the upper triangle is filled.
 
 use serde::{Deserialize, Serialize};
 use wide::f64x4;
@@ -13,13 +13,13 @@ use crate::objective::Examples;
 use crate::random::Random;
 use crate::work::Work;
 
-/// Sampled rows that are multiplied at a time, and lines of the matrix in one task.
+/// Sampled rows that are multiplied at a time, and matrix rows per task.
 const ROWS: usize = 64;
 const BAND: usize = 16;
-/// Products of float64 in a unit of work.
+/// Float64 multiplications per unit of work.
 const PRODUCTS: f64 = 4.0;
 
-/// to += sign·Σ line[0]·line, over the ends of the matrix's lines that are as long as `to`.
+/// to += sign·Σ r₀·r, where r is the last `to.len()` values of each row of `matrix`.
 #[inline(never)]
 fn add_lines(to: &mut [f64], matrix: &[f64], size: usize, sign: f64) {
     let mut starts = [0; 4];
@@ -27,7 +27,7 @@ fn add_lines(to: &mut [f64], matrix: &[f64], size: usize, sign: f64) {
     let length = to.len();
     let mut start = size - length;
     while start < matrix.len() {
-        // Lines that begin with 0 are overwritten by the next, which takes no branch.
+        // Skip rows with r₀ = 0 without a branch: the next row overwrites their slot.
         while count < 4 && start < matrix.len() {
             starts[count] = start;
             count += usize::from(matrix[start] != 0.0);
@@ -73,7 +73,7 @@ fn work_per_row(tier: &Tier) -> f64 {
     tier.features.len() as f64 * (4.0 + 0.5 * tier.entries / PRODUCTS)
 }
 
-/// More rows than it needs are taken while they cost less than a sweep.
+/// Rows to sample: more than the minimum, as long as they cost less than a sweep.
 fn sample_size(tier: &Tier, problem: &Problem) -> f64 {
     let cheap = problem.sweep_work() / work_per_row(tier);
     (BLOCK_ROWS_EACH * tier.features.len() as f64).max(cheap).max(1000.0).min(problem.rows)
@@ -83,15 +83,15 @@ pub fn factoring_work(features: usize) -> f64 {
     (features as f64).powi(3) / (6.0 * PRODUCTS)
 }
 
-/// The work of sampling that covariance and factoring it once.
+/// The work of sampling the tier's covariance and factoring it once.
 pub fn work_for(tier: &Tier, problem: &Problem) -> f64 {
     sample_size(tier, problem) * work_per_row(tier) + factoring_work(tier.features.len())
 }
 
-/// Per unit of curvature.
+/// The features' weighted means and covariance, normalised by the total curvature.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Covariance {
-    /// In order.
+    /// In ascending order.
     pub features: Vec<u32>,
     pub means: Vec<f64>,
     pub matrix: Vec<f64>,
@@ -102,7 +102,7 @@ pub struct Sampler {
     /// The share of the rows to take.
     rate: f64,
     random: Random,
-    /// Of the weights; of them times x and xxᵀ; and the variance of the last one's diagonal.
+    /// With w a sampled row's weight: Σw, Σw·x, Σw·xxᵀ, and the sampling variance of Σw·x².
     total: f64,
     sums: Vec<f64>,
     products: Vec<f64>,
@@ -123,7 +123,7 @@ impl Sampler {
         })
     }
 
-    /// Takes rows by their curvature and length, and weighs each by one over its chance.
+    /// Importance sampling: picks rows by curvature and norm, with weight curvature / probability.
     pub async fn add(
         &mut self,
         examples: &Examples,
@@ -189,7 +189,7 @@ impl Sampler {
         [std::slice::from_mut(&mut self.total), &mut self.sums, &mut self.products, &mut self.noise]
     }
 
-    /// `variance` gives a feature's over all rows. `None` if no row had any curvature.
+    /// `variance` gives a feature's variance over all rows. `None` if no row had any curvature.
     pub fn finish(self, variance: &dyn Fn(usize) -> f64) -> Option<Covariance> {
         let Self { features, total, sums, products: mut matrix, noise, .. } = self;
         let means: Vec<f64> = sums.iter().map(|sum| sum / total).collect();
@@ -198,7 +198,7 @@ impl Sampler {
             for (cell, mean) in line[i..].iter_mut().zip(&means[i..]) {
                 *cell = *cell / total - means[i] * mean;
             }
-            // A feature that the sample has seen little of is not trusted to be collinear.
+            // Inflate the diagonal of a rarely sampled feature, which may look collinear by chance.
             let ridged = line[i] * (1.0 + 1e-9 + relative_noise * relative_noise);
             line[i] = ridged.max(0.5 * variance(features[i] as usize));
         }
@@ -208,13 +208,14 @@ impl Sampler {
 
 /// The Cholesky factor of a covariance over some of its features.
 pub struct CovarianceFactor {
-    /// Those features, in order.
+    /// The features covered, in ascending order.
     pub features: Vec<u32>,
     upper: Vec<f64>,
 }
 
 impl CovarianceFactor {
-    /// Of `times` the covariance at `places`, with `diagonal(feature, own value)` on the diagonal.
+    /// Factors `times` the covariance restricted to `places`, with each diagonal element replaced
+    /// by `diagonal(feature, element)`.
     pub fn new(
         covariance: &Covariance,
         places: &[usize],
@@ -236,7 +237,7 @@ impl CovarianceFactor {
                 let scale = 1.0 / line[0].sqrt();
                 line.iter_mut().for_each(|cell| *cell *= scale);
             } else {
-                // Rounding is all that tells it from the earlier features, so it stands alone.
+                // The feature is collinear with earlier ones up to rounding, so use only its diagonal.
                 line.fill(0.0);
                 line[0] = if whole > 0.0 { whole.sqrt() } else { f64::INFINITY };
             }

@@ -16,13 +16,14 @@ use crate::work::Work;
 #[derive(Serialize, Deserialize)]
 pub struct Curvature {
     pub means: Vec<f32>,
-    /// Roots of the Hessian's diagonal, laid out as weights are. Squares could be out of range.
+    /// Square roots of the Hessian's diagonal, laid out like the weights. The diagonal itself could
+    /// be out of float32's range.
     pub roots: Vec<f32>,
     pub covariance: Option<Arc<Covariance>>,
 }
 
 impl Curvature {
-    /// The covariance is the sampler's if there is one, and else stays that of `earlier`.
+    /// The covariance comes from `sampler` if there is one, and otherwise from `earlier`.
     pub fn new(
         CurvatureMoments { shared, squares }: CurvatureMoments,
         sampler: Option<Sampler>,
@@ -34,7 +35,7 @@ impl Curvature {
         let spreads = &problem.features.spreads;
         let features = dimensions.features;
         let lanes = dimensions.lanes();
-        // Rows that are all fitted with room to spare have no curvature at all.
+        // The total curvature can be 0, if every row is fitted with a wide margin.
         let least = 1e-12 * problem.criterion.typical_curvature();
         let total = shared[features][0].max(least);
         let variance = |j: usize| {
@@ -59,7 +60,7 @@ impl Curvature {
                     line[0] = whole;
                     continue;
                 }
-                // Each output has the share of the feature's curvature that it has of h·x².
+                // Split the feature's curvature among the outputs in proportion to their h·x².
                 let square = shared[j][1] as f32;
                 let own = &squares[j * lanes..][..lanes];
                 let is_known = (1e-30..1e30).contains(&square);
@@ -77,7 +78,7 @@ impl Curvature {
         let covariance = sampled.or_else(|| earlier?.covariance.clone());
         let mut means =
             memory::collected(shared[..features].iter().map(|[sum, _]| (sum / total) as f32))?;
-        // A covariance only holds about its own means.
+        // A covariance is valid only with the means that it was centred on.
         if let Some(covariance) = &covariance {
             for (&j, &mean) in covariance.features.iter().zip(&covariance.means) {
                 means[j as usize] = mean as f32;
@@ -92,7 +93,7 @@ impl Curvature {
         roots.iter().map(|&root| f64::from(root).powi(2)).collect()
     }
 
-    /// For one read from a file.
+    /// Whether a curvature read from a checkpoint has these dimensions.
     pub fn fits(&self, dimensions: Dimensions) -> bool {
         (self.means.len(), self.roots.len()) == (dimensions.features, dimensions.length())
             && self.covariance.as_deref().is_none_or(|Covariance { features, means, matrix }| {

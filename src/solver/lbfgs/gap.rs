@@ -12,7 +12,8 @@ use crate::work::Work;
 /// The most steps in each of the two windows that give the rate of convergence.
 const WINDOW: usize = 10;
 
-/// What is left if the `decreases` so far, and the `predicted` next one, go on falling as they have.
+/// The total decrease still to come, if `decreases` and the `predicted` next one continue as a
+/// geometric series.
 fn remainder(decreases: &[f64], predicted: f64) -> f64 {
     let width = decreases.len().div_ceil(2).min(WINDOW);
     let (earlier, recent) = decreases[decreases.len() + 1 - 2 * width..].split_at(width);
@@ -22,8 +23,8 @@ fn remainder(decreases: &[f64], predicted: f64) -> f64 {
     predicted + recent * ratio / (1.0 - ratio)
 }
 
-/// An estimate, from the decrease that the next step is `predicted` to give and from those before.
-/// With L2 on every weight, strong convexity also gives a bound, which is used where it is lower.
+/// Estimates objective − optimum from the past `decreases` and the `predicted` next one. With L2 on
+/// every weight, strong convexity also gives an upper bound, which is used if it is lower.
 pub fn excess(
     gradient: &[f32],
     decreases: &[f64],
@@ -42,13 +43,14 @@ pub fn excess(
     if !decreases.is_empty() {
         estimate = GAP_MARGIN * remainder(decreases, predicted);
     }
-    // One step into a corner can make the history take all directions for steep.
+    // One step into a kink of the loss can make L-BFGS overestimate all curvatures, so check a
+    // small estimate against the preconditioner alone.
     if estimate < DEFAULT_GAP * objective {
         estimate = estimate.max(MIN_TRUST * 0.5 * preconditioner.norm(gradient, work));
     }
     estimate += slopes.hidden_gain(gradient, preconditioner, problem);
     let own: f64 = biases.iter().zip(&totals).map(|(&g, total)| f64::from(g).powi(2) / total).sum();
-    // The bound costs a reading of the gradient, and is of no use far from the optimum.
+    // The bound costs a pass over the gradient, and is too loose far from the optimum.
     if predicted > 10.0 * DEFAULT_GAP * objective || problem.penalty.l2 == 0.0 {
         return estimate;
     }
@@ -72,16 +74,16 @@ pub fn excess(
     estimate.min(own + 0.5 * bound / problem.penalty.l2)
 }
 
-// What features with outliers could still gain.
+// The decrease still possible in features with outliers.
 //
-// An outlier's curvature can vanish a short way on, so it must not vouch for its feature. But where
-// the feature's slope has had both signs close by, the outlier holds its weight at an optimum.
+// An outlier's curvature can vanish after a short step, so it is no evidence of convergence. But if
+// the gradient has had both signs nearby, the outlier does pin the weight at an optimum.
 
-/// For each weight of a wild feature, whether its slope has been negative, and positive.
+/// For each weight of a feature with outliers: whether its gradient has been negative, and positive.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct OutlierSlopes(Vec<[bool; 2]>);
 
-/// The feature and the output of each such weight.
+/// The (feature, output) of each weight whose curvature from outliers could vanish.
 fn outlier_weights(problem: &Problem) -> impl Iterator<Item = (usize, usize)> {
     let can_vanish = problem.criterion.loss.link() != Link::Identity;
     let outliers = problem.features.outliers.iter().filter(move |_| can_vanish);
@@ -89,7 +91,7 @@ fn outlier_weights(problem: &Problem) -> impl Iterator<Item = (usize, usize)> {
 }
 
 impl OutlierSlopes {
-    /// For the gradient at weights whose objective is nearly the best so far.
+    /// Records the signs of a gradient taken where the objective is nearly the best so far.
     pub fn note(&mut self, gradient: &[f32], problem: &Problem) {
         self.0.resize(outlier_weights(problem).count(), [false; 2]);
         for ((j, output), seen) in outlier_weights(problem).zip(&mut self.0) {
@@ -97,7 +99,8 @@ impl OutlierSlopes {
         }
     }
 
-    /// What those weights would gain with the curvature of their ordinary rows alone.
+    /// The decrease that Newton steps in these weights predict from the ordinary rows' curvature
+    /// alone, times `OUTLIER_MARGIN`.
     pub fn hidden_gain(
         &self,
         gradient: &[f32],

@@ -1,4 +1,4 @@
-//! The last few steps and how the gradient changed over them, which correct the preconditioner.
+//! The L-BFGS history: recent steps s and gradient changes y, which correct the preconditioner.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::work::Work;
 pub struct SecantPair {
     pub step: Vector,
     pub change: Vector,
-    /// Their inner product.
+    /// sᵀy: the inner product of `step` and `change`.
     pub curvature: f64,
 }
 
@@ -38,11 +38,11 @@ impl History {
         self.0.iter().all(|pair| [pair.step.len(), pair.change.len()] == [dimensions.length(); 2])
     }
 
-    /// Makes the pairs what they would have been under the problem's penalty, in place of `old`.
+    /// Adjusts each gradient change from the penalty `old` to the problem's penalty.
     pub fn change_penalty(&mut self, old: &Penalty, problem: &Problem, work: &Work) {
         let dimensions = problem.dimensions;
         for SecantPair { step, mut change, .. } in std::mem::take(&mut self.0) {
-            // No checkpoint shares it, so this copies nothing.
+            // No checkpoint shares `change`, so this copies nothing.
             let own = Arc::make_mut(&mut change);
             old.add_gradient(dimensions, &step, -1.0, own, work);
             problem.penalty.add_gradient(dimensions, &step, 1.0, own, work);
@@ -51,8 +51,7 @@ impl History {
         }
     }
 
-    /// The inverse Hessian times `gradient`, by Nocedal's two loops, over the weights that are free.
-    /// Also gives its inner product with the gradient.
+    /// H⁻¹g over the free weights, by Nocedal's two-loop recursion. Also returns gᵀH⁻¹g.
     pub async fn divide(
         &self,
         gradient: &[f32],

@@ -1,7 +1,7 @@
 //! Preconditioned L-BFGS on full gradients, orthant-wise under L1.
 //!
-//! The solver asks for one sweep at a time and never reads the rows itself, so they can be in memory
-//! or in a stream. Its vectors never change once made, so a copy of it is cheap.
+//! The solver asks for one sweep at a time and never reads the rows itself, so they can be in
+//! memory or in a stream. Its vectors are immutable and shared, so cloning the solver is cheap.
 
 mod covariance;
 mod curvature;
@@ -34,7 +34,7 @@ use history::History;
 use preconditioner::Preconditioner;
 use step::LineSearch;
 
-/// Weights with the objective there.
+/// A point: its weights, gradient and objective.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Iterate {
     weights: Vector,
@@ -52,12 +52,12 @@ impl Iterate {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Lbfgs {
-    /// The best so far, from the first sweep on.
+    /// The best point so far; `None` until a sweep has been accepted.
     pub iterate: Option<Iterate>,
-    /// Where the next sweep is to be made, and the objective's slope on leaving for there.
+    /// The weights for the next sweep, and the directional derivative from the iterate towards them.
     trial: Vector,
     slope: f64,
-    /// The iterate less this is the whole step.
+    /// A full step goes to iterate − `direction`.
     direction: Vector,
     orthant: Option<Vector>,
     line: LineSearch,
@@ -70,29 +70,30 @@ pub struct Lbfgs {
     /// For each tier of features, the work done since their covariance was last sampled.
     credits: [f64; 2],
     damping: f64,
-    /// Since the objective last fell by more than rounding.
+    /// The gradient signs seen since the objective last fell by more than rounding.
     outlier_slopes: OutlierSlopes,
-    /// What each step has gained.
+    /// The decrease in the objective at each step.
     pub decreases: Vec<f64>,
-    /// Directions in a row that gained nothing, and whether the last was mended by its own trial.
+    /// Consecutive directions that gave no decrease, and whether the current direction has already
+    /// been recomputed with a rejected trial's secant pair.
     failures: u32,
     has_retried: bool,
     pub sweeps: u32,
-    /// How far the objective is taken to be above its optimum.
+    /// The estimate of objective − optimum.
     pub excess: f64,
 }
 
-/// A sweep under way.
+/// The running sums of a sweep in progress.
 pub struct Accumulator {
     sweep: Sweep,
     sampler: Option<(usize, Sampler)>,
 }
 
-/// What a sweep is to work out, and where.
+/// What a sweep must compute, and at which weights.
 pub struct Request {
     pub weights: Vector,
     pub gather: Gather,
-    /// The features whose covariance to sample, and the sample's seed.
+    /// The tier of features whose covariance to sample, and the sample's seed.
     pub tier: Option<usize>,
     pub seed: u64,
 }
@@ -109,7 +110,7 @@ impl Accumulator {
         })
     }
 
-    /// All that it has summed, for adding to another reading of the same request.
+    /// All running sums, for merging with another accumulator of the same request.
     pub fn sums(&mut self) -> ([&mut [f64]; 7], [&mut [f32]; 2]) {
         let ([a, b, c], rough) = self.sweep.sums();
         let [d, e, f, g] = self.sampler.as_mut().map(|(_, it)| it.sums()).unwrap_or_default();
@@ -157,12 +158,12 @@ impl Lbfgs {
         Weights { dimensions: problem.dimensions, values: values.clone() }
     }
 
-    /// The share of the whole step that the next sweep tries.
+    /// The step length that the next sweep tries, where 1 is the full step.
     pub fn step(&self) -> f64 {
         self.line.step
     }
 
-    /// What the gap is a share of.
+    /// The gap's denominator: the estimated optimal objective, with outliers' losses capped.
     pub fn scale(&self, problem: &Problem) -> f64 {
         let own = self.iterate.as_ref().map_or(0.0, |iterate| iterate.counted + iterate.penalty);
         (own - self.excess)
@@ -183,8 +184,9 @@ impl Lbfgs {
             / self.scale(problem)
     }
 
-    /// Whether the gap is met, and the weights have settled too. Where the features explain little,
-    /// even weights of zero can be within the gap, so it is also taken against what they explain.
+    /// Whether the gap is met and the weights have settled. If the features explain little, even
+    /// zero weights can be within the gap, so the excess must also be small relative to what they
+    /// explain.
     pub fn has_converged(&self, gap: f64, problem: &Problem, work: &Work) -> bool {
         let (Some(iterate), Some(curvature)) = (&self.iterate, &self.curvature) else {
             return false;
@@ -205,8 +207,8 @@ impl Lbfgs {
                 || self.excess <= 2.0 * gap.max(DEFAULT_GAP) * (iterate.penalty + explained()))
     }
 
-    /// tr(H·(H + Λ)⁻¹), with H the loss's Hessian as the preconditioner has it and Λ the penalty's. It is
-    /// estimated from random probes, after Hutchinson.
+    /// tr(H·(H + Λ)⁻¹), with H the preconditioner's approximation of the loss's Hessian and Λ the
+    /// penalty's Hessian. The trace is estimated from random probes (Hutchinson).
     pub fn degrees_of_freedom(&self, problem: &Problem, work: &Work) -> Result<Option<f64>> {
         const PROBES: usize = 4;
         let Some(preconditioner) = &self.preconditioner else { return Ok(None) };
@@ -226,7 +228,7 @@ impl Lbfgs {
         Ok(Some(freedom.max(0.0)))
     }
 
-    /// Whether no step gains any more, which float32's rounding brings about in the end.
+    /// Whether steps no longer lower the objective, as float32 rounding eventually ensures.
     pub fn has_stalled(&self) -> bool {
         let is_lost_in_rounding = |last: &[f64; STALLED_STEPS]| {
             self.iterate
@@ -236,11 +238,11 @@ impl Lbfgs {
         self.failures >= 2 || self.decreases.last_chunk().is_some_and(is_lost_in_rounding)
     }
 
-    /// The tier whose covariance to sample: one is taken once sweeps have cost as much as it would.
+    /// The largest tier whose covariance costs no more to sample than the sweeps have earned in credit.
     fn affordable_tier(&self, problem: &Problem) -> Option<usize> {
         let held = self.curvature.as_ref().and_then(|curvature| curvature.covariance.as_ref());
         let held = held.map_or(0, |covariance| covariance.features.len());
-        // The squared loss has the same curvature everywhere.
+        // The squared loss has constant curvature, so only a larger tier is worth sampling.
         let least = (held + usize::from(problem.criterion.loss.function().is_quadratic())).max(2);
         (0..2).rev().find(|&tier| {
             let features = &problem.features.tiers[tier];
@@ -261,7 +263,7 @@ impl Lbfgs {
         Accumulator::new(self.request(problem), problem)
     }
 
-    /// Takes a sweep that has read all rows, and decides where the next is to be made.
+    /// Takes a finished sweep, and chooses the weights for the next.
     pub async fn end_sweep(
         &mut self,
         accumulator: Accumulator,
@@ -305,7 +307,7 @@ impl Lbfgs {
         self.end_sweep(accumulator, problem, work).await
     }
 
-    /// Goes on under the problem's L2 penalty in place of `old`, with all that is known of the loss.
+    /// Switches from the L2 penalty `old` to the problem's, keeping the loss's gradient and curvature.
     pub async fn change_penalty(
         &mut self,
         old: &Penalty,

@@ -1,7 +1,7 @@
 //! A first guess at the inverse Hessian, which L-BFGS corrects.
 //!
-//! It centres the features, and divides by the Hessian's diagonal, or for frequent features by their
-//! whole covariance. So units, offsets and collinear columns do not slow the solver.
+//! It centres the features and divides by the Hessian's diagonal, or for frequent features by their
+//! full covariance. So units, offsets and collinear columns do not slow the solver.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,17 +25,17 @@ const GROUP_RATIO: f64 = 4.0;
 pub struct Preconditioner {
     dimensions: Dimensions,
     pub curvature: Arc<Curvature>,
-    /// One over the root of the objective's curvature in each weight; 0 where it has none.
+    /// 1/√(the objective's curvature) for each weight; 0 if the curvature is 0.
     scales: Vector,
-    /// For each output, where a covariance is used.
+    /// One per output, or empty if no covariance is used.
     factors: Vec<Arc<CovarianceFactor>>,
-    /// Under L1, the weights that may move are those where this is not 0.
+    /// Under L1, each weight's allowed sign; 0 holds the weight at zero.
     pub orthant: Option<Vector>,
     /// Whether a feature's weights sum to zero over the outputs at the optimum.
     is_balanced: bool,
 }
 
-/// Takes from each feature's weights their mean over the outputs.
+/// Subtracts from each feature's weights their mean over the outputs.
 pub fn balance(weights: &mut [f32], dimensions: Dimensions) {
     let unpadded =
         f32x4::new([0.0, 1.0, 2.0, 3.0]).simd_le(splat(((dimensions.outputs - 1) % 4) as f32));
@@ -62,7 +62,8 @@ impl Preconditioner {
             for (j, (scales, roots)) in (places.start / lanes..).zip(lines) {
                 let mut added = if j < dimensions.features { penalty.curvature(j) } else { 0.0 };
                 if added > 0.0 && roots[0] == 0.0 {
-                    // A constant feature's centred gradient is rounding, which must not be magnified.
+                    // A constant feature's centred gradient is rounding error, which must not be
+                    // magnified.
                     added += MIN_CURVATURE * total * f64::from(curvature.means[j]).powi(2);
                 }
                 if lanes > 1 && (1e-30..1e30).contains(&added) && roots[0] < 1e15 {
@@ -109,8 +110,9 @@ impl Preconditioner {
         })
     }
 
-    /// The same for the weights that are free in `orthant`. A long step along collinear features is
-    /// spoilt when one of them reaches zero, so `damping` times the diagonal is added.
+    /// The preconditioner restricted to the weights that are free in `orthant`. It adds `damping`
+    /// times the diagonal, since a long step along collinear features fails if one is clipped at
+    /// zero.
     pub async fn within(
         &self,
         orthant: Vector,
@@ -147,13 +149,13 @@ impl Preconditioner {
         self.orthant.as_ref().map(|orthant| &orthant[..])
     }
 
-    /// Whether the weight at that place can move at all.
+    /// Whether the weight at index `place` can move at all.
     #[inline]
     pub fn moves(&self, place: usize) -> bool {
         self.scales[place] != 0.0
     }
 
-    /// The steps of each output's features that have a covariance.
+    /// For each output, the preconditioned gradient of the features in the covariance block.
     fn block_steps(&self, gradient: &[f32], work: &Work) -> Vec<Vec<f64>> {
         let lanes = self.dimensions.lanes();
         let biases = &gradient[self.dimensions.biases()..];
@@ -170,8 +172,8 @@ impl Preconditioner {
         blocks
     }
 
-    /// Turns the gradient at those places into steps, given the biases' and the blocks' own.
-    /// Gives Σ μⱼ·step in each lane, which the biases' steps must make up for.
+    /// Preconditions `part`, the gradient at `places`, given the biases' gradient and
+    /// `block_steps`. Returns Σ μⱼ·stepⱼ in each lane, which the biases' steps must offset.
     fn divide(
         &self,
         places: Range<usize>,
@@ -212,7 +214,7 @@ impl Preconditioner {
         weighted_sums(part, means, lanes)
     }
 
-    /// Turns a gradient into the step that undoes it.
+    /// g ← P⁻¹g, where P approximates the Hessian.
     pub fn apply(&self, vector: &mut [f32], work: &Work) {
         let blocks = self.block_steps(vector, work);
         let (weights, biases) = vector.split_at_mut(self.dimensions.biases());
@@ -227,7 +229,7 @@ impl Preconditioner {
         }
     }
 
-    /// A gradient's inner product with that step.
+    /// gᵀP⁻¹g.
     pub fn norm(&self, gradient: &[f32], work: &Work) -> f64 {
         let (weights, biases) = gradient.split_at(self.dimensions.biases());
         let blocks = self.block_steps(gradient, work);

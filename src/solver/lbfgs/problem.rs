@@ -15,7 +15,7 @@ pub struct Problem {
     pub criterion: Criterion,
     pub penalty: Penalty,
     pub dimensions: Dimensions,
-    /// The rows' total weight, which for all of them is their number.
+    /// The rows' total weight. Over the whole data set it equals the number of rows.
     pub rows: f64,
     pub baseline: Baseline,
     pub shards: usize,
@@ -24,28 +24,28 @@ pub struct Problem {
 
 #[derive(Default)]
 pub struct FeatureTiers {
-    /// Each one's root mean square about its centre, without outliers; 0 if it never varies.
+    /// Each feature's root mean square about its centre, without outliers; 0 if it is constant.
     pub spreads: Vec<f32>,
     pub occurs: Vec<bool>,
-    /// Those with outliers.
+    /// The features with outliers.
     pub outliers: Vec<u32>,
-    /// The dense features, and those with the frequent ones, for a covariance.
+    /// Candidates for the covariance block: the dense features, and the dense plus the frequent.
     pub tiers: [Tier; 2],
-    /// Those that a row has, and its work.
+    /// The mean number of entries in a row, and the work of sweeping a row.
     pub entries: f64,
     pub row_work: f64,
 }
 
 #[derive(Default)]
 pub struct Tier {
-    /// In order.
+    /// In ascending order.
     pub features: Vec<u32>,
-    /// How many of them a row has.
+    /// The mean number of these features in a row.
     pub entries: f64,
 }
 
 impl FeatureTiers {
-    /// `statistics` are of the rows as the sweeps will read them, apart from shifted means.
+    /// `statistics` describe the rows as the sweeps will read them, apart from shifted means.
     pub fn of(statistics: &Statistics, outputs: usize, dense: bool) -> Result<Self> {
         let rows = statistics.rows;
         let columns = &statistics.columns;
@@ -56,7 +56,7 @@ impl FeatureTiers {
         let share = |j: u32| columns[j as usize].count / rows;
         let entries: f64 = (0..columns.len() as u32).map(share).sum();
         let row_work = row_work(if dense { columns.len() as f64 } else { entries }, outputs, dense);
-        // Using a covariance costs its size for every output, which must not outweigh the sweep.
+        // Applying a covariance costs features² per output, which must not outweigh the sweep.
         let affordable = (2.0 * (rows * row_work + 1e6) / outputs as f64).sqrt() as usize;
         let least = if outputs == 1 { FREQUENT_SHARE.0 } else { FREQUENT_SHARE.1 };
         let mut ranked = Vec::new();
@@ -77,7 +77,7 @@ impl FeatureTiers {
             Tier { entries: features.iter().map(|&j| share(j)).sum(), features }
         });
         let occurs = memory::collected(columns.iter().map(|column| column.count > 0.0))?;
-        // Where most entries are of rare features, it is those that slow the solver.
+        // If rare features hold many of the entries they limit convergence, and the block is no help.
         if tiers[1].entries < FREQUENT_COVER * entries {
             tiers[1] = Tier::default();
         }

@@ -1,7 +1,7 @@
 //! The solver's state in a checkpoint.
 //!
-//! It only saves time: a release that cannot read it starts afresh from the model's weights. So any
-//! change to the solver's fields needs only a new `VERSION`.
+//! The state only saves time: a release that cannot read it starts afresh from the model's weights.
+//! So any change to the solver's fields needs only a new `VERSION`.
 
 use super::{Lbfgs, Problem};
 use crate::error::Result;

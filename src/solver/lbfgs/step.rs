@@ -1,4 +1,4 @@
-//! From one sweep to the next: judging a trial, and choosing another.
+//! From one sweep to the next: the line search, the next direction, and L1's orthant.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ use crate::work::Work;
 use crate::{ensure, memory, simd};
 
 impl Lbfgs {
-    /// Says whether the trial has become the iterate. If not, another trial has been chosen.
+    /// Returns whether the trial was accepted as the iterate. If not, a new trial has been chosen.
     pub(super) async fn judge(
         &mut self,
         found: Evaluation,
@@ -53,7 +53,7 @@ impl Lbfgs {
             self.failures = 0;
             self.has_retried = false;
         } else if is_first && !self.has_retried && trial.is_parabolic() {
-            // Knowing the curvature along the trial gives a better step than a shorter one would be.
+            // A new direction that uses the trial's curvature does better than backtracking.
             self.history.push(pair, problem.max_pairs());
             self.has_retried = true;
             self.choose_direction(problem, work).await?;
@@ -64,7 +64,8 @@ impl Lbfgs {
         Ok(is_taken)
     }
 
-    /// Weights that are much worse than none, as an outlier can make them, are not started from.
+    /// Accepts the first iterate, or restarts from the baseline if the initial weights are much
+    /// worse than it, as an outlier can make them.
     fn start_at(&mut self, first: Iterate, problem: &Problem) -> Result<bool> {
         let is_finite = first.objective().is_finite() && simd::all_finite(&first.gradient);
         if is_finite && (self.sweeps > 1 || first.objective() <= 2.0 * problem.baseline.loss) {
@@ -77,7 +78,7 @@ impl Lbfgs {
             "training diverged: the values are too large for float32, so scale the features or the targets"
         );
         let start = self.weights(problem);
-        // A warm start's weights for features that these rows lack are not to blame.
+        // Keep a warm start's weights for features absent from these rows: they add no loss.
         let keep = |j: usize, weights: &mut [f32]| {
             if !problem.features.occurs[j] {
                 weights.copy_from_slice(start.of(j));
@@ -94,7 +95,7 @@ impl Lbfgs {
         self.failures += 1;
     }
 
-    /// Also judges the gap, since the direction says what the next step should gain.
+    /// Also updates `excess`, since the direction predicts the next decrease.
     pub(super) async fn choose_direction(&mut self, problem: &Problem, work: &Work) -> Result<()> {
         let (Some(iterate), Some(curvature)) = (self.iterate.clone(), self.curvature.clone())
         else {
@@ -127,7 +128,7 @@ impl Lbfgs {
             if !moves {
                 self.failures = 2;
             }
-            // Where there is no step to take, that is as telling as one that gained nothing.
+            // A stall before the first step counts as a step with no decrease.
             let decreases = if self.has_stalled() && self.decreases.is_empty() {
                 &[0.0][..]
             } else {
@@ -142,13 +143,14 @@ impl Lbfgs {
                 problem,
                 work,
             );
-            // No loss is below zero.
+            // The optimum is at least 0, since no loss is negative.
             self.excess = excess.min(iterate.objective());
             return Ok(());
         }
     }
 
-    /// Takes the line's step, or a shorter one if the orthant spoils it. Says whether it leads down.
+    /// Sets `trial` at the line search's step, backtracking if projection onto the orthant spoils
+    /// the descent. Returns whether the step is downhill.
     fn choose_trial(&mut self, problem: &Problem, work: &Work) -> Result<bool> {
         let (Some(iterate), Some(curvature)) = (&self.iterate, &self.curvature) else {
             return Ok(false);
@@ -166,7 +168,7 @@ impl Lbfgs {
                 project(&mut trial, signs, &curvature.means, dimensions)?;
                 self.slope = problem.penalty.l1 * growth(&iterate.weights, &trial, dimensions);
             }
-            // Along the step as it is once rounded, which may be none at all.
+            // The slope along the step after rounding to float32, which may have made it zero.
             self.slope += dimensions.sum(trial.len(), work, &|places, step| {
                 step.copy_from_slice(&trial[places.clone()]);
                 add_dense(step, &iterate.weights[places.clone()], -1.0);
@@ -182,10 +184,10 @@ impl Lbfgs {
     }
 }
 
-/// Trials after which any decrease will do.
+/// Trials after which Armijo's rule alone accepts a step.
 const CHOOSY_TRIALS: u32 = 8;
 
-/// The objective at one step: how far it has risen from the start, and its slope.
+/// One step length, with the objective's change from the start and its slope there.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Probe {
     step: f64,
@@ -195,15 +197,15 @@ struct Probe {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LineSearch {
-    /// That of the next trial.
+    /// The step length of the next trial.
     pub step: f64,
     pub trials: u32,
-    /// Steps known to be too short and too long.
+    /// The bracket: steps known to be too short and too long.
     short: Option<Probe>,
     long: Option<Probe>,
 }
 
-/// What a sweep found. Slopes are along the whole move, at its two ends.
+/// The result of a trial. `slopes` are the derivatives along the whole step, at its start and end.
 #[derive(Clone, Copy)]
 pub struct LineTrial {
     pub objective: f64,
@@ -212,7 +214,7 @@ pub struct LineTrial {
 }
 
 impl LineTrial {
-    /// Where rounding could hide the rise, the slopes still tell it.
+    /// The objective's change, estimated from the slopes if it is small enough to be lost in rounding.
     pub fn trusted_rise(self) -> f64 {
         let by_slopes = 0.5 * (self.slopes[0] + self.slopes[1]);
         let noise = ROUNDING * self.objective.abs();
@@ -237,8 +239,9 @@ impl Default for LineSearch {
 }
 
 impl LineSearch {
-    /// Says whether to take the trial. If not, `step` is the next to try. A `choosy` search that has
-    /// overshot closes in on the corner that it hit, or the next direction would hit it again.
+    /// Whether to accept the trial. If not, `step` is the next to try. After an overshoot, a
+    /// `choosy` search also needs Wolfe's curvature condition, or the next direction would hit the
+    /// same kink.
     pub fn accepts(&mut self, trial: LineTrial, choosy: bool) -> bool {
         let [start, end] = trial.slopes;
         let rise = trial.trusted_rise();
@@ -261,11 +264,11 @@ impl LineSearch {
 fn between(short: Probe, long: Probe) -> f64 {
     let width = long.step - short.step;
     let turn = long.slope - short.slope;
-    // Where the two tangents meet: halfway for a parabola, and at the corner of a bent line.
+    // Where the two tangents meet: halfway for a parabola, and at the kink if piecewise linear.
     let meeting = (long.slope * width - (long.rise - short.rise)) / (turn * width);
     let share = match meeting {
         0.35..0.65 => -short.slope / turn,
-        // An exponential wall, whose foot could be anywhere.
+        // The objective rises like an exponential, and the tangents do not say where that starts.
         0.9.. if short.step == 0.0 => 0.3,
         _ if meeting.is_finite() && turn > 0.0 => meeting,
         _ => 0.01,
@@ -273,11 +276,11 @@ fn between(short: Probe, long: Probe) -> f64 {
     short.step + width * share.clamp(1e-5, 0.9)
 }
 
-// L1, after Andrew and Gao (2007): within one orthant the penalty is smooth, so each step chooses
-// an orthant and stays in it.
+// L1 by OWL-QN (Andrew and Gao, 2007): within one orthant the penalty is smooth, so each step
+// chooses an orthant and stays in it.
 
-/// The sign that each weight may have, or 0 if it stays at zero; and the objective's gradient there.
-/// A bias is always free.
+/// Chooses the orthant. Returns each weight's allowed sign (0 holds it at zero), and the
+/// objective's gradient within the orthant. Biases are always free.
 pub fn choose(
     weights: &[f32],
     gradient: &[f32],
@@ -326,7 +329,7 @@ pub fn project(
     Ok(())
 }
 
-/// How much larger ‖w‖₁ is at `to` than at `from`.
+/// ‖to‖₁ − ‖from‖₁, without the biases.
 pub fn growth(from: &[f32], to: &[f32], dimensions: Dimensions) -> f64 {
     from[..dimensions.biases()]
         .iter()

@@ -1,5 +1,5 @@
-//! Takes weights through rows: in segments between applications of the penalty, and within those in
-//! parallel rounds or sequential stretches.
+//! Runs SGD over rows. A pass is cut into segments, with the penalty applied between them, and a
+//! segment into parallel rounds or sequential stretches.
 
 use super::descent::{Chunk, Damping, Descent, Ramp, Tally, WeightTable};
 use super::order;
@@ -15,10 +15,10 @@ use crate::random::Random;
 use crate::work::Work;
 use crate::{error, memory, simd};
 
-/// A chunk with all that is worked out once for every pass over it.
+/// A chunk with everything that is computed once and reused in each pass.
 pub struct Prepared {
     pub chunk: Chunk,
-    /// Those without outliers, which are all that SGD learns.
+    /// The rows without outliers, which are the only ones that SGD learns.
     pub rows: Vec<u32>,
     run_length: usize,
     coordinates: Vec<Coordinates>,
@@ -73,7 +73,7 @@ impl Learner {
         self.rounds = None;
     }
 
-    /// The rows are embedded in the space already. The first rows prepared decide the basis.
+    /// The rows must already have been through [`Space::embed`]. The first chunk determines the basis.
     pub async fn prepare(&mut self, examples: Examples, work: &Work) -> Result<Prepared> {
         let chunk = Chunk::new(examples, &self.space, work).await?;
         self.prepare_chunk(chunk, work).await
@@ -95,7 +95,7 @@ impl Learner {
         Ok(Prepared { chunk, rows, run_length, coordinates })
     }
 
-    /// Learns the rows in the order of that random `stream`, and gives the sum of their weighted losses.
+    /// One pass, shuffled by the random stream `stream`. Returns the sum of the rows' weighted losses.
     pub async fn learn(
         &mut self,
         prepared: &Prepared,
@@ -157,13 +157,13 @@ impl Learner {
         prepared.chunk.row_work(&self.table)
     }
 
-    /// Sequential SGD on that chunk with no penalty, in this learner's space.
+    /// Sequential SGD on `chunk` with no penalty, in this learner's space.
     pub fn descent<'a>(&'a self, chunk: &'a Chunk) -> Descent<'a> {
         Descent::new(self.criterion, &self.space, chunk, self.settings.conditioning)
     }
 
-    /// Rows until the penalty is next applied: few enough that no weight decays by much, and that L1 sees the
-    /// weights several times a pass, but not so few that it costs more than learning.
+    /// Rows until the penalty is next applied: few enough that no weight decays much and that L1 is
+    /// applied several times a pass, but not so few that the penalty costs more than learning.
     fn segment_rows(&self, prepared: &Prepared, rate: f64, all: usize, left: usize) -> usize {
         let decay = rate * self.penalties.fastest_decay();
         let affordable = 2.0 * self.table.cells().len() as f64 / self.row_work(prepared);
@@ -176,7 +176,7 @@ impl Learner {
         left.div_ceil((left as f64 / longest).ceil().max(1.0) as usize)
     }
 
-    /// The quickest round at the start of the rows that are `left`; `None` to go on sequentially.
+    /// The fastest round over the first rows of `left`; `None` if sequential SGD is about as fast.
     fn next_round<'a>(
         &self,
         prepared: &'a Prepared,
@@ -187,7 +187,7 @@ impl Learner {
         if self.settings.update_frequency.is_some() {
             return Some(self.plan_round(rounds, prepared, left, ramp, self.threads).0);
         }
-        // More blocks must be shorter, and can then cost more in meeting than they save.
+        // More blocks must each be shorter, so merging them can cost more than they save.
         let counts = std::iter::successors(Some(self.threads), |&count| {
             (count > 2).then(|| count.div_ceil(2))
         });
@@ -196,10 +196,11 @@ impl Learner {
         (time < 0.95).then_some(round)
     }
 
-    /// A round of that many blocks, and its time as a share of sequential SGD's.
+    /// Plans a round of `blocks` blocks, and estimates its time as a share of sequential SGD's.
     ///
-    /// What the combiner neglects of other blocks is about α·h·λ·B·(T − 1) of a block's own change,
-    /// with λ the largest eigenvalue it does not follow; B keeps that in bounds.
+    /// The combiner's error, relative to a block's own change, is about α·h·λ·B·(T − 1), for
+    /// learning rate α, curvature h, T blocks of B rows, and λ the largest eigenvalue that the
+    /// combiner neglects. B is chosen to bound it.
     fn plan_round<'a>(
         &self,
         rounds: &Rounds,
@@ -219,8 +220,8 @@ impl Learner {
         };
         let given = self.settings.update_frequency.map(|block| block.saturating_mul(blocks));
         let length = given.unwrap_or_else(|| {
-            // The subspace combiner is sound up to about 4. A random projection adds noise of its own, and
-            // a plain sum has no margin.
+            // The subspace combiner tolerates an error of about 4. A random projection adds noise,
+            // and a plain sum has no margin.
             let bound = if self.settings.combiner == Combiner::Subspace { 1.0 } else { 0.5 };
             let responsive =
                 (2.0 * STRETCH_WORK / threads).max(8.0 * (costs.fixed + costs.merge)) / row_work;
@@ -231,7 +232,7 @@ impl Learner {
         });
         let rows = &left[..length.min(left.len())];
         let block = rows.len() as f64 / threads;
-        // A given length is how often all weights meet.
+        // With `updateFrequency` set, all weights are merged after every round.
         let apart = if given.is_some() { block } else { sound(0.5, rounds.basis.rare, 1.0) };
         let (exchange, exchanging) = costs.cheapest_exchange(block, apart, threads);
         let combining = costs.combining.min(0.5 * row_work) * block * (threads - 1.0) / threads;
@@ -265,7 +266,7 @@ impl Learner {
             let round = self.next_round(prepared, left, ramp);
             let mut stretch = (STRETCH_WORK / self.row_work(prepared)) as usize + 1;
             if self.rounds.is_some() {
-                // Soon back, to see whether the curvature has fallen enough for a round.
+                // Keep it short, to check soon whether the curvature has fallen enough for a round.
                 stretch = stretch.min(CURVATURE_ROWS as usize);
             }
             let now = round.map_or(&left[..stretch.min(left.len())], |round| round.rows);

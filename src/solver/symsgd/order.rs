@@ -5,11 +5,12 @@ use crate::error::Result;
 use crate::memory;
 use crate::random::Random;
 
-/// How many neighbouring rows to visit in a row. Memory streams much faster than it seeks, but
-/// where neighbours are alike, as in a file sorted by label, a long run is one large noisy step.
+/// How many adjacent rows to visit consecutively. Sequential reads are much faster than random
+/// ones, but if neighbours are alike, as in a file sorted by label, a long run is one large noisy
+/// step.
 pub fn run_length(chunk: &Chunk, is_regression: bool) -> usize {
     let rows = chunk.rows();
-    // Short rows need longer runs to stream, where there are enough of them.
+    // Short rows need longer runs to read at full speed, if the data has enough rows.
     let longest = chunk.x().rows_holding(1 << 13).min(rows / 1024).max(32);
     let unlike = |a: usize, b: usize| {
         let gap = f64::from(chunk.facts(a).target - chunk.facts(b).target);
@@ -29,14 +30,14 @@ pub fn run_length(chunk: &Chunk, is_regression: bool) -> usize {
     harmless.min(longest).min(rows / 256).max(1)
 }
 
-/// The numbers of that many rows.
+/// The indices `0..rows`.
 pub fn all(rows: usize) -> Result<Vec<u32>> {
     let mut numbers = memory::zeroed(rows)?;
     (0..).zip(&mut numbers).for_each(|(row, number)| *number = row);
     Ok(numbers)
 }
 
-/// `rows` in a random order of runs, which are cut at other places each time.
+/// `rows` cut into runs of `run`, in random order. A random offset moves the cuts on each call.
 pub fn shuffled(rows: &[u32], run: usize, random: &mut Random) -> Result<Vec<u32>> {
     let offset = random.below(run);
     let mut runs = all((rows.len() + offset).div_ceil(run))?;

@@ -1,11 +1,12 @@
 //! L2 and L1, applied to all weights between segments of rows rather than at each row.
 //!
-//! Over a segment a weight should decay by a = Σα·l2·pⱼ. Half of that is taken before the segment,
-//! as a factor 1 − a/2, and half after, as 1/(1 + a/2). Gradients are then taken, on average, at the
-//! weights that are reported, and the fixed point is the optimum's whatever a is.
+//! Over a segment a weight should decay by a = Σα·l2·pⱼ, with α the learning rate. Half is applied
+//! before the segment, as a factor 1 − a/2, and half after, as 1/(1 + a/2). Gradients are then
+//! taken, on average, at the reported weights, so the fixed point is the optimum for any a.
 //!
-//! L1 is cumulative, after Tsuruoka, Tsujii and Ananiadou (2009): a weight is what it would be
-//! without L1, less all the penalty due so far, or exactly zero. Half of that too is taken in advance.
+//! L1 is cumulative, after Tsuruoka, Tsujii and Ananiadou (2009): a weight is its value without L1,
+//! soft-thresholded by the total penalty due so far. Half of a segment's L1 is also applied in
+//! advance.
 
 use wide::f32x4;
 
@@ -37,7 +38,7 @@ impl L1Account {
 pub struct Penalties {
     pub l2: f64,
     l1: f64,
-    /// pⱼ times the feature's factor in the penalty, padded to whole vectors.
+    /// pⱼ·rⱼ², with r the penalty's `roots`, padded to whole vectors.
     decays: Vec<f32>,
     max_decay: f64,
     pub account: L1Account,
@@ -63,13 +64,13 @@ impl Penalties {
         self.l1 > 0.0
     }
 
-    /// The decay of the fastest weight per row and unit of rate.
+    /// The largest L2 decay of any weight, per row and per unit of learning rate.
     pub fn fastest_decay(&self) -> f64 {
         self.l2 * self.max_decay
     }
 
-    /// Ends a segment whose rates summed to `ended`, and begins one whose rates will sum to `next`.
-    /// Without `with_l2`, the rows have applied that themselves.
+    /// Ends a segment whose learning rates summed to `ended`, and begins one whose rates will sum
+    /// to `next`. `with_l2` is false if L2 is applied at every row instead.
     pub fn apply(
         &mut self,
         table: &mut WeightTable,
@@ -84,7 +85,7 @@ impl Penalties {
             return;
         }
         self.account.due += ended * self.l1;
-        // The share of what has been paid that half of the next segment will add.
+        // The L1 for half of the next segment, as a share of the total due so far.
         let advance = if self.account.due > 0.0 {
             (0.5 * next * self.l1 / self.account.due) as f32
         } else {
@@ -121,7 +122,7 @@ impl Penalties {
                 }
             }
         });
-        // It is the bias of the centred rows that goes unpenalised.
+        // The unpenalised bias is the centred rows' one, so hold bias + w·μ constant.
         let after = table.dot(&space.centred);
         table.bias.iter_mut().enumerate().for_each(|(k, bias)| *bias += before[k] - after[k]);
     }
@@ -137,7 +138,7 @@ fn decay(cells: &mut [f32], stride: usize, decays: &[f32], ended: f32, next: f32
         let [a, b, c, d] = factors.to_array();
         match (stride, cells.len()) {
             (1, 4) => update(cells, |_, weights| weights * factors),
-            // Every second number is a step.
+            // The paired layout: every second cell is a step size, which must not decay.
             (2, 8) => {
                 update(&mut cells[..4], |_, pairs| pairs * f32x4::from([a, 1.0, b, 1.0]));
                 update(&mut cells[4..], |_, pairs| pairs * f32x4::from([c, 1.0, d, 1.0]));

@@ -1,7 +1,7 @@
-//! The rate at each row of a run of SGD.
+//! The learning rate at each row of a run of SGD.
 //!
-//! SGD is only near the optimum once its rate has fallen to nothing, so the rate falls linearly to
-//! zero over the passes. In a short run on a strong penalty it falls as 1/t instead.
+//! SGD nears the optimum only as its learning rate vanishes, so the rate decays linearly to zero
+//! over the passes. In a short run with strong regularisation it decays as 1/t instead.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ use crate::constants::{
 };
 use crate::model::Settings;
 
-/// A rate for each row of a stretch: one ramp over another.
+/// The learning rate at each row of a stretch: `line` / `divisor`, both linear in the row.
 #[derive(Clone, Copy, Debug)]
 pub struct Rates {
     line: Ramp,
@@ -21,7 +21,7 @@ pub struct Rates {
 }
 
 impl Rates {
-    /// From `start` to `end` over that many rows.
+    /// Linear from `start` to `end` over `rows` rows.
     pub fn even(start: f64, end: f64, rows: f64) -> Self {
         let line = Ramp { start, slope: (end - start) / rows };
         Self { line, divisor: Ramp { start: 1.0, slope: 0.0 } }
@@ -31,30 +31,31 @@ impl Rates {
         self.line.at(row) / self.divisor.at(row)
     }
 
-    /// For rows between two applications of the penalty. The divisor stands for the decay, which pauses there too.
+    /// The rates of one segment. The divisor mirrors L2's decay, which is applied only between
+    /// segments, so it is held at its value in mid-segment.
     pub fn segment(self, first: usize, rows: usize) -> Ramp {
         let divisor = self.divisor.at(first + rows / 2);
         Ramp { start: self.line.at(first) / divisor, slope: self.line.slope / divisor }
     }
 }
 
-/// What the automatic rate is worked out from.
+/// The inputs to the automatic learning rate.
 #[derive(Clone, Copy)]
 pub struct AutoRate<'a> {
     pub settings: &'a Settings,
     pub space: &'a Space,
-    /// The loss's, in a typical row.
+    /// The loss's curvature at a typical row.
     pub curvature: f64,
-    /// In a pass.
+    /// Rows per pass.
     pub rows: f64,
 }
 
 impl AutoRate<'_> {
-    /// The first rate of that many passes.
+    /// The initial learning rate for a run of `passes`: 1 / (rows·decay), up to `max_rate`.
     ///
-    /// It should let the slowest weights that matter settle within a few passes, and be no higher,
-    /// since noise grows with it. Those weights decay by the penalty and by their share of the
-    /// loss's curvature, which is spread over the space's dimension.
+    /// The slowest weights that matter then converge within a few passes; a higher rate only adds
+    /// noise. Their decay comes from L2 and from their share of the loss's curvature, which is
+    /// spread over the space's effective dimension.
     pub fn rate(self, passes: u32) -> f64 {
         let shortness = f64::from(SHORT_RUN) / f64::from(passes.clamp(1, SHORT_RUN));
         let decay = self.space.typical_decay / libm::pow(shortness, 0.75) + self.decay_by_loss();
@@ -75,9 +76,9 @@ impl AutoRate<'_> {
         most / (self.curvature * self.space.mean_norm)
     }
 
-    /// For a run from no weights. Where the penalty is nearly all that holds them, the optimum is a
-    /// sum in which every row counts alike, and a rate of 1/(decay·t) gives that in any pass. A line
-    /// takes a few passes to catch up.
+    /// The schedule for a run from zero weights. If L2 dominates the curvature, the optimum weighs
+    /// all rows equally, as a rate of 1/(decay·t) does after any pass. Linear decay needs a few
+    /// passes to match it.
     pub fn schedule(self, passes: u32) -> Schedule {
         let by_loss = self.decay_by_loss();
         let by_penalty = self.space.typical_decay;
@@ -93,11 +94,11 @@ impl AutoRate<'_> {
 /// A checkpoint saves this, so a new field needs a default.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
-    /// The first rate, the passes before it, and the passes from there on.
+    /// The initial learning rate, the passes done before the schedule starts, and its passes.
     pub peak: f64,
     pub start: u32,
     pub length: u32,
-    /// What a pass adds to the divisor of a rate that falls as 1/t; 0 for one that falls in a line.
+    /// The growth per pass of a 1/t schedule's divisor; 0 for a linear schedule.
     pub decay: f64,
 }
 
@@ -106,12 +107,12 @@ impl Schedule {
         Self { peak, start: 0, length, decay: 0.0 }
     }
 
-    /// The line whose rates sum to `total_rate` for each row.
+    /// The linear schedule whose rates for one row sum to `total_rate` over the passes.
     pub fn of_total(total_rate: f64, length: u32) -> Self {
         Self::line(2.0 * total_rate / f64::from(length.max(1)), length)
     }
 
-    /// Whether a schedule read from a file can follow this many passes.
+    /// Whether a schedule read from a checkpoint is valid after `passes` passes.
     pub fn is_within(&self, passes: usize) -> bool {
         (1..=1 << 20).contains(&self.length) && self.start as usize <= passes && self.decay >= 0.0
     }
@@ -120,17 +121,18 @@ impl Schedule {
         (self.start + self.length).saturating_sub(done)
     }
 
-    /// Stopping at a high rate would leave its noise in the model, so one more pass takes it to zero.
+    /// Replaces the rest of the schedule with one last pass of decay, since stopping at a high
+    /// learning rate would leave its noise in the model.
     pub fn wind_down(&mut self, done: u32) {
         *self = Self { peak: self.rate(done.into()), start: done, length: 1, ..*self };
     }
 
-    /// The rate when `passes`, a fraction of one included, have been learned.
+    /// The learning rate after `passes` passes, which may be fractional.
     pub fn rate(&self, passes: f64) -> f64 {
         self.rates(passes, 1.0, 1.0).at(0)
     }
 
-    /// For the next `rows` rows after that many passes, of `all` in a pass.
+    /// The rates for the next `rows` rows after `passes` passes, where a pass has `all` rows.
     pub fn rates(&self, passes: f64, rows: f64, all: f64) -> Rates {
         let into = passes - f64::from(self.start);
         let fall = if self.decay > 0.0 { 1.0 - INVERSE_TIME_END } else { 1.0 }

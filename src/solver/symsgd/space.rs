@@ -12,34 +12,34 @@ use crate::objective::Penalty;
 use crate::simd::larger;
 use crate::tensor::{Matrix, MatrixBuilder};
 
-/// What decides each feature's p.
+/// How each feature's step size p is chosen.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Conditioning {
     /// Every p and β are 1, which is textbook SGD.
     None,
-    /// Its curvature, so that SGD comes near the optimum soon.
+    /// From the feature's curvature, so that SGD converges fast.
     Curvature,
-    /// Its factor in the penalty, so that stopping early holds it back as that penalty would.
+    /// As 1 / the feature's penalty factor, so that early stopping regularises as the penalty would.
     Prior,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Space {
-    /// p.
+    /// p: each feature's step size, which multiplies the learning rate.
     pub steps: Vec<f32>,
-    /// The features that have a μ, in order, and that μ.
+    /// (feature, μ) for the implicitly centred features, in ascending order.
     pub centred: Vec<(u32, f32)>,
-    /// β².
+    /// β²: the bias's step size.
     pub bias_step: f32,
-    /// Means too large for `centred`, which `embed` takes out of a copy of the rows.
+    /// Means too large to centre implicitly, which `embed` subtracts from a copy of the rows.
     pub shifted: Vec<(u32, f32)>,
-    /// Rows with a larger ‖x̃‖² hold outliers, if any do.
+    /// A row with a larger ‖x̃‖² is an outlier. `None` if no rows are to be skipped.
     pub max_norm: Option<f32>,
     /// The mean of ‖x̃‖².
     pub mean_norm: f64,
     /// The mean over entries of pⱼ times L2's curvature: how fast a typical weight decays.
     pub typical_decay: f64,
-    /// How many features share ‖x̃‖² between them, as the inverse of the mean share.
+    /// The effective dimension: 1 / Σ sⱼ², with sⱼ the share of ‖x̃‖² of each feature and the bias.
     pub dimension: f64,
 }
 
@@ -89,7 +89,7 @@ impl Space {
             }
         }
         let decay = decay / larger(entries, 1.0);
-        // The bias keeps up with the fastest feature, and with a penalty that is faster still.
+        // The bias must learn as fast as the fastest feature, and faster than L2 decays the weights.
         let keeping_up = largest + if kind == Conditioning::Prior { 0.0 } else { 4.0 * decay };
         let bias_step = if conditioning && largest > 0.0 { keeping_up } else { 1.0 };
         let norm = total + bias_step;
@@ -128,7 +128,7 @@ impl Space {
         }
     }
 
-    /// The rows with the `shifted` means taken out: the same rows if there are none.
+    /// The rows with the `shifted` means subtracted; `x` itself if there are none.
     pub fn embed(&self, x: Matrix) -> Result<Matrix> {
         if self.shifted.is_empty() {
             return Ok(x);
@@ -158,14 +158,16 @@ impl Space {
     }
 }
 
-/// A feature's p before the common factor, where `penalty` is its curvature from L2 summed over the
-/// rows. One over its whole curvature would be Newton's step and 1 would be plain SGD; their
-/// geometric mean speeds up rare features without letting them fit noise. Where one occurrence
-/// outweighs the penalty, p only undoes the feature's units.
+/// p = 1/√((Σx² + `PENALTY_ROWS`·λ)·max(λ, x²)) before normalising, where λ is `penalty`, the L2
+/// curvature summed over the rows, and x² is the feature's mean square where it occurs.
+///
+/// This is the geometric mean of Newton's step (1 / curvature) and plain SGD's, which speeds up
+/// rare features without letting them fit noise. The x² in the max makes p independent of the
+/// feature's units when one occurrence outweighs the penalty.
 #[inline]
 fn step_for(shape: FeatureSpread, penalty: f64) -> f64 {
     if shape.square == 0.0 {
-        // Nothing pulls on this weight, but a warm start's must still decay.
+        // The loss has no gradient in this weight, but a warm start's value must still decay.
         return if penalty > 0.0 && shape.count == 0.0 {
             1.0 / (penalty * PENALTY_ROWS.sqrt())
         } else {

@@ -26,7 +26,7 @@ impl Compressed {
         Self::from_vecs(self.shape.clone(), !self.reversed, counts, indices, values)
     }
 
-    /// Moves each entry to the `next` place of its index, which ends as the end of that slice.
+    /// Writes each entry at `next[index]` and advances that cursor, which ends at its slice's end.
     fn scatter<T: Pod + Send + Sync>(
         &self,
         values: &[T],
@@ -45,7 +45,7 @@ impl Compressed {
         Ok(Arc::new(moved).into())
     }
 
-    /// For a matrix, or for a tensor that keeps its order.
+    /// A dense copy. Only a matrix may change its storage order.
     pub(in crate::tensor) fn densified(&self, reversed: bool) -> Result<Dense> {
         self.check()?;
         let size = Dense::checked_size(&self.shape)?;
@@ -67,7 +67,7 @@ impl Compressed {
 }
 
 impl Dense {
-    /// For a tensor that is contiguous in that order.
+    /// A compressed copy. The tensor must be contiguous in the order that `reversed` gives.
     pub(in crate::tensor) fn compressed(&self, reversed: bool) -> Result<Compressed> {
         let (axis, size) = slicing(&self.shape, reversed)?;
         let mut counts = memory::zeroed(self.shape[axis].saturating_add(1))?;
@@ -79,7 +79,7 @@ impl Dense {
     }
 }
 
-/// The values that are not zero, with their `indices` in slices of `size` and each slice's end.
+/// The non-zero values. Also fills in their `indices`, within slices of `size`, and the slices' `ends`.
 fn non_zeros<T: Pod + PartialEq + Send + Sync>(
     elements: &[T],
     size: usize,
@@ -92,7 +92,7 @@ fn non_zeros<T: Pod + PartialEq + Send + Sync>(
     *indices = memory::zeroed(count + 1)?;
     for (slice, end) in elements.chunks(size.max(1)).zip(ends) {
         for (index, &value) in slice.iter().enumerate() {
-            // A zero is overwritten by the next element, which takes no branch.
+            // Branchless: a zero is overwritten by the next element.
             indices[kept] = index as u32;
             values[kept] = value;
             kept = count.min(kept + usize::from(value != T::zeroed()));

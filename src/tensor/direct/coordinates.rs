@@ -11,7 +11,7 @@ fn widened(value: impl Into<f64>) -> f64 {
     value.into()
 }
 
-/// One axis's run of `coordinates`, unless one is not a whole number below `length`.
+/// One axis's coordinates as integers; `None` if any is not a whole number below `length`.
 fn positions(coordinates: &Values, axis: usize, length: usize) -> Result<Option<Vec<u32>>> {
     let count = coordinates.count() / 2;
     let mut positions = memory::zeroed::<u32>(count)?;
@@ -27,8 +27,8 @@ fn positions(coordinates: &Values, axis: usize, length: usize) -> Result<Option<
 }
 
 impl Compressed {
-    /// A counting sort by slice, then a sort of each slice that needs it. It gives nothing for bad
-    /// coordinates, which the general builder names.
+    /// A counting sort by slice, then a sort of each slice that needs it. Returns `None` for bad
+    /// coordinates, and leaves the error message to the general builder.
     pub(in crate::tensor) async fn from_pairs<T: Real>(
         shape: &Shape,
         reversed: bool,
@@ -76,7 +76,7 @@ impl Compressed {
     }
 }
 
-/// Sums the entries of one index in the order given, and leaves zeros in the places that frees.
+/// Sorts a slice and sums its duplicates in the order given. The freed positions are left as zeros.
 fn sort_slice<T: Real>(indices: &mut [u32], values: &mut [T]) -> Result<()> {
     let keyed = indices.iter().enumerate().map(|(at, &index)| u64::from(index) << 32 | at as u64);
     let mut keys = memory::collected(keyed)?;

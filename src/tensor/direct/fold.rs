@@ -21,7 +21,7 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Jo
         (self.join)(pair(so_far), (self.term)(pair(value))).to_array()[0]
     }
 
-    /// Folds into `results`, which hold `start`, and says whether there is a kernel for the tensor.
+    /// Folds into `results`, which must hold `start`. Returns false if the tensor has no fast kernel.
     pub fn directly(&self, of: &Tensor, axis: Option<usize>, results: &mut [f64]) -> Result<bool> {
         match of {
             _ if !of.dtype().is_real() => return Ok(false),
@@ -79,7 +79,7 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Jo
         }
     }
 
-    /// In four lanes, so that no step waits for the one before.
+    /// Folds in four independent lanes, so that no step waits for the one before.
     fn run<T: Real>(&self, values: &[T]) -> f64 {
         let (fours, rest) = values.as_chunks::<4>();
         let mut left = pair(self.start);

@@ -1,6 +1,6 @@
 //! Sums and products of two compressed tensors of one shape and order, a slice at a time.
 //!
-//! Which of two sorted lists has the next index cannot be predicted, so the merges take no branch.
+//! Which of two sorted lists has the next index is unpredictable, so the merges are branchless.
 
 use crate::error::Result;
 use crate::memory;
@@ -21,7 +21,7 @@ impl Compressed {
         self.spans().map(|span| span.len()).max().unwrap_or(0)
     }
 
-    /// Both must have been checked.
+    /// The elementwise sum. Both tensors must have been checked.
     pub(in crate::tensor) fn plus<T: Real>(&self, other: &Self) -> Result<Self> {
         let most = self.count()? + other.count()?;
         let longest = self.longest_slice() + other.longest_slice();
@@ -46,7 +46,7 @@ impl Compressed {
         Self::from_vecs(self.shape.clone(), self.reversed, counts, indices, T::into_values(values))
     }
 
-    /// In place. Both must have been checked.
+    /// The elementwise product, in place. Both tensors must have been checked.
     pub(in crate::tensor) fn times<T: Real>(&mut self, other: &Self) -> Result<()> {
         let mut found = memory::zeroed::<T>(self.longest_slice())?;
         let values = self.values.items_mut::<T>()?;
@@ -63,7 +63,7 @@ impl Compressed {
     }
 }
 
-/// Writes the sum of two slices, and gives its length.
+/// Writes the sum of two slices, and returns its length.
 fn merge<T: Real>(a: Slice<T>, b: Slice<T>, indices: &mut [u32], sums: &mut [T]) -> usize {
     let xs = &a.1[..a.0.len()];
     let ys = &b.1[..b.0.len()];

@@ -1,5 +1,5 @@
-//! Kernels that work on the arrays of compressed and contiguous tensors. Each gives what the general
-//! walk over coordinates would, which remains for every other case.
+//! Fast paths that work directly on the arrays of compressed and contiguous tensors. Each gives the
+//! same result as the general walk over coordinates, which handles every other case.
 
 mod convert;
 mod coordinates;

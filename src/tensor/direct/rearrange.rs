@@ -94,7 +94,7 @@ impl Compressed {
         assembly.finish()
     }
 
-    /// The given indices of each slice of a matrix. They must rise strictly.
+    /// The `wanted` indices of each slice of a matrix. They must be strictly increasing.
     pub(in crate::tensor) fn take_indices(&self, wanted: &[usize]) -> Result<Self> {
         const DROPPED: u32 = u32::MAX;
         let across = 1 - self.axis();
@@ -112,7 +112,7 @@ impl Compressed {
         copy.snapshot(self.values.dtype())
     }
 
-    /// A run of slices, each with only its indices in `kept(slice)`, less `origin`.
+    /// A range of slices, each cut to the indices in `kept(slice)`, with `origin` subtracted from them.
     pub(in crate::tensor) fn cropped(
         &self,
         shape: Shape,
@@ -136,7 +136,7 @@ impl Compressed {
         assembly.finish()
     }
 
-    /// Parts of one order and type, along their compressed axis or either axis of matrices.
+    /// Concatenates parts of one order and dtype, along the compressed axis or either axis of matrices.
     pub(in crate::tensor) fn joined(parts: &[&Self], axis: usize, shape: Shape) -> Result<Self> {
         let mut assembly = Assembly::new(shape, parts[0])?;
         if axis == parts[0].axis() {
@@ -171,7 +171,7 @@ impl Dense {
         Self::new(concatenated(&source, Self::checked_size(&shape)?, &mut runs)?, shape, false)
     }
 
-    /// Contiguous row-major parts of one type, along an axis of the result's `shape`.
+    /// Concatenates contiguous row-major parts of one dtype, along an axis of the result's `shape`.
     pub(in crate::tensor) fn joined(parts: &[&Self], axis: usize, shape: Shape) -> Result<Self> {
         let size = Self::checked_size(&shape)?;
         let turns = if size == 0 { 0 } else { shape[..axis].iter().product() };

@@ -1,4 +1,4 @@
-//! Changes of float values in place.
+//! In-place updates of float values.
 
 use crate::error::Result;
 use crate::tensor::real::Real;
@@ -48,14 +48,14 @@ impl Dense {
         Ok(())
     }
 
-    /// Whether `other` broadcasts to this by repeating whole, and both are contiguous floats alike.
+    /// Whether `other` broadcasts to `self` by tiling, and both are contiguous with one float dtype.
     pub(in crate::tensor) fn is_tiled_by(&self, other: &Self) -> bool {
         (self.dtype().is_real() && self.dtype() == other.dtype())
             && self.shape.ends_with(&other.shape)
             && (self.is_packed(false) && other.is_packed(false))
     }
 
-    /// For an `other` that tiles this and has storage of its own.
+    /// Combines elementwise, in place. `other` must tile `self` and not share its storage.
     pub(in crate::tensor) fn combine<T: Real>(
         &self,
         other: &Self,

@@ -10,5 +10,5 @@ pub use product::Product;
 pub use sparse_product::SparseProduct;
 pub use svd::Svd;
 
-/// About a millisecond's worth.
+/// About a millisecond of work.
 const MULTIPLICATIONS_A_TASK: usize = 1 << 20;

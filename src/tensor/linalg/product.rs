@@ -28,7 +28,7 @@ impl Product {
         Self::new(&left.convert(Form { reversed, ..left.form() })?, &right.snapshot()?)
     }
 
-    /// Reads the operands where they lie, so it must run before anything else does.
+    /// Shares the operands' memory, so it must run before anything can change them.
     pub fn new(left: &Tensor, right: &Tensor) -> Result<Self> {
         let (rows, inner) = left.shape().as_matrix("matmul")?;
         ensure!(
@@ -61,12 +61,12 @@ pub(super) struct Multiplier {
     values: Values,
     /// The offsets and indices of a sparse matrix.
     structure: Option<(Storage<u32>, Storage<u32>)>,
-    /// Whether it is stored column after column.
+    /// Column-major.
     by_columns: bool,
 }
 
 impl Multiplier {
-    /// Reads the matrix where it lies.
+    /// Shares the matrix's memory where it can.
     pub fn new(matrix: &Tensor) -> Result<Self> {
         let (rows, columns) = matrix.shape().as_matrix("matmul")?;
         let dtype = matrix.dtype().of_products();
@@ -94,7 +94,7 @@ impl Multiplier {
         self.rows
     }
 
-    /// Writes this × `right` over the zeros of `output`. Both are row-major and `width` wide.
+    /// output = self × `right`. `output` must start as zeros. Both are row-major and `width` wide.
     pub async fn add_product<T: Real>(
         &self,
         right: &[T],
@@ -172,7 +172,7 @@ fn is_by_columns(dense: &Dense) -> bool {
     !dense.is_packed(false) && dense.is_packed(true)
 }
 
-/// The elements in order, without a copy if they are already so.
+/// The elements in the given order and dtype, without a copy if they are already stored so.
 fn elements_in_place(tensor: &Tensor, dtype: Dtype, reversed: bool) -> Result<Values> {
     if let Tensor::Dense(dense) = tensor {
         let values = dense.values();

@@ -11,7 +11,7 @@ use crate::tensor::{Compressed, Shape, Tensor};
 use crate::work::Work;
 use crate::{ensure, memory};
 
-/// A row with an entry in every so many columns is quicker to scan than to mark.
+/// If over one column in this many has an entry, scanning the accumulator is faster than marking.
 const COLUMNS_SCANNED_FOR_A_MARKED_ONE: usize = 8;
 
 /// The checked operands as CSR in the type of the result. It may run later and on any thread.
@@ -19,11 +19,11 @@ pub struct SparseProduct {
     shape: Shape,
     left: Compressed,
     right: Compressed,
-    /// The columns that `right` uses, where it has been renumbered to have only those.
+    /// The original index of each column of `right`, if its empty columns have been dropped.
     columns: Option<Vec<u32>>,
 }
 
-/// A run of rows, with the number of entries of each once they are counted.
+/// A range of rows, with each row's number of entries once it is counted.
 struct RowRun {
     rows: Range<usize>,
     lengths: Result<Vec<u32>>,
@@ -72,7 +72,7 @@ impl SparseProduct {
         self.right.shape[1]
     }
 
-    /// Where the rows of `right` lie that make up a row of the result.
+    /// The spans of the rows of `right` that are summed to give `row` of the result.
     fn terms(&self, row: usize) -> impl Iterator<Item = Range<usize>> {
         let counts = &self.right.counts[..];
         let ends = &self.left.counts[row..];
@@ -80,8 +80,8 @@ impl SparseProduct {
         picked.map(|&k| counts[k as usize] as usize..counts[k as usize + 1] as usize)
     }
 
-    /// Runs of rows with enough work each to pay for an accumulator. A row of the result is as long
-    /// as its longest term at least, which refuses most products that are too large at once.
+    /// Ranges of rows, each with enough work to pay for an accumulator. A result row is at least as
+    /// long as its longest term, so most oversized products are refused here, before counting.
     fn parts(&self) -> Result<Vec<RowRun>> {
         let enough = (MULTIPLICATIONS_A_TASK / 8).max(self.width());
         let mut parts = Vec::new();
@@ -139,7 +139,7 @@ impl SparseProduct {
         let mut counts = memory::with_capacity(self.left.counts.len())?;
         let mut indices = memory::with_capacity(size)?;
         let mut values = memory::with_capacity(size)?;
-        // Only now that both are known to fit is any memory touched.
+        // Touch the memory only now that both arrays are known to fit.
         while indices.len() < size {
             let length = size.min(indices.len() + MULTIPLICATIONS_A_TASK);
             indices.resize(length, 0);
@@ -215,7 +215,7 @@ impl SparseProduct {
     }
 }
 
-/// Moves the sums that are not zero out of these rising columns.
+/// Moves the non-zero sums at `columns`, which are ascending, into `indices` and `values`.
 fn gather<T: Real>(
     sums: &mut [T],
     columns: impl Iterator<Item = u32>,
@@ -227,7 +227,7 @@ fn gather<T: Real>(
         if kept == indices.len() {
             break;
         }
-        // A zero is overwritten by the next column, which takes no branch.
+        // Branchless: a zero is overwritten by the next column.
         let sum = std::mem::replace(&mut sums[column as usize], T::zeroed());
         indices[kept] = column;
         values[kept] = sum;
@@ -235,7 +235,7 @@ fn gather<T: Real>(
     }
 }
 
-/// Leaves out the empty columns, and gives the old number of each that remains.
+/// Drops the empty columns, and returns the old index of each that remains.
 fn renumber(matrix: &mut Compressed) -> Result<Vec<u32>> {
     let count = matrix.count()?;
     let indices = &mut matrix.indices.writable()?[..count];

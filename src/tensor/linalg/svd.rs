@@ -14,11 +14,12 @@ use crate::{ensure, memory};
 
 /// Columns beyond the rank, which speed the convergence of the last ones wanted.
 const OVERSAMPLES: usize = 10;
-/// The default is the first, as in scikit-learn's `TruncatedSVD`, and more while they are cheap.
+/// The fewest and most default iterations: 5, as in scikit-learn's `TruncatedSVD`, and more if cheap.
 const ITERATIONS: (usize, usize) = (5, 100);
 /// Multiplications that take about a tenth of a second.
 const CHEAP: f64 = 3e8;
-/// See [`Tall::orthonormal`]. A basis that is refined again need only be far from degenerate.
+/// Values of `apart` for [`Tall::orthonormal`]. A basis that will be refined again need only be far
+/// from degenerate.
 const ROUGHLY_APART: f64 = 1e-8;
 const WELL_APART: f64 = 0.25;
 
@@ -51,7 +52,7 @@ impl Svd {
         self.matrix = self.matrix.convert(form)?;
         let largest = self.matrix.reduce_to_vec(Reduction::NormInfinity, None)?[0];
         ensure!(largest.is_finite(), InvalidData, "svd needs finite values, and one is {largest}");
-        // A power of two changes no digit, and keeps squares from overflowing or vanishing.
+        // Scaling by a power of two is exact, and keeps squares from overflowing or underflowing.
         let exponent = libm::frexp(largest).1.clamp(-1000, 1000);
         let unit = if exponent.abs() > 20 { libm::ldexp(1.0, exponent) } else { 1.0 };
         if unit != 1.0 {
@@ -111,7 +112,7 @@ impl Svd {
     }
 }
 
-/// A pair of singular vectors is found only up to its sign. The largest element of V's is made positive.
+/// Singular vectors are defined only up to sign, so make the largest element of each in V positive.
 fn fix_signs<T: Real>(u: &mut Tall<T>, v: &mut Tall<T>) {
     let mut largest = vec![0f64; v.width];
     for row in v.items.chunks(v.width) {
@@ -130,7 +131,7 @@ fn fix_signs<T: Real>(u: &mut Tall<T>, v: &mut Tall<T>) {
 // The SVD of a small square matrix, by Hestenes' one-sided Jacobi method: rows are rotated in pairs
 // until all are orthogonal. It finds small singular values to a high relative accuracy.
 
-/// It takes about ten, since it converges quadratically.
+/// Jacobi converges quadratically, and usually takes about ten sweeps.
 const MAX_SWEEPS: usize = 40;
 
 /// The largest singular values, with a column for each in `left` and `right`.
@@ -162,7 +163,7 @@ pub async fn decompose(mut matrix: Tall<f64>, rank: usize, work: &Work) -> Resul
             break;
         }
     }
-    // Lengths are not negative, so their bits sort as they do.
+    // Norms are not negative, so their bit patterns sort in the same order.
     let lengths = matrix.items.chunks(width).map(|row| !dot(row, row).sqrt().to_bits());
     let mut order = memory::collected(lengths.zip(0..width as u32))?;
     order.sort_unstable();
@@ -185,7 +186,7 @@ fn pair(matrix: &mut Tall<f64>, i: usize, j: usize) -> (&mut [f64], &mut [f64]) 
     (&mut early[i * matrix.width..][..matrix.width], &mut late[..matrix.width])
 }
 
-/// The cosine and sine of the least rotation that makes two rows orthogonal, unless they are.
+/// The cosine and sine of the smallest rotation that makes two rows orthogonal; `None` if they are.
 fn orthogonalizing(a: &[f64], b: &[f64]) -> Option<(f64, f64)> {
     let aa = dot(a, a);
     let bb = dot(b, b);

@@ -10,10 +10,10 @@ use crate::tensor::real::Real;
 use crate::tensor::{Dense, Shape, Tensor};
 use crate::work::Work;
 
-/// A column is taken to depend on the earlier ones if less than this share of its squared length is
-/// outside their span. Below it, the rounding of the Gram matrix decides.
+/// A column counts as linearly dependent if less than this share of its squared norm is outside the
+/// span of the earlier ones. Anything smaller is rounding error in the Gram matrix.
 const DEPENDENT: f64 = 1e-11;
-/// Rows that are widened to float64 together, and stay in the first cache.
+/// Rows that are widened to float64 together, and stay in the L1 cache.
 const ROWS_A_BLOCK: usize = 16;
 
 pub struct Tall<T> {
@@ -44,14 +44,14 @@ impl<T: Real> Tall<T> {
         Ok(Tensor::Dense(Dense::new(T::into_values(self.items), shape, false)?))
     }
 
-    /// `matrix` × this.
+    /// `matrix` × self.
     pub async fn after(&self, matrix: &Multiplier, work: &Work) -> Result<Self> {
         let mut result = Self::zeros(matrix.rows(), self.width)?;
         matrix.add_product(&self.items, self.width, &mut result.items, work).await?;
         Ok(result)
     }
 
-    /// This × `small`.
+    /// self × `small`.
     pub async fn times(&self, small: &Tall<f64>, work: &Work) -> Result<Self> {
         let factors = memory::collected(small.items.iter().map(|&x| T::rounded(x)))?;
         let mut result = Self::zeros(self.rows(), small.width)?;
@@ -75,7 +75,7 @@ impl<T: Real> Tall<T> {
         Ok(result)
     }
 
-    /// Thisᵀ × `other` in float64; only its upper triangle if `other` is this.
+    /// selfᵀ × `other` in float64; only the upper triangle if `other` is `self`.
     pub async fn gram(&self, other: &Self, work: &Work) -> Result<Tall<f64>> {
         let width = self.width;
         let step = (2 * MULTIPLICATIONS_A_TASK / (width * width)).max(4 * ROWS_A_BLOCK) * width;
@@ -97,10 +97,10 @@ impl<T: Real> Tall<T> {
         Ok(total)
     }
 
-    /// Makes the columns orthonormal, each within the span of those up to it, by Cholesky QR:
-    /// Q = Y·R⁻¹, where RᵀR = YᵀY. A column that adds nothing is replaced at random. One pass loses
-    /// accuracy as the columns are near parallel, so it is repeated until they were not: until each
-    /// had the share `apart` of its squared length outside the span of the earlier ones.
+    /// Orthonormalises the columns by Cholesky QR: Q = Y·R⁻¹, where RᵀR = YᵀY. A dependent column
+    /// is replaced by a random one. Nearly parallel columns lose accuracy, so passes repeat until
+    /// every column entered one with over `apart` of its squared norm outside the span of the
+    /// earlier ones.
     pub async fn orthonormal(
         mut self,
         apart: f64,

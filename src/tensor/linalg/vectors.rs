@@ -18,7 +18,7 @@ pub fn add_scaled<T: Real>(target: &mut [T], factor: T, source: &[T]) {
     last_sums.iter_mut().zip(last).for_each(|(sum, &x)| *sum += factor * x);
 }
 
-/// [`add_scaled`] for each of `count` terms in turn, four to one pass over the target.
+/// [`add_scaled`] for each of `count` terms in turn, four per pass over the target.
 #[inline(always)]
 pub fn add_all<'a, T: Real>(target: &mut [T], count: usize, term: impl Fn(usize) -> (T, &'a [T])) {
     let mut terms = [(T::zeroed(), &[][..]); 4];

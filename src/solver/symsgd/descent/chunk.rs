@@ -1,4 +1,4 @@
-//! Rows made ready for SGD.
+//! Rows with the per-row sums that SGD needs.
 
 use wide::f32x4;
 
@@ -13,7 +13,7 @@ use crate::work::Work;
 
 pub struct Chunk {
     examples: Examples,
-    /// The indices of every row of a dense matrix.
+    /// `0..columns`, which serves as the indices of a dense row.
     every_column: Vec<u32>,
 }
 
@@ -47,8 +47,8 @@ fn measure(row: Row, every_column: &[u32], columns: &[[f32; 2]]) -> (f32, f32) {
     (squares, centre)
 }
 
-/// Fills in the facts that depend on the space, for the rows of `x` from `first` on, given the
-/// norm of a row of zeros and the least of any.
+/// Fills in `norm` and `centre` for the rows of `x` from `first` on. `at_origin` is ‖x̃‖² for a row
+/// of zeros, and `least` is a floor on ‖x̃‖².
 #[inline(never)]
 fn measure_rows(
     x: &Matrix,
@@ -75,7 +75,7 @@ fn steps_and_means(space: &Space) -> Result<Vec<[f32; 2]>> {
 }
 
 impl Chunk {
-    /// The rows are embedded in `space` already.
+    /// The rows must already have been through [`Space::embed`].
     pub async fn new(mut examples: Examples, space: &Space, work: &Work) -> Result<Self> {
         let Examples { x, facts, .. } = &mut examples;
         assert_eq!(facts.len(), x.rows());
@@ -106,7 +106,7 @@ impl Chunk {
         Ok(rows)
     }
 
-    /// What a row costs to learn in that table.
+    /// The work of learning one row with `table`.
     pub fn row_work(&self, table: &WeightTable) -> f64 {
         row_work(
             self.examples.entries_per_row(),

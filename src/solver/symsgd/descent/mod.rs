@@ -1,4 +1,4 @@
-//! Sequential SGD: a table of weights, the kernels that read and move it, and the loop over rows.
+//! Sequential SGD: a table of weights, the kernels that read and update it, and the loop over rows.
 
 mod chunk;
 mod shared;

@@ -29,7 +29,7 @@ impl<'a> SharedWeights<'a> {
     }
 }
 
-/// The shared weights, with a thread's own for the frequent features.
+/// The shared weights, with a thread's private copy of the frequent features' weights.
 #[derive(Clone, Copy)]
 pub struct Split<'a> {
     pub shared: SharedWeights<'a>,

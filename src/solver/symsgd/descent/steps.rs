@@ -1,8 +1,9 @@
 //! SGD over a list of rows.
 //!
-//! A row's step is −α·ℓ′ / (1 + α·h·‖x̃‖²/2), with h a bound on the loss's curvature there. To first order that
-//! is the step at whose midpoint the gradient was taken. No rate or outlier can make it unstable,
-//! and it does not shift the optimum as taking the gradient at either end would.
+//! A row's step is −α·ℓ′ / (1 + α·h·‖x̃‖²/2), with α the learning rate and h a bound on the loss's
+//! curvature. To first order this is the implicit midpoint rule. It is stable for any learning rate
+//! or outlier, and does not shift the optimum as taking the gradient at either end of the step
+//! would.
 
 use wide::f32x4;
 
@@ -11,7 +12,7 @@ use crate::objective::Criterion;
 use crate::simd::{self, Private};
 use crate::solver::symsgd::space::Space;
 
-/// A rate that changes evenly from row to row.
+/// A learning rate that is linear in the row number.
 #[derive(Clone, Copy, Debug)]
 pub struct Ramp {
     pub start: f64,
@@ -31,9 +32,9 @@ impl Ramp {
 /// Sums over the rows learned.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
-    /// Of weight × loss, each row's taken before its step.
+    /// Σ weight·loss, with each row's loss taken before its step.
     pub loss: f64,
-    /// Of ‖x̃‖², and of that times weight × h × damping.
+    /// Σ ‖x̃‖², and Σ ‖x̃‖²·weight·h·damping.
     pub norm: f64,
     pub bound: f64,
 }
@@ -46,8 +47,8 @@ impl Tally {
     }
 }
 
-/// What a combiner needs of a block: for each row and lane, the step, and how much smaller the step
-/// would have been per unit of a higher score.
+/// What a combiner needs from a block: for each row and lane, the step, and its curvature c =
+/// −∂step/∂score.
 #[derive(Default)]
 pub struct Trace {
     pub steps: Vec<f32>,
@@ -58,7 +59,7 @@ pub struct Trace {
 pub enum Damping {
     None,
     Midpoint,
-    /// Only of steps that would overshoot, so that the loss keeps its full weight against L1.
+    /// Damps only steps that would overshoot, so that the loss keeps its full weight against L1.
     Clipped,
 }
 
@@ -72,12 +73,13 @@ pub struct Descent<'a> {
     pub l2_per_row: f64,
 }
 
-/// Among many classes, slopes under this are thinned.
+/// With more than `MANY_LANES` lanes, slopes under this are sparsified by `thin`.
 const SMALL_SLOPE: f32 = 0.02;
 const MANY_LANES: usize = 8;
 
-/// Zeroes most vectors of small slopes, so that a row moves only a few classes. What a vector is owed
-/// adds up in `debts`, and is paid in one step of `SMALL_SLOPE`, so the mean step stays as it was.
+/// Zeroes most vectors of small slopes, so that a row updates only a few classes. The dropped
+/// magnitude accumulates in `debts` and is applied in steps of `SMALL_SLOPE`, which preserves the
+/// mean step.
 #[inline(always)]
 fn thin(slopes: &mut [f32], debts: &mut [f32]) {
     simd::update(slopes, |at, slopes| {
@@ -95,7 +97,7 @@ fn thin(slopes: &mut [f32], debts: &mut [f32]) {
 }
 
 impl<'a> Descent<'a> {
-    /// With no penalty. Without `conditioning` it is textbook SGD.
+    /// SGD with no penalty. Without `conditioning`, steps are undamped, as in textbook SGD.
     pub fn new(
         criterion: Criterion,
         space: &'a Space,
@@ -106,7 +108,7 @@ impl<'a> Descent<'a> {
         Self { criterion, space, chunk, damping, l2_per_row: 0.0 }
     }
 
-    /// A trace must have room for the rows already.
+    /// `trace` must already have room for the rows.
     pub fn run(
         &self,
         table: &mut WeightTable,
@@ -130,7 +132,7 @@ impl<'a> Descent<'a> {
         tally
     }
 
-    /// Also gives the factor that the weights are now short of.
+    /// Also returns the accumulated L2 decay, which the caller must multiply the weights by.
     #[inline(never)]
     fn run_rows<const ONE_OUTPUT: bool>(
         &self,

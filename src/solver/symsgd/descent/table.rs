@@ -9,7 +9,7 @@ use crate::solver::symsgd::space::Space;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WeightLayout {
-    /// One output, sparse rows: each weight beside its step, so both come in one cache line.
+    /// One output, sparse rows: each weight beside its step size p, so both share a cache line.
     Paired,
     /// One output, for dense rows.
     Plain,
@@ -17,13 +17,13 @@ pub enum WeightLayout {
     Wide,
 }
 
-/// Invariant: `cells` begins with `stride` numbers for each feature.
+/// Invariant: `cells` begins with `stride` floats for each feature.
 #[derive(Clone, Debug)]
 pub struct WeightTable {
     layout: WeightLayout,
     stride: usize,
     features: usize,
-    /// In vectors, so that none lies across two cache lines.
+    /// Stored as SIMD vectors for alignment, so that none straddles two cache lines.
     cells: Vec<f32x4>,
     pub bias: Vec<f64>,
 }
@@ -76,7 +76,7 @@ impl WeightTable {
         self.stride
     }
 
-    /// The outputs with their padding.
+    /// The number of outputs, with padding.
     pub fn lanes(&self) -> usize {
         if self.layout == WeightLayout::Wide { self.stride } else { 1 }
     }

@@ -1,7 +1,8 @@
-//! Scores rows against a table, and moves the table along them, in a [`Space`].
+//! Scores rows against a weight table and takes SGD steps along them, in a [`Space`].
 //!
-//! A step along x − μ would touch every centred feature. So while a walker lives, the weights are
-//! w = table + c·pμ with only the number c kept up to date, and a score is table·x + c·(pμ·x) + bias.
+//! A step along x − μ would touch every centred feature. So centring is lazy: until the walker is
+//! dropped, w = table + c·pμ, a step updates the scalar c, and a score is table·x + c·(pμ·x) +
+//! bias.
 
 use wide::{f32x4, f64x2};
 
@@ -25,11 +26,11 @@ pub struct Walker<'a> {
     drift: Private,
     centre: Private,
     gathered: Gathered,
-    /// The row that it holds, until the table next moves.
+    /// The row whose weights `gathered` holds, until the table next changes.
     gathered_row: Option<usize>,
 }
 
-/// Runs `$body` with `$cells` bound to where the weights are.
+/// Runs `$body` with `$cells` bound to the weights' storage, private or shared.
 macro_rules! with_cells {
     ($walker:ident, $cells:ident => $body:expr) => {{
         let own = $walker.table.cells_mut().as_mut_ptr();
@@ -83,7 +84,7 @@ impl<'a> Walker<'a> {
         self.bias.len()
     }
 
-    /// A row's score in a table of one output, whose weights count `scale` times.
+    /// A row's score for one output, with the stored weights multiplied by `scale`.
     #[inline(always)]
     pub fn score(&mut self, row: usize, facts: RowFacts, scale: f32) -> f32 {
         let (indices, values) = self.chunk.entries(row);
@@ -106,7 +107,7 @@ impl<'a> Walker<'a> {
         scale * dot + (self.centre[0] * facts.centre + (self.bias[0] + self.drift[0]))
     }
 
-    /// Moves a table of one output by `step` along a row; `stored` is that step over the scale.
+    /// Takes a step along a row, for one output. `stored` is `step` divided by the weights' scale.
     #[inline(always)]
     pub fn add(&mut self, row: usize, facts: RowFacts, step: f32, stored: f32) {
         let (indices, values) = self.chunk.entries(row);
@@ -145,7 +146,7 @@ impl<'a> Walker<'a> {
         });
     }
 
-    /// Moves each output by its own step along a row; `steps` is left divided by the scale.
+    /// Takes a step along a row in each output. It may leave `steps` divided by `scale`.
     pub fn add_each(&mut self, row: usize, scale: f32, steps: &mut [f32]) {
         let facts = self.chunk.facts(row);
         if self.table.layout() != WeightLayout::Wide {
@@ -164,7 +165,7 @@ impl<'a> Walker<'a> {
         });
     }
 
-    /// Takes again the steps that were traced for these rows.
+    /// Reapplies the steps that were traced for these rows.
     #[inline(never)]
     pub fn replay(&mut self, rows: &[u32], steps: &[f32]) {
         if self.table.layout() != WeightLayout::Wide {
@@ -197,7 +198,7 @@ impl Drop for Walker<'_> {
 }
 
 /// # Safety
-/// The cells must hold a weight and its step for every index.
+/// The cells must hold a weight and its step size for every index.
 #[inline(never)]
 pub unsafe fn add_paired(cells: impl Cells, indices: &[u32], values: &[f32], step: f32) {
     // SAFETY: by the caller.
@@ -224,7 +225,7 @@ pub fn add_plain(weights: &mut [f32], steps: &[f32], values: &[f32], step: f32) 
 pub struct Gathered(Vec<[f32x4; 2]>);
 
 impl Gathered {
-    /// More would push the weights out of the first cache.
+    /// A longer row would push the weights out of the L1 cache.
     pub const MAX_ENTRIES: usize = 1024;
 
     pub fn new() -> Self {
@@ -232,14 +233,14 @@ impl Gathered {
     }
 
     /// # Safety
-    /// The cells must hold a weight and its step for every index.
+    /// The cells must hold a weight and its step size for every index.
     #[inline(never)]
     pub unsafe fn dot(&mut self, cells: *mut f32, indices: &[u32], values: &[f32]) -> f32 {
         let (quads, last_indices) = indices.as_chunks::<4>();
         let (lanes, last_values) = values.as_chunks::<4>();
         // SAFETY: by the caller.
         let pair = |j: u32| unsafe { cells.cast::<f64>().add(j as usize).read_unaligned() };
-        // As one number, a weight and its step take one load.
+        // Read as one f64, a weight and its step size take one load.
         let two = |a, b| bytemuck::cast::<_, f32x4>(f64x2::new([pair(a), pair(b)])).to_array();
         let mut sums = f32x4::ZERO;
         for ((&[a, b, c, d], &x), kept) in quads.iter().zip(lanes).zip(&mut self.0[..quads.len()]) {

@@ -1,4 +1,4 @@
-//! The few directions A in which a combiner follows Δ.
+//! The basis A: the few directions in which a combiner tracks the weight change Δ.
 
 use wide::f32x8;
 
@@ -22,15 +22,15 @@ const SUBSPACE_ITERATIONS: usize = 3;
 /// Directions in the user's units: moving by r adds `vectors`·r to the weights of `features`, and
 /// `bias`·r to the bias. A row's coordinates u = Aᵀx̃ are how much each direction moves its score.
 pub struct CombinerBasis {
-    /// In order.
+    /// In ascending order.
     pub features: Vec<u32>,
     pub vectors: Vec<Coordinates>,
     pub bias: Coordinates,
-    /// The frequent features, in order.
+    /// The frequent features, in ascending order.
     pub frequent: Vec<u32>,
-    /// The largest eigenvalue of the rows' second moment that the combiner does not follow.
+    /// The largest eigenvalue of the rows' second moment outside the directions tracked.
     pub neglected: f64,
-    /// The largest among the features that are not frequent.
+    /// The largest eigenvalue of the second moment of the infrequent features alone.
     pub rare: f64,
 }
 
@@ -97,7 +97,7 @@ impl CombinerBasis {
             Combiner::Projection => basis.scatter(space, &mut random)?,
             _ => {}
         }
-        // A feature in one row adds nothing to that row's products with others.
+        // A feature that occurs in one row adds nothing to the inner products between rows.
         let shared = sample.features(sample.frequent_from.min(2), u16::MAX);
         let part = sample.part(&shared, space.restricted(&shared), work).await?;
         basis.neglected = largest_eigenvalue(&part, &followed, &mut random, work).await?;
@@ -105,13 +105,14 @@ impl CombinerBasis {
         let rare = sample.features(2, sample.frequent_from);
         let alone = Space { bias_step: 0.0, ..space.restricted(&rare) };
         let part = sample.part(&rare, alone, work).await?;
-        // A floor stands for what a sample is too small to see.
+        // Add a floor for the overlap that the sample is too small to show.
         basis.rare = largest_eigenvalue(&part, &unfollowed, &mut random, work).await?
             + 0.01 * space.mean_norm / sample.rows() as f64;
         Ok(basis)
     }
 
-    /// Becomes the sample's leading eigenvectors, by subspace iteration; gives its coordinates.
+    /// Sets the basis to the sample's leading eigenvectors, by subspace iteration. Returns the
+    /// sampled rows' coordinates.
     async fn lead(
         &mut self,
         sample: &Sample,
@@ -155,7 +156,7 @@ impl CombinerBasis {
         Ok(mixes)
     }
 
-    /// Becomes a random projection, with AAᵀ = I on average.
+    /// Sets the basis to a random projection, with AAᵀ = I in expectation.
     fn scatter(&mut self, space: &Space, random: &mut Random) -> Result<()> {
         let mut draw = |step: f32| -> Coordinates {
             std::array::from_fn(|_| random.sign() * (step / DIRECTIONS as f32).sqrt())
@@ -194,8 +195,8 @@ impl CombinerBasis {
     }
 }
 
-/// Gram–Schmidt on vectors known by their inner products: the mixes of them that are orthonormal.
-/// A vector that adds nothing to the earlier ones gets zeros.
+/// Gram–Schmidt from a Gram matrix: returns the coefficients of orthonormal combinations of the
+/// vectors. A vector that depends linearly on the earlier ones gets zeros.
 fn orthonormalising(products: &[[f64; DIRECTIONS]; DIRECTIONS]) -> [Coordinates; DIRECTIONS] {
     type Mix = [f64; DIRECTIONS];
     let inner = |a: &Mix, b: &Mix| -> f64 {

@@ -1,4 +1,4 @@
-//! One thread's part of a round, and what passes between the parts.
+//! One thread's block of a round, and the exchange of changes between blocks.
 
 use std::ops::Range;
 
@@ -18,10 +18,10 @@ pub struct Block {
     trace: Trace,
     pub tally: Tally,
     pub worker: usize,
-    /// For each output: the block's summary, and the coordinates of Δ as the block began.
+    /// For each output: the block's response, and the coordinates of Δ at the block's start.
     summaries: Vec<BlockResponse>,
     starts: Vec<Coordinates>,
-    /// For `projection`: scratch, and each output's effects on the rows.
+    /// For `projection`: a scratch table, and each row's e (see `combiner`) for each output.
     probes: Option<WeightTable>,
     effects: Vec<Coordinates>,
 }
@@ -44,7 +44,7 @@ impl Block {
         })
     }
 
-    /// Allocates here, where failure can be reported, all that learning these rows will need.
+    /// Allocates everything that learning these rows needs, here where failure can be reported.
     pub fn assign(&mut self, rows: Range<usize>) -> Result<()> {
         let cells = rows.len().saturating_mul(self.table.lanes());
         self.rows = rows;
@@ -56,7 +56,7 @@ impl Block {
         Ok(())
     }
 
-    /// Learns its part of the round's rows, and sums up what that does to the coordinates.
+    /// Learns the block's rows, and computes its [`BlockResponse`] for each output.
     pub fn learn(&mut self, descent: &Descent, round: Round, shared: Option<SharedWeights>) {
         let rows = &round.rows[self.rows.clone()];
         let ramp = round.ramp.after(self.rows.start);
@@ -98,7 +98,7 @@ impl Block {
         }
     }
 
-    /// Takes back from each row's step what `projection` says Δ would have.
+    /// Applies the `projection` combiner's correction: a step of −e·r along each row.
     pub fn correct(&mut self, descent: &Descent, rows: &[u32]) {
         let mut walker = Walker::new(&mut self.table, descent.space, descent.chunk, None);
         let mut steps = vec![0.0; walker.lanes()];
@@ -111,7 +111,7 @@ impl Block {
     }
 }
 
-/// Gives every block's table the steps of the others, and the correction.
+/// Applies the other blocks' steps and the combiner's correction to every block's table.
 pub fn replay(
     blocks: &mut [Block],
     descent: &Descent,
@@ -134,7 +134,7 @@ pub fn replay(
     });
 }
 
-/// Follows each output's coordinates through the blocks, and gives its whole correction.
+/// Chains r = AᵀΔ through the blocks in order, and returns each output's total correction.
 pub fn chain(blocks: &mut [Block], outputs: usize) -> Vec<Coordinates> {
     let follow = |output: usize| {
         let mut r = f32x8::ZERO;

@@ -1,10 +1,11 @@
-//! What each combiner makes of a block's trace.
+//! The combiners, which compute a block's response to Δ from its trace.
 //!
-//! Both follow Δ by its coordinates r = AᵀΔ. Had the block started from Δ, a row's step would have
-//! been less by e·r, where e = c·x̃ᵀMA with M the product over the rows before it.
+//! Both track Δ by its coordinates r = AᵀΔ. Had the block started from w₀ + Δ, a row's step would
+//! have been smaller by e·r, where e = c·x̃ᵀMA and M is the product over the rows before it.
 //!
-//! - `subspace` takes x̃ᵀMA to be uᵀ(AᵀMA), which costs k² a row, and corrects within A alone.
-//! - `projection` keeps MA − A in a table, which costs k times the row, and corrects along the rows.
+//! - `subspace` approximates x̃ᵀMA by uᵀ(AᵀMA), with u = Aᵀx̃. For k directions it costs k² per row,
+//!   and it corrects only within A.
+//! - `projection` keeps MA − A in a table. It costs k per entry, and corrects along the rows.
 
 use wide::f32x8;
 
@@ -18,12 +19,12 @@ const MANY_CLASSES: usize = 8;
 #[derive(Clone, Copy, Default)]
 pub struct BlockResponse {
     moved: f32x8,
-    /// AᵀMA − I, line by line.
+    /// AᵀMA − I, row by row.
     response: [f32x8; DIRECTIONS],
 }
 
 impl BlockResponse {
-    /// Takes `r` past the block, and gives the part of its change that is correction.
+    /// Advances `r` past the block, and returns the correction, `response`·r.
     pub fn chain(&self, r: &mut f32x8) -> f32x8 {
         let correction = f32x8::from(self.response.map(|line| dot(line.to_array(), r.to_array())));
         *r += self.moved + correction;
@@ -48,7 +49,7 @@ pub struct Traced<'a> {
 }
 
 impl Traced<'_> {
-    /// The coordinates, the step and the curvature of the block's row at that place.
+    /// The coordinates, the step and the curvature of the block's row `at`.
     #[inline]
     fn at(&self, at: usize) -> (Coordinates, f32x8, f32) {
         let cell = at * self.lanes + self.output;
@@ -59,7 +60,7 @@ impl Traced<'_> {
         )
     }
 
-    /// For the first block of a round, which has nothing to respond to.
+    /// The response of a round's first block, where Δ = 0 and so only `moved` matters.
     #[inline(never)]
     pub fn movement(&self) -> BlockResponse {
         let mut moved = f32x8::ZERO;
@@ -73,8 +74,8 @@ impl Traced<'_> {
     #[inline(never)]
     pub fn subspace(&self) -> BlockResponse {
         let mut summary = BlockResponse::default();
-        // Among many classes, most rows bend most outputs very little. Such curvature is saved up and
-        // spent on the row that takes it past this.
+        // With many classes, most rows have little curvature in most outputs. It is accumulated,
+        // and applied at the row where the sum exceeds this threshold.
         let least = if self.lanes > MANY_CLASSES { 0.02 } else { 0.0 };
         let mut saved = 0.0;
         for at in 0..self.rows.len() {

@@ -25,18 +25,18 @@ fn correct_bias(table: &mut WeightTable, basis: &CombinerBasis, corrections: &[C
 /// The features that a merge sums.
 #[derive(Clone, Copy)]
 pub enum Scope<'a> {
-    /// If it `refreshes`, the blocks get the result too, while it is in the cache.
+    /// With `refreshes`, the result is also copied to the blocks, while it is in the cache.
     All {
         refreshes: bool,
     },
     Only(&'a [u32]),
 }
 
-/// Numbers that are summed, corrected and copied back at a time.
+/// Cells that are summed, corrected and copied back at a time.
 const STRETCH: usize = 1 << 11;
 
-/// table += Σ(block − table) + A·corrections. Each number is summed in block order, so the way the
-/// features are shared among workers cannot change it.
+/// table += Σ(block − table) + A·corrections. Each weight is summed in block order, so the result
+/// does not depend on how features are split among workers.
 pub fn merge(
     table: &mut WeightTable,
     blocks: &mut [Block],
@@ -101,7 +101,7 @@ pub fn merge(
     });
 }
 
-/// cells ← the first block's + Σ(another's − cells), at those places.
+/// cells ← first block + Σ(other block − cells), over `places`.
 #[inline]
 fn add_changes(cells: &mut [f32], blocks: &mut [&mut [f32]], places: Range<usize>) {
     let Some((last, earlier)) = blocks.split_last_mut() else { return };
@@ -110,7 +110,7 @@ fn add_changes(cells: &mut [f32], blocks: &mut [&mut [f32]], places: Range<usize
     let Some((first, middle)) = earlier.split_first_mut() else {
         return cells.copy_from_slice(last);
     };
-    // The first block's numbers are spent, so the sum is kept there.
+    // The first block's values are no longer needed, so they serve as the accumulator.
     let sums = &mut first[places.clone()];
     for block in middle {
         for ((sum, theirs), cell) in sums.iter_mut().zip(&block[places.clone()]).zip(&*cells) {

@@ -1,4 +1,4 @@
-//! One round: blocks are learned side by side, combined, and merged into the weights.
+//! One round: blocks are learned in parallel, combined, and merged into the weights.
 
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ pub struct Rounds {
     /// For `asynchronous`: 1 for each feature that blocks copy. The others are shared.
     is_frequent: Option<Vec<u8>>,
     blocks: Vec<Block>,
-    /// How many blocks the last round had, and those that hold the present weights already.
+    /// The number of blocks in the last round, and the blocks that already hold the current weights.
     active: usize,
     current: Range<usize>,
     /// Rows whose steps on rare features are still only in the blocks' tables.
@@ -35,7 +35,7 @@ pub struct Round<'a> {
     pub blocks: usize,
     pub ramp: Ramp,
     pub coordinates: &'a [Coordinates],
-    /// How much longer than the others the first block is, since it needs no combiner.
+    /// The first block's extra length, as a share of another block's, since it needs no combiner.
     pub lead: f64,
     pub exchange: Exchange,
     /// The most rows whose merge may be postponed.
@@ -65,13 +65,13 @@ impl Rounds {
         })
     }
 
-    /// Gives the table all that the blocks have learned. Call it before using it outside a round.
+    /// Merges all postponed changes into `table`. Call it before using the table outside a round.
     pub fn settle(&mut self, table: &mut WeightTable, work: &Work) {
         self.merge_postponed(table, false, work);
         self.current = 0..0;
     }
 
-    /// If it `refreshes`, the blocks are left with the result too.
+    /// With `refreshes`, the result is also copied to the blocks.
     fn merge_postponed(&mut self, table: &mut WeightTable, refreshes: bool, work: &Work) {
         if std::mem::take(&mut self.postponed) > 0 {
             let blocks = &mut self.blocks[..self.active];
@@ -102,7 +102,7 @@ impl Rounds {
         }
     }
 
-    /// Learns the rows in blocks, and counts them for their workers.
+    /// Learns the round's rows in blocks, and counts them in `rows_by_worker`.
     pub fn run(
         &mut self,
         table: &mut WeightTable,
@@ -157,7 +157,7 @@ impl Rounds {
         Ok(tally)
     }
 
-    /// Shares the rows out among `count` blocks.
+    /// Splits the rows among `count` blocks.
     fn deal(
         &mut self,
         table: &WeightTable,
@@ -178,7 +178,7 @@ impl Rounds {
         blocks.try_for_each(|(index, block)| block.assign(start(index)..start(index + 1)))
     }
 
-    /// Each block learns its rows from the present weights.
+    /// Each block learns its rows from the current weights.
     fn learn_blocks(
         &mut self,
         table: &mut WeightTable,
@@ -213,35 +213,36 @@ impl Rounds {
     }
 }
 
-/// How blocks come to have each other's changes.
+/// How the blocks exchange their changes after a round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exchange {
-    /// Their tables are summed, which costs by the features.
+    /// The tables are summed, at a cost proportional to the number of features.
     Merge,
-    /// The frequent features are summed. The others, on which blocks seldom meet, wait for a merge
-    /// of all after many rounds.
+    /// Only the frequent features are summed. Blocks seldom collide on the rest, which are merged
+    /// once in many rounds.
     Postpone,
-    /// Each takes the others' steps too, which costs by the rows' entries.
+    /// Each block replays the others' steps, at a cost proportional to the rows' entries.
     Replay,
     /// `asynchronous`: the frequent features are summed, and the others were never copied.
     Share,
 }
 
 pub struct Costs {
-    /// Whatever the rows: in all rounds, and in a merge.
+    /// The work per round, and per merge of the whole table, whatever the number of rows.
     pub fixed: f64,
     pub merge: f64,
-    /// Of each row: in its combiner, and in replaying it, where that can be done.
+    /// The work per row of the combiner, and of a replay if the combiner allows one.
     pub combining: f64,
     pub replaying: Option<f64>,
-    /// Of summing the frequent features alone.
+    /// The work of merging only the frequent features.
     pub frequent: f64,
-    /// Of each row, in cache lines that cores fight over, where sharing is allowed.
+    /// The work per row lost to cache-line contention, if sharing is allowed.
     pub sharing: Option<f64>,
 }
 
 impl Costs {
-    /// For that many threads with `block` rows each, which may go `apart` rows without a merge.
+    /// The cheapest exchange and its cost, for `threads` blocks of `block` rows. Each thread may
+    /// learn `apart` rows between full merges.
     pub fn cheapest_exchange(&self, block: f64, apart: f64, threads: f64) -> (Exchange, f64) {
         let others = [
             (Exchange::Postpone, Some(self.frequent + self.merge * block / apart)),

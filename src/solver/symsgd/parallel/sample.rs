@@ -1,4 +1,4 @@
-//! A few rows that stand for all in judging how blocks will disturb each other.
+//! A sample of the rows, for estimating how much the blocks will interfere with each other.
 
 use wide::f32x8;
 
@@ -21,7 +21,7 @@ const POWER_ITERATIONS: usize = 4;
 
 pub struct Sample {
     x: Matrix,
-    /// How many of its rows have each feature; all have a centred one.
+    /// How many sampled rows contain each feature. A centred feature counts as being in all.
     counts: Vec<u16>,
     /// The least count of a frequent feature.
     pub frequent_from: u16,
@@ -33,7 +33,7 @@ pub struct SampleSlice {
     pub space: Space,
 }
 
-/// Each of that many features' place in `listed`, or one past the last.
+/// For each feature in `0..features`, its index in `listed`, or `listed.len()` if it is absent.
 pub fn places(listed: &[u32], features: usize) -> Result<Vec<u32>> {
     let mut places = memory::filled(listed.len() as u32, features)?;
     listed.iter().enumerate().for_each(|(place, &j)| places[j as usize] = place as u32);
@@ -44,7 +44,7 @@ impl Sample {
     #[inline(never)]
     pub fn draw(all: &Matrix, among: &[u32], space: &Space, random: &mut Random) -> Result<Self> {
         let size = all.rows_holding(SAMPLE_ENTRIES).clamp(256, SAMPLE_ROWS).min(among.len());
-        // One row from each stretch of the data, so that a sorted file is covered.
+        // Stratified: one row from each stretch of the data, so that a sorted file is covered.
         let start = |part: usize| (part as u64 * among.len() as u64 / size as u64) as usize;
         let rows: Vec<u32> = (0..size)
             .map(|part| among[start(part) + random.below(start(part + 1) - start(part))])
@@ -56,7 +56,7 @@ impl Sample {
         }
         space.centred.iter().for_each(|&(j, _)| counts[j as usize] = size as u16);
         let mut with_count = vec![0; size + 1];
-        // Most are zero, and counting those would make each step wait for the last.
+        // Skip the zeros, which are most counts: each increment of one counter waits for the last.
         for &count in counts.iter().filter(|&&count| count > 0) {
             with_count[usize::from(count)] += 1;
         }
@@ -96,8 +96,9 @@ impl Sample {
     }
 }
 
-/// Power iteration on the sampled rows' inner products, less their `followed` part. A row's product
-/// with itself is left out: it would put a floor of 1/rows under the estimate.
+/// The largest eigenvalue of the rows' second moment without its `followed` part, by power
+/// iteration on their Gram matrix. The diagonal is left out: it would put a floor of 1/rows under
+/// the estimate.
 pub async fn largest_eigenvalue(
     SampleSlice { chunk, space }: &SampleSlice,
     followed: &[Coordinates],
@@ -105,7 +106,7 @@ pub async fn largest_eigenvalue(
     work: &Work,
 ) -> Result<f64> {
     let mut table = WeightTable::zeros(space, 1, false)?;
-    // Half of the start is the mean row, which leads where features are not centred.
+    // Start from noise plus the mean row, which is the leading direction of uncentred features.
     let mut mix: Vec<f32> = (0..chunk.rows()).map(|_| random.sign() + 0.5).collect();
     let length =
         |mix: &[f32]| mix.iter().map(|&share| f64::from(share).powi(2)).sum::<f64>().sqrt();
