@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::unicode::{composed, folded};
 
-/// A cell comes here without the white space around it.
+/// `cell` must already be trimmed.
 pub fn is_missing(cell: &str) -> bool {
     const SPELLINGS: [&str; 7] = ["", "?", "na", "n/a", "#n/a", "nan", "null"];
     cell.len() <= 4 && SPELLINGS.iter().any(|spelling| cell.eq_ignore_ascii_case(spelling))
@@ -28,7 +28,7 @@ fn is_unit_sign(c: char) -> bool {
         || matches!(c, '﷼' | '＄' | '％' | '￠' | '￡' | '￥' | '￦' | '円' | '元')
 }
 
-/// An amount as whether it is negated, its unit, and its number: `-$5`, `(R$ 5)`, `5 %`, `5 kr`.
+/// Splits an amount such as `-$5`, `(R$ 5)`, `5 %` or `5 kr` into (is negative, unit, number).
 fn amount(cell: &str) -> Option<(bool, &str, &str)> {
     let is_plain = |byte: &u8| byte.is_ascii_digit() || byte.is_ascii_lowercase();
     if cell.as_bytes().iter().all(is_plain) && !cell.starts_with("kr") && !cell.ends_with("kr") {
@@ -48,7 +48,7 @@ fn amount(cell: &str) -> Option<(bool, &str, &str)> {
     let is_sign =
         signs.next().is_some_and(|c| is_unit_sign(c) && (c == '$' || unit.starts_with(c)));
     let is_unit = match unit {
-        // Only a minus sign that is not ASCII; brackets alone may be a footnote's.
+        // With no unit, accept only a Unicode minus: brackets alone may mark a footnote.
         "" => cell.starts_with('−'),
         _ => (is_sign && signs.next().is_none() && unit.len() <= 4) || CURRENCIES.contains(&unit),
     };
@@ -65,7 +65,7 @@ pub fn unit_of(cell: &str) -> Option<&str> {
 }
 
 impl Decimal {
-    /// A finite number, perhaps with a currency or per cent sign, which does not change it.
+    /// Parses a finite number. A currency or per cent sign is ignored, so `5%` is 5.
     pub fn parse(self, cell: &str) -> Option<f64> {
         self.bare(cell).or_else(|| {
             let (is_negated, _, number) = amount(Some(cell).filter(|cell| cell.len() <= 64)?)?;
@@ -74,7 +74,7 @@ impl Decimal {
         })
     }
 
-    /// A finite number, perhaps with its thousands set apart by the other mark or by spaces.
+    /// Parses a finite number, with the other mark or spaces as optional thousands separators.
     fn bare(self, cell: &str) -> Option<f64> {
         let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let finite = |text: &str| text.parse().ok().filter(|number: &f64| number.is_finite());
@@ -108,7 +108,7 @@ impl Decimal {
     }
 }
 
-/// The category that a cell names; the empty one if it is missing.
+/// A cell's normalised category; the empty string if it is missing.
 pub fn category(cell: &str) -> Cow<'_, str> {
     if is_missing(cell) {
         return "".into();
@@ -122,7 +122,7 @@ pub fn category(cell: &str) -> Cow<'_, str> {
     composed(cell).split_whitespace().collect::<Vec<_>>().join(" ").into()
 }
 
-/// What is left of a category without its case and, in a number, the zeros that end its fraction.
+/// A key for loose matching: case is folded, and a decimal loses its trailing zeros.
 pub fn loose_category(category: &str) -> Cow<'_, str> {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     if category.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase() && byte != b'.') {
@@ -136,7 +136,7 @@ pub fn loose_category(category: &str) -> Cow<'_, str> {
     }
 }
 
-/// A cell as it is listed among a column's fillers.
+/// A cell in the form used by `Column::fillers`, the words that stand for a missing value.
 pub fn filler(cell: &str) -> String {
     folded(cell)
 }

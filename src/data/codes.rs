@@ -1,4 +1,4 @@
-//! A number for each row, in as few bytes as its neighbours allow. Zero stands for an empty cell.
+//! A column's dictionary codes, one per row, in pages of the narrowest type. 0 is an empty cell.
 
 use std::ops::Range;
 
@@ -49,7 +49,7 @@ impl Page {
 pub struct Codes {
     pages: Vec<Page>,
     pub rows: usize,
-    /// How many are not zero.
+    /// The count of non-empty cells.
     pub filled: usize,
     pub bytes: usize,
 }
@@ -67,7 +67,7 @@ impl Codes {
         }
     }
 
-    /// Appends `[row, code]` for each of the rows or, with `skips_empty`, for those not zero.
+    /// Appends `[row, code]` for each of `rows`, leaving out empty cells if `skips_empty`.
     pub fn read(&self, rows: Range<usize>, skips_empty: bool, into: &mut Vec<[u32; 2]>) {
         for page in rows.start / PAGE_ROWS..rows.end.div_ceil(PAGE_ROWS) {
             let first = page * PAGE_ROWS;
@@ -109,7 +109,7 @@ impl Codes {
         }
     }
 
-    /// Calls `visit(row, code)` for each of the rows or, with `skips_empty`, for those not zero.
+    /// Calls `visit(row, code)` for each of `rows`, leaving out empty cells if `skips_empty`.
     #[inline]
     pub fn each(&self, rows: Range<usize>, skips_empty: bool, mut visit: impl FnMut(usize, usize)) {
         let mut cells = Vec::new();
@@ -130,7 +130,7 @@ pub struct CodesBuilder {
 }
 
 impl CodesBuilder {
-    /// Rows must rise. Those that are passed over are empty.
+    /// Rows must ascend. Skipped rows are empty.
     #[inline]
     pub fn set(&mut self, row: usize, code: u32) -> Result<()> {
         if code == 0 {

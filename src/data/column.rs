@@ -1,5 +1,5 @@
-//! One raw column: its values, and which of them each row has. Whatever is worked out from a value,
-//! such as its number or its feature, is worked out once for all the rows that share it.
+//! One raw column, dictionary-encoded: a list of values, and each row's code (its index in the
+//! list). Parsing and feature look-up then happen once per value, not once per row.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use super::{Ngrams, Texts, dates};
 use crate::error::Result;
 use crate::{memory, simd};
 
-/// What a column is to training. It is read from the name of the option that lists such columns.
+/// A column's role in training. Deserialised from the name of the option that lists such columns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -44,11 +44,10 @@ impl Kind {
     }
 }
 
-/// The first value is the empty one: no text, or NaN. A value may be there more than once.
+/// A column's dictionary. Code 0 is the empty value: no text, or NaN. Values may repeat.
 #[derive(Debug, PartialEq)]
 pub enum CellValues {
-    /// As they were spelled, without the white space around them, so that a model can read any
-    /// file by its own recipe.
+    /// Trimmed but otherwise unparsed, so that a model can read any file by its own recipe.
     Texts(Texts),
     Numbers(Vec<f64>),
     /// Seconds since 1970.
@@ -92,9 +91,9 @@ impl CellValues {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     pub name: String,
-    /// What training makes of it. A fitted recipe pays no heed to this.
+    /// The column's role in training. A fitted recipe ignores this.
     pub kind: Kind,
-    /// `None` until a number has shown which it is.
+    /// The decimal mark; `None` until a value has shown it.
     pub decimal: Option<Decimal>,
     /// Whether 01/02/2024 is in February; `None` until a date has shown it.
     pub day_first: Option<bool>,
@@ -102,10 +101,10 @@ pub struct Column {
     pub fillers: Vec<String>,
     /// Whether training gives its numbers a curve.
     pub is_curved: bool,
-    /// In place of the table's.
+    /// Overrides the table's n-grams.
     pub ngrams: Option<Ngrams>,
     pub values: Arc<CellValues>,
-    /// For each row, its place in `values`.
+    /// Each row's index in `values`.
     pub codes: Arc<Codes>,
     /// Each value as a number or NaN, where the reader has parsed them already.
     pub numbers: Option<Arc<Vec<f64>>>,
@@ -134,7 +133,7 @@ impl Column {
         number.is_finite().then_some(number)
     }
 
-    /// A value as a moment, if the day comes first and if the month does.
+    /// A value in seconds since 1970, read as `[day first, month first]`.
     pub fn times(&self, code: usize) -> Option<[f64; 2]> {
         match &*self.values {
             CellValues::Times(times) => (code > 0).then_some([times[code]; 2]),
@@ -171,7 +170,7 @@ impl Column {
         (0..self.codes.rows).find(|&row| has(self.codes.get(row)))
     }
 
-    /// The given rows, which share these values.
+    /// A column of the given rows, sharing this one's dictionary.
     pub fn select(&self, rows: &[u32]) -> Result<Self> {
         let mut codes = CodesBuilder::default();
         for (at, &row) in rows.iter().enumerate() {
@@ -181,7 +180,7 @@ impl Column {
     }
 }
 
-/// The texts that builders remember: all of a table's together, and each one at most.
+/// Limits on the texts indexed for deduplication: over all columns, and in one column.
 const KNOWN_IN_ALL_COLUMNS: usize = 1 << 20;
 const MAX_KNOWN: usize = 1 << 14;
 const RECENT_NUMBERS: usize = 1 << 9;
@@ -192,12 +191,12 @@ pub struct ColumnBuilder {
     known: Known,
     /// Codes of numbers or times, by a hash of their bits.
     recent: Vec<u32>,
-    /// Of all cells, repeats included.
+    /// Estimated extra bytes for the features of long texts, over all cells.
     text_bytes: usize,
 }
 
 impl ColumnBuilder {
-    /// `width` is the number of columns that share the memory.
+    /// `width` is the table's column count, which divides the deduplication budget.
     pub fn new(width: usize) -> Result<Self> {
         let mut texts = Texts::default();
         texts.push("")?;
@@ -210,7 +209,7 @@ impl ColumnBuilder {
         })
     }
 
-    /// The most that the cells and their features will take.
+    /// An upper estimate of the bytes that the cells and their features will take.
     pub fn footprint(&self) -> usize {
         (self.values.bytes() + 12 * self.codes.filled()).saturating_add(self.text_bytes)
     }
@@ -219,8 +218,8 @@ impl ColumnBuilder {
         self.set_texts(row, &[(text, CellKey::of(text.as_bytes(), text.len()))])
     }
 
-    /// The cells of a few dozen rows from `first_row` on, whose slots are then fetched together.
-    /// Rows must rise. Those that are passed over are empty.
+    /// Sets a few dozen consecutive rows at once, so that their hash slots can be prefetched. Rows
+    /// must ascend. Skipped rows are empty.
     pub fn set_texts(&mut self, first_row: usize, cells: &[(&str, CellKey)]) -> Result<()> {
         let texts = loop {
             match &mut self.values {
@@ -231,7 +230,7 @@ impl ColumnBuilder {
         simd::prefetch(cells.iter().map(|cell| self.known.touch(cell.1)));
         for (at, &(text, key)) in cells.iter().enumerate() {
             if !text.is_empty() {
-                // Each word of a text becomes an entry of its own; a short cell is only one.
+                // Each word of a text becomes a matrix entry; a short cell makes only one.
                 self.text_bytes = self.text_bytes.saturating_add(2 * text.len().saturating_sub(12));
                 let mut code = self.known.find(text.as_bytes(), key, texts);
                 if code == 0 {
@@ -245,7 +244,7 @@ impl ColumnBuilder {
         Ok(())
     }
 
-    /// For a column whose parts are of different types.
+    /// Converts the values to text, for a column of mixed types.
     #[cold]
     fn spell_out(&mut self) -> Result<()> {
         let mut texts = Texts::default();

@@ -10,15 +10,16 @@ use crate::tensor::{Matrix, MatrixBuilder};
 use crate::warning::Warning;
 use crate::{ensure, error, memory};
 
-/// A model's weights are dense, so this many take 1 GiB an output.
+/// A model's weights are dense, so this many features take 1 GiB per output.
 pub const MAX_FEATURES: usize = 1 << 28;
 
-/// How a libsvm file's indices became columns.
+/// Whether a libsvm file's indices count from 0 or from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct IndexBase {
     pub zero_based: bool,
-    /// The file did not say and nor did the user, so another file may have been read otherwise.
+    /// Whether the base was inferred rather than given, so that another file may be read
+    /// differently.
     pub guessed: bool,
 }
 
@@ -125,7 +126,7 @@ impl Dataset {
         })
     }
 
-    /// The first label of a table that is not a number, with its line and column.
+    /// An error that locates a table's first non-numeric label, by line and column.
     pub fn label_word(&self) -> Option<Error> {
         self.features
             .table()
@@ -142,7 +143,7 @@ impl Dataset {
         self.weights.as_ref().map(|weights| &weights[..])
     }
 
-    /// 1 where none were given.
+    /// The row's weight; 1 if there are no weights.
     #[inline]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row].into())

@@ -19,7 +19,7 @@ pub const MONTHS: [&str; 12] = [
     "december",
 ];
 const LONGEST: usize = 80;
-/// Other years are likelier part of a code, or a stand-in for "never".
+/// Other years are more likely part of an identifier, or a placeholder for "never".
 const YEARS: std::ops::RangeInclusive<i64> = 1700..=2200;
 
 /// Days since 1970, with years counted from March so that the leap day is last.
@@ -45,7 +45,7 @@ pub fn calendar(time: f64) -> (i64, i64, i64) {
     (year, month, days - days_to(year, month, 1) + 1)
 }
 
-/// From 0 for Monday.
+/// 0 is Monday.
 pub fn weekday(time: f64) -> usize {
     ((time / DAY).floor() as i64).saturating_add(3).rem_euclid(7) as usize
 }
@@ -58,7 +58,7 @@ pub fn hour(time: f64) -> usize {
     ((time / 3600.0).floor() as i64).rem_euclid(24) as usize
 }
 
-/// As ISO 8601 has it.
+/// Formats a time as ISO 8601.
 pub fn spell(time: f64) -> String {
     let (year, month, day) = calendar(time);
     let clock = since_midnight(time);
@@ -81,8 +81,8 @@ fn of_digits(number: f64) -> Option<f64> {
     midnight(digits / 10_000, digits / 100 % 100, digits % 100).filter(|_| number.fract() == 0.0)
 }
 
-/// [`of_digits`]; a spreadsheet's count of days, from 1954 to 2064; or seconds or milliseconds since
-/// 1970, from 1973 on.
+/// Reads a number as a date: [`of_digits`]; a spreadsheet's serial day, from 1954 to 2064; or Unix
+/// seconds or milliseconds, from 1973 on.
 pub fn of_number(number: f64) -> Option<f64> {
     const SPREADSHEET_1970: f64 = 25_569.0;
     let of_days = (2e4..6e4).contains(&number).then(|| ((number - SPREADSHEET_1970) * DAY).round());
@@ -187,8 +187,8 @@ fn clock(text: &str) -> Option<f64> {
     (hour < 24 && minute < 60 && second <= 60).then_some(seconds as f64 + fraction)
 }
 
-/// The moment if the day comes before the month, and if it comes after. Where only one reading is
-/// possible, both are that. A time without a date is on the first day of 1970.
+/// Parses a date as `[day first, month first]`; the two are equal if it is unambiguous. A time
+/// without a date is on 1 January 1970.
 pub fn parse(cell: &str) -> Option<[f64; 2]> {
     let has = |test: fn(u8) -> bool| cell.bytes().any(test);
     if cell.len() > LONGEST || !has(|b| b"-/.: ".contains(&b)) || !has(|b| b.is_ascii_digit()) {
@@ -210,7 +210,7 @@ pub fn parse(cell: &str) -> Option<[f64; 2]> {
     Some(days.map(|day| day + seconds))
 }
 
-/// Whether the day comes first, if this date can only be read one way and others like it cannot.
+/// Whether the day comes first, if a part above 12 shows it, as in `31/01/2024`.
 pub fn shown_order(cell: &str) -> Option<bool> {
     let mut parts = cell.split(['/', '-']);
     let first = digits(parts.next()?, 1..=2)?;

@@ -1,10 +1,10 @@
-//! The texts that a column has had before, so that rows can share them.
+//! A bounded hash index of a column's texts, so that equal cells share a code.
 
 use super::Texts;
 use crate::error::Result;
 use crate::memory;
 
-/// The bytes of a text that its key holds: all of most numbers and codes.
+/// The leading bytes of a text that its key holds: enough for most numbers and short codes.
 const HEAD: usize = 8;
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -17,7 +17,7 @@ pub struct CellKey {
 }
 
 impl CellKey {
-    /// `from` starts with the text. Whatever follows it there only saves copying a short one.
+    /// The key of `from[..length]`. Passing extra bytes after the text only speeds up a short one.
     #[inline]
     pub fn of(from: &[u8], length: usize) -> Self {
         let head = match from.first_chunk() {
@@ -36,13 +36,13 @@ impl CellKey {
     }
 }
 
-/// Keys and codes by linear probing: a power of two of them, at most half in use. No text here is
-/// empty, so the code 0 marks a vacant slot.
+/// A linear-probing table of keys and codes, with a power-of-two size, at most half full. Empty
+/// texts are never added, so the code 0 marks a vacant slot.
 pub struct Known {
     slots: Vec<(CellKey, u32)>,
     count: usize,
-    /// Frequent texts come early, and a rare one costs little to store again, so there is a bound
-    /// that keeps the slots in the processor's cache.
+    /// A cap on `count` that keeps the table in the processor's cache. Frequent texts come early,
+    /// and a rare one costs little to store twice.
     most: usize,
 }
 

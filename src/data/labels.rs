@@ -75,7 +75,7 @@ impl Label {
             (Self::Boolean(flag), Self::Text(text)) | (Self::Text(text), Self::Boolean(flag)) => {
                 text.eq_ignore_ascii_case(if *flag { "true" } else { "false" })
             }
-            // Spreadsheets rewrite these in capitals.
+            // Spreadsheets capitalise true and false, so ignore case for those two only.
             (Self::Text(a), Self::Text(b)) if a.eq_ignore_ascii_case(b) => {
                 a == b || a.eq_ignore_ascii_case("true") || a.eq_ignore_ascii_case("false")
             }
@@ -92,7 +92,7 @@ impl Label {
     }
 }
 
-/// As a label stands in a message.
+/// How a label is shown in a message.
 impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -109,7 +109,7 @@ pub enum Labels {
     Numbers(Vec<f64>),
     /// `ids` index `names`, which are distinct and of one kind, and need not all be in use.
     Named { names: Vec<Label>, ids: Vec<u32> },
-    /// Several labels a row, as rising places in `names`, which are in class order.
+    /// Multilabel: each row has ascending indices into `names`, which are in class order.
     Sets { names: Vec<Label>, lists: IdLists },
 }
 
@@ -156,8 +156,8 @@ impl Labels {
         })
     }
 
-    /// The distinct labels in class order, and each row's place among them; `None` if there are
-    /// more than `most`, or several a row.
+    /// The distinct labels in class order, and each row's index among them; `None` if there are
+    /// more than `most`, or for multilabel.
     pub fn classes(&self, most: usize) -> Result<Option<(Vec<Label>, Vec<u32>)>> {
         match self {
             Self::Sets { .. } => Ok(None),
@@ -187,11 +187,11 @@ impl Labels {
     }
 }
 
-/// The distinct numbers in order, and each one's place among them, unless there are over `most`.
+/// The sorted distinct numbers, and each row's index among them; `None` if there are over `most`.
 fn ranked(numbers: &[f64], most: usize) -> Result<Option<(Vec<f64>, Vec<u32>)>> {
     let mut distinct = Vec::<f64>::new();
     let mut ids = memory::zeroed(numbers.len())?;
-    // Places are final from the last new number on, so the second time round is short.
+    // Each new number shifts earlier indices, so a second loop redoes the rows before the last one.
     let mut unsettled = numbers.len();
     while unsettled > 0 {
         let rows = std::mem::take(&mut unsettled);
@@ -232,7 +232,7 @@ impl LabelTexts {
         if numbers.len() == self.0.len() { Labels::numbers(numbers) } else { self.into_texts() }
     }
 
-    /// Several labels a row, which `separator` keeps apart. An empty text has none.
+    /// Splits each text at `separator` into a set of labels. An empty text has none.
     pub fn into_sets(self, separator: &str) -> Result<Labels> {
         let mut all = Self::default();
         let mut ends = memory::with_capacity(self.0.len())?;
@@ -255,10 +255,10 @@ impl LabelTexts {
     }
 }
 
-/// A list of numbers for each row, which may be empty.
+/// A list of ids for each row. A list may be empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct IdLists {
-    /// Where each row's numbers end in `ids`.
+    /// Where each row's list ends in `ids`.
     pub ends: Vec<u32>,
     pub ids: Vec<u32>,
 }
@@ -282,8 +282,8 @@ impl IdLists {
 }
 
 impl Labels {
-    /// Several labels a row. `all` has them row after row, and `ends` says where each row's end.
-    /// A label that a row repeats counts once.
+    /// Multilabel sets from the flat list `all` and each row's end in it. Repeats in a row count
+    /// once.
     pub fn sets(all: Self, ends: &[u32]) -> Result<Self> {
         ensure!(
             ends.is_sorted() && ends.last().map_or(0, |&end| end as usize) == all.rows(),
@@ -306,7 +306,8 @@ impl Labels {
         Ok(Self::Sets { names, lists })
     }
 
-    /// The labels in use in class order, and each row's places among them. One label is a set of one.
+    /// The labels in use in class order, and each row's indices into them. A single label is a set
+    /// of one.
     pub fn as_sets(&self, most: usize) -> Result<Option<(Vec<Label>, IdLists)>> {
         let (found, ends) = match self {
             Self::Sets { names, lists } => {

@@ -1,4 +1,4 @@
-//! The one splitter: every held-out part and every fold is cut here, for the user and for training.
+//! All train/test splits and cross-validation folds, for the user and for tuning.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use crate::error::{Result, quoted};
 use crate::random::Random;
 use crate::{ensure, error, memory};
 
-/// Row numbers, each list in rising order.
+/// The training and the held-out row indices, each ascending.
 pub struct Split {
     pub learned: Vec<u32>,
     pub held: Vec<u32>,
@@ -18,13 +18,13 @@ pub struct Split {
 pub enum SplitBy {
     /// Rows with the same key stay together.
     Group(Vec<f64>),
-    /// Rows are tested on only after earlier ones have been learned.
+    /// Test rows always come after the training rows in time.
     Time(Vec<f64>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Order {
-    /// Any stretch of it has each class in about its true share.
+    /// Any contiguous range of the order has each class in about its overall proportion.
     Stratified,
     ByGroup,
     ByTime,
@@ -33,13 +33,13 @@ enum Order {
 pub struct Splitter {
     order: Order,
     rows: Vec<u32>,
-    /// Where each group ends in `rows`. A group is never split. Empty if each row is its own.
+    /// Where each group ends in `rows`. A group is never split. Empty if rows are not grouped.
     ends: Vec<u32>,
     seed: u64,
 }
 
 impl Splitter {
-    /// For rows with these classes, which may all be 0.
+    /// Stratifies by each row's class in `classes`. If all are 0, it is a plain shuffle.
     pub fn stratified(classes: &[u32], seed: u64) -> Result<Self> {
         let mut rows = memory::collected(0..classes.len() as u32)?;
         let mut random = Random::new(seed);
@@ -47,7 +47,7 @@ impl Splitter {
         let mut counts = vec![0.0; classes.iter().max().map_or(0, |&last| last as usize + 1)];
         classes.iter().for_each(|&class| counts[class as usize] += 1.0);
         if counts.len() > 1 {
-            // The k-th row of a class of n belongs k/n of the way along.
+            // The k-th of a class's n rows goes k/n of the way along the order.
             let mut ranks: Vec<f64> = counts.iter().map(|_| random.unit() - 1.0).collect();
             let mut keys = memory::collected(rows.iter().map(|&row| {
                 let class = classes[row as usize] as usize;
@@ -60,7 +60,8 @@ impl Splitter {
         Ok(Self { order: Order::Stratified, rows, ends: Vec::new(), seed })
     }
 
-    /// By the given keys, or else stratified. Labels with too many values to be classes are left to chance.
+    /// Splits by the given keys, or else stratified by label; at random if the labels are not
+    /// classes.
     pub fn of(data: &Dataset, by: Option<SplitBy>, seed: u64) -> Result<Self> {
         let (order, keys) = match by {
             Some(SplitBy::Group(keys)) => (Order::ByGroup, keys),
@@ -92,7 +93,7 @@ impl Splitter {
         Ok(Self { order, rows, ends, seed })
     }
 
-    /// Holds out about that fraction of the rows. `option` is what the user calls it.
+    /// Holds out about `fraction` of the rows. `option` names the option in error messages.
     pub fn fraction(&self, fraction: f64, option: &str) -> Result<Split> {
         ensure!(
             fraction > 0.0 && fraction < 1.0,
@@ -120,7 +121,7 @@ impl Splitter {
         }))
     }
 
-    /// Holds out that many rows from the start of the order.
+    /// Holds out the first `rows` rows of the order.
     pub fn first(&self, rows: usize) -> Result<Split> {
         self.holding(std::iter::once(0..rows.min(self.rows.len())))
     }
@@ -146,7 +147,8 @@ impl Splitter {
         }))
     }
 
-    /// Time is cut into one more period than there are folds, and each is tested after those before.
+    /// Expanding window: time is cut into `folds + 1` periods, and fold k tests on period k + 1
+    /// after training on the earlier ones.
     fn later_fold(&self, number: usize, folds: usize) -> Result<Split> {
         let groups = self.groups(folds + 1)?;
         let rows = self.rows.len();
@@ -164,7 +166,7 @@ impl Splitter {
         Ok(Split { learned, ..self.holding(std::iter::once(cuts[number]..cuts[number + 1]))? })
     }
 
-    /// Each group's place in `rows`. There must be at least `needed`.
+    /// Each group's range in `rows`. Fails if there are fewer than `needed`.
     fn groups(&self, needed: usize) -> Result<Vec<Range<usize>>> {
         let found = self.ends.len();
         ensure!(
@@ -199,7 +201,7 @@ impl Order {
 }
 
 impl Split {
-    /// Copies of the rows to learn from, and of those to test on.
+    /// Copies of the training rows and of the held-out rows.
     pub fn apply(&self, data: &Dataset) -> Result<(Dataset, Dataset)> {
         Ok((data.select(&self.learned)?, data.select(&self.held)?))
     }

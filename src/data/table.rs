@@ -18,7 +18,7 @@ pub enum Naming {
     #[default]
     None,
     Header,
-    /// A first row that reads like names, though nothing proves that it is not data.
+    /// A first row that looks like a header, but could be data.
     LikelyHeader,
     /// The keys of records, which may leave out a missing value.
     Keys,
@@ -28,7 +28,7 @@ pub enum Naming {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TextOptions {
     pub ngrams: Ngrams,
-    /// Terms share `2^bits` features, in place of one each.
+    /// Hashes terms into `2^bits` features, instead of one feature each.
     pub hash_bits: Option<u32>,
     pub without_idf: bool,
     /// A term or a category in fewer training rows has no feature of its own.
@@ -57,7 +57,7 @@ impl TextOptions {
 pub struct SourcePart {
     /// Empty if it is the only one.
     pub name: String,
-    /// Whether its rows are known by their line, and not by their number.
+    /// Whether errors cite a line number rather than a row number.
     pub has_lines: bool,
 }
 
@@ -71,7 +71,7 @@ impl SourcePart {
     }
 }
 
-/// A row's part, above its line or number there.
+/// A row's source: the part's index in the high bits, and the line or row number in the low bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Origin(u64);
 
@@ -83,11 +83,11 @@ impl Origin {
     }
 }
 
-/// Two columns whose product is learned too.
+/// Two columns that the user asked to cross.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ColumnPair {
     pub columns: [usize; 2],
-    /// Which of its bases each takes part by, counted from the finest.
+    /// For each column, the index of the basis to use, counted from the finest.
     pub choices: [usize; 2],
 }
 
@@ -108,21 +108,22 @@ pub struct Table {
     pub columns: Vec<Column>,
     pub origins: Vec<Origin>,
     pub parts: Vec<SourcePart>,
-    /// Whether it was read from files, and not from the user's array.
+    /// Whether the table was read from files rather than from the user's array.
     pub is_file: bool,
     pub naming: Naming,
     pub text: TextOptions,
     pub crosses: Vec<ColumnPair>,
-    /// A chunk of a stream, whose later chunks will bring new terms and categories.
+    /// Whether this is a chunk of a stream, so that later chunks may bring new terms and
+    /// categories.
     pub is_partial: bool,
-    /// Why the rows have no labels. That is no fault in rows that are only to be predicted.
+    /// Why the rows have no labels. Raised only if labels are needed, since prediction needs none.
     pub label_fault: Option<Error>,
-    /// What the reader guessed, or has doubts about.
+    /// What the reader guessed or found suspicious.
     pub warnings: Vec<Warning>,
 }
 
 impl Table {
-    /// The first `width` columns of rows of numbers.
+    /// A table of the first `width` columns of a numeric matrix.
     pub fn of_matrix(x: &Matrix, width: usize) -> Result<Self> {
         x.check_finite(0..x.rows())?;
         let builders = (0..width).map(|_| ColumnBuilder::new(width));
@@ -154,7 +155,7 @@ impl Table {
         8 * self.rows() + self.columns.iter().map(Column::bytes).sum::<usize>()
     }
 
-    /// The number of columns, without those that only a delimiter at the end of each line makes.
+    /// The number of columns, not counting trailing empty ones such as a trailing delimiter makes.
     pub fn filled_width(&self) -> usize {
         self.columns.iter().rposition(|column| column.codes.filled > 0).map_or(0, |last| last + 1)
     }
@@ -175,14 +176,14 @@ impl Table {
         })
     }
 
-    /// Says where in the user's input an error in a row is.
+    /// Adds a row's file and line to an error.
     pub fn locate(&self, row: usize, error: Error) -> Error {
         let Origin(origin) = self.origins[row];
         let part = &self.parts[(origin >> Origin::PLACE_BITS) as usize];
         part.locate(origin & ((1 << Origin::PLACE_BITS) - 1), error)
     }
 
-    /// The same for an error in a value of a column.
+    /// As [`Self::locate`], for the first row that has the value `code` in `column`.
     pub fn locate_value(&self, column: usize, code: usize, error: Error) -> Error {
         match self.columns[column].first_row(|held| held == code) {
             Some(row) => self.locate(row, error),
@@ -190,7 +191,7 @@ impl Table {
         }
     }
 
-    /// A column as it stands in a message.
+    /// How a column is named in a message.
     pub fn title(&self, column: usize) -> String {
         match self.columns[column].name.as_str() {
             "" => format!("column {column}"),
@@ -198,7 +199,7 @@ impl Table {
         }
     }
 
-    /// A warning whose message goes on from the column's title.
+    /// A warning whose message is the column's title followed by `rest`.
     pub fn warning(&self, column: usize, code: &str, rest: &str) -> Warning {
         let warning = Warning::new(code, format!("{} {rest}", self.title(column)));
         match self.columns[column].name.as_str() {
@@ -207,7 +208,7 @@ impl Table {
         }
     }
 
-    /// The first label that is not a number, for a task that needs numbers.
+    /// An error for the first non-numeric label, for a task that needs numbers.
     pub fn label_word(&self) -> Option<Error> {
         let at = self.columns.iter().position(|column| column.kind == Kind::Label)?;
         let column = &self.columns[at];
@@ -238,7 +239,7 @@ impl Table {
     }
 }
 
-/// What is left of a column's name without its case, spaces and the like.
+/// A column's name for loose matching: case-folded, without spaces, `_`, `-` or `#`.
 pub fn loose_name(name: &str) -> String {
     folded(name).chars().filter(|&c| !c.is_whitespace() && !matches!(c, '_' | '-' | '#')).collect()
 }
@@ -247,7 +248,7 @@ pub fn loose_name(name: &str) -> String {
 #[derive(Default)]
 pub struct ColumnIndex {
     keys: Terms,
-    /// For each key; `None` where columns share it.
+    /// Each key's column; `None` if the key is ambiguous.
     columns: Vec<Option<usize>>,
 }
 
@@ -294,7 +295,7 @@ impl From<Label> for ColumnKey {
 }
 
 impl ColumnIndex {
-    /// The column that `key` names in an `option`, and with `nested` all those inside it, as
+    /// The column that `key` names in an `option`. With `nested`, also the columns inside it, as
     /// `user.age` is inside `user`.
     pub fn resolve(
         &self,
@@ -341,9 +342,9 @@ pub const LONGEST_CHARACTER_RUN: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ngrams {
-    /// The longest run of tokens; 0 for none.
+    /// The longest word n-gram; 0 for no words.
     pub words: u32,
-    /// The shortest and longest run of characters.
+    /// The shortest and the longest character n-gram.
     pub characters: Option<(u32, u32)>,
 }
 

@@ -1,4 +1,4 @@
-//! Distinct strings, numbered in the order that they came.
+//! String interning: distinct strings, with ids in order of insertion.
 
 use crate::error::Result;
 use crate::{memory, simd};
@@ -14,11 +14,11 @@ pub fn hash(term: &str) -> u32 {
 }
 
 const VACANT: u32 = u32::MAX;
-/// The bytes of a term that its key holds.
+/// The leading bytes of a term that its key holds.
 const HEAD: usize = 7;
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// A term's first bytes and its length, which for most words say all, and a hash of the whole.
+/// A term's first bytes and length, which identify most words, and a hash of the whole term.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, packed(4))]
 pub struct Key {
@@ -36,7 +36,7 @@ impl Key {
         )
     }
 
-    /// `start` begins with the term's first bytes; whatever follows a short one's is ignored.
+    /// `start` has the term's first eight bytes; bytes past the end of a short term are ignored.
     #[inline]
     pub fn starting(term: &[u8], start: [u8; 8]) -> Self {
         let kept = u64::from_le_bytes(start) & ((1 << (8 * term.len().min(HEAD))) - 1);
@@ -55,7 +55,7 @@ impl Key {
 pub struct Terms {
     texts: Texts,
     keys: Vec<Key>,
-    /// A key and an id, by linear probing: a power of two of them, at most half in use. This is
+    /// A linear-probing table of keys and ids, with a power-of-two size, at most half full. This is
     /// the inner loop of reading text, and hashbrown has no SIMD in wasm.
     slots: Vec<(Key, u32)>,
 }
@@ -104,7 +104,7 @@ impl Terms {
         self.find_keyed(term.as_bytes(), Key::of(term))
     }
 
-    /// Readies the cache for [`Self::find_from`], when called with each id in turn.
+    /// Prefetches for [`Self::find_from`], when called with each id in turn.
     #[inline]
     fn look_ahead(&self, other: &Self, id: usize) {
         const BATCH: usize = 64;
@@ -115,13 +115,13 @@ impl Terms {
         }
     }
 
-    /// The number here of the term that has the number `id` in `other`.
+    /// The id in `self` of term `id` of `other`.
     pub fn find_from(&self, other: &Self, id: usize) -> Option<usize> {
         self.look_ahead(other, id);
         self.find_keyed(other.texts.bytes_of(id), other.keys[id])
     }
 
-    /// The term's number, which is the former `len` if it is new.
+    /// Adds the term if it is new, and returns its id. A new term's id is the former `len`.
     pub fn add(&mut self, term: &str) -> Result<usize> {
         self.add_keyed(term, Key::of(term))
     }
@@ -134,7 +134,7 @@ impl Terms {
         }
     }
 
-    /// [`Self::add`] for the term that has the number `id` in `other`.
+    /// [`Self::add`] for term `id` of `other`.
     #[inline]
     pub fn add_from(&mut self, other: &Self, id: usize) -> Result<usize> {
         match self.find_from(other, id) {
@@ -197,14 +197,15 @@ impl Texts {
         &self.text[start as usize..self.ends[at] as usize]
     }
 
-    /// [`Self::get`] without the check that it lies between characters, which would read it.
+    /// [`Self::get`] without the UTF-8 boundary check, which would touch the text's memory.
     #[inline]
     pub fn bytes_of(&self, at: usize) -> &[u8] {
         let start = at.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.text.as_bytes()[start as usize..self.ends[at] as usize]
     }
 
-    /// `self.get(at) == text`, eight bytes at a time: wasm's `memcmp` is a call and takes one.
+    /// `self.get(at) == text`, eight bytes at a time: wasm's `memcmp` is a call and goes byte by
+    /// byte.
     #[inline]
     pub fn holds(&self, at: usize, text: &[u8]) -> bool {
         let held = self.bytes_of(at);

@@ -1,4 +1,4 @@
-//! Unicode normalisation. In wasm it is the host's, which `symsgd/predict` uses too.
+//! Unicode normalisation. In wasm it calls the JavaScript host, as `symsgd/predict` does.
 
 use std::borrow::Cow;
 
@@ -28,9 +28,9 @@ mod tables {
     }
 }
 
-/// Where letters and digits (`Alphabetic` or `N`) start and end in Unicode 17. The file has the
-/// lengths of the runs without and with them, and `symsgd/predict` reads it too: the compiler's
-/// Unicode and the host's may be of any version.
+/// The boundaries of the ranges of letters and digits (`Alphabetic` or `N`) in Unicode 17, pinned
+/// because the compiler's and the host's versions may differ. The file, which `symsgd/predict`
+/// reads too, has the lengths of alternating ranges of other characters and of letters.
 static LETTER_EDGES: [u32; include!("letters.json").len()] = {
     let mut edges = include!("letters.json");
     let mut at = 1;
@@ -47,7 +47,7 @@ pub fn is_letter_or_digit(c: char) -> bool {
 
 /// NFC: an accent is the same whether it is stored with its letter or after it.
 pub fn composed(text: &str) -> Cow<'_, str> {
-    // Nothing below U+0300, whose first byte this is, changes.
+    // 0xcc is the first byte of U+0300, and NFC changes nothing below that.
     if text.bytes().all(|byte| byte < 0xcc) { text.into() } else { tables::nfc(text).into() }
 }
 

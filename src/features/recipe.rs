@@ -19,15 +19,15 @@ pub enum Recipe {
         width: Option<usize>,
         base: Option<IndexBase>,
     },
-    /// Raw columns of numbers, categories and text.
+    /// Raw columns of numbers, dates, categories and text.
     Columns(Arc<ColumnRecipe>),
-    /// Rows of numbers, read by a `Numeric` recipe and then as a table's columns, for their curves
-    /// and crosses.
+    /// Numeric rows, aligned by a `Numeric` recipe and then treated as a table, to get splines and
+    /// crosses.
     Expanded { rows: Box<Recipe>, columns: Arc<ColumnRecipe> },
 }
 
 impl Recipe {
-    /// Learns a recipe from training rows, and gives their features too.
+    /// Fits a recipe on training rows, and returns it with their feature matrix.
     pub async fn fit(rows: &Features, work: &Work) -> Result<(Self, Matrix)> {
         match rows {
             Features::Numeric { x, base } => {
@@ -41,7 +41,7 @@ impl Recipe {
         }
     }
 
-    /// The features of any rows. Sparse ones may have more or fewer columns than the model.
+    /// Encodes any rows. Sparse rows may have more or fewer columns than the model.
     pub async fn apply(&self, rows: &Features, work: &Work) -> Result<Matrix> {
         match (self, rows) {
             (Self::Columns(recipe), Features::Table(table)) => recipe.apply(table, work).await,
@@ -53,7 +53,7 @@ impl Recipe {
         }
     }
 
-    /// Rows of numbers, in the columns that they had in training.
+    /// Numeric rows, shifted to the index base used in training.
     fn aligned(&self, rows: &Features) -> Result<Matrix> {
         let (width, x) = match (self, rows) {
             (Self::Numeric { width, .. }, Features::Numeric { x, .. }) => (width, x),
@@ -92,8 +92,8 @@ impl Recipe {
         }
     }
 
-    /// Makes room for all of these rows' features before more training, and says how many columns
-    /// that puts before the first: one, if a file taken to be one-based turns out to use index 0.
+    /// Adapts the index base to `rows` before more training. Returns the number of features
+    /// inserted at the front: 1 if data assumed to be one-based turns out to use index 0, else 0.
     pub fn admit(&mut self, rows: &Features) -> usize {
         let lost = usize::from(self.shift_of(rows) < 0 && self.has_guessed_base());
         if let (1, Self::Numeric { base: Some(base), .. }) = (lost, self) {
@@ -106,8 +106,8 @@ impl Recipe {
         matches!(self, Self::Numeric { base: Some(IndexBase { guessed: true, .. }), .. })
     }
 
-    /// How far these rows' columns must move for a file's index to mean what it did in training.
-    /// Only where the user gave both bases may the same index mean different features.
+    /// The shift that makes a file's indices mean what they did in training. There is none if the
+    /// user gave both bases.
     fn shift_of(&self, rows: &Features) -> isize {
         match (self, rows) {
             (
@@ -120,7 +120,7 @@ impl Recipe {
         }
     }
 
-    /// The features that stand for words. Unlike a number's, their scale is known in advance.
+    /// The feature range of each text column. Unlike a number's, their scale is known in advance.
     pub fn text_features(&self) -> Vec<std::ops::Range<usize>> {
         let Self::Columns(recipe) = self else { return Vec::new() };
         let mut end = 0;
@@ -131,7 +131,7 @@ impl Recipe {
         ranges.collect()
     }
 
-    /// What a feature is called, where it has more than a number.
+    /// A feature's display name; `None` for plain numeric rows.
     pub fn feature_name(&self, feature: usize) -> Option<String> {
         self.columns()?.feature_name(feature)
     }
@@ -149,7 +149,7 @@ impl Recipe {
         }
     }
 
-    /// What is odd about these rows, beside those of training.
+    /// Warnings about how `rows` differ from the training rows.
     pub fn warnings(&self, rows: &Features) -> Result<Vec<Warning>> {
         match (self, rows) {
             (Self::Columns(recipe), Features::Table(table)) => recipe.warnings(table),

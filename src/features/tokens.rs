@@ -1,4 +1,4 @@
-//! Text into terms. Saved models depend on these rules, which `docs/data.md` states.
+//! The tokeniser. Saved models depend on these rules, which `docs/data.md` states.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ use crate::simd::within;
 enum Class {
     Gap,
     Word,
-    /// Of a script that puts no spaces between its words.
+    /// A character of a script that puts no spaces between words.
     Unspaced,
     Symbol,
 }
@@ -35,7 +35,7 @@ fn class_of(c: char) -> Class {
     }
 }
 
-/// The tokens of a text in lower case.
+/// The tokens of a text that is already in lower case.
 fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Class)> {
     let bytes = text.as_bytes();
     let mut at = 0;
@@ -66,8 +66,8 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Class)> {
     })
 }
 
-/// [`tokens`] of an ASCII text, with their keys. Finding edges among 64 bytes at once saves a
-/// mispredicted branch at each end of a word.
+/// A fast [`tokens`] for ASCII, with each word's key. Finding word boundaries 64 bytes at a time
+/// saves a mispredicted branch at each end of a word.
 #[inline]
 fn each_ascii_word(text: &str, mut visit: impl FnMut(&str, Key) -> Result<()>) -> Result<()> {
     let mut lower = memory::zeroed((text.len() + 8).next_multiple_of(64))?;
@@ -106,12 +106,12 @@ fn each_ascii_word(text: &str, mut visit: impl FnMut(&str, Key) -> Result<()>) -
     Ok(())
 }
 
-/// Whether a term is a run of characters. No word begins with its mark.
+/// Whether a term is a character n-gram. They start with `#`, which no word does.
 pub fn is_characters(term: &str) -> bool {
     term.starts_with('#')
 }
 
-/// About how many words a text has, taking two characters for one where there are no spaces.
+/// Estimates a text's word count. In unspaced scripts, two characters count as a word.
 pub fn word_count(text: &str) -> usize {
     let unspaced = text.chars().filter(|&c| !c.is_ascii() && class_of(c) == Class::Unspaced);
     text.split_whitespace().count().max(unspaced.count() / 2)

@@ -1,5 +1,5 @@
-//! Making probabilities fit labelled rows, by Platt's scaling: a slope on the scores, and a new bias
-//! for each class. Both fold into the weights, so the result is an ordinary logistic model.
+//! Probability calibration by Platt scaling: a slope on the scores, and a new bias for each class.
+//! Both fold into the weights, so the result is an ordinary logistic model.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ const MAX_STEPS: usize = 200;
 
 /// Rows of one class each, whose scores are `score(row, class)`.
 struct CalibrationRows<'a> {
-    /// Each one's number, class and weight.
+    /// Each row's index, class and weight.
     known: Vec<(usize, usize, f64)>,
     classes: usize,
     score: &'a (dyn Fn(usize, usize) -> f64 + Sync),
@@ -27,11 +27,12 @@ struct Found {
 }
 
 impl CalibrationRows<'_> {
-    /// `doubts` is the share of each class's target that goes to the others.
+    /// Evaluates `parameters`. `doubts` is each class's label smoothing: the mass given to other
+    /// classes.
     fn at(&self, parameters: &[f64], doubts: &[f64]) -> Found {
         let classes = self.classes;
         let slope = parameters[self.classes];
-        // For each bias: its gradient, its curvature, and its curvature with the slope.
+        // For each bias: its gradient, its curvature, and its mixed derivative with the slope.
         let mut sums = vec![[0.0, 1e-12, 0.0]; classes];
         let mut odds = vec![0.0; classes];
         let mut loss = 0.0;
@@ -73,7 +74,7 @@ impl CalibrationRows<'_> {
     async fn fit(&self, work: &Work) -> Result<Vec<f64>> {
         let mut counts = vec![0.0; self.classes];
         self.known.iter().for_each(|&(_, class, _)| counts[class] += 1.0);
-        // Platt's targets, which keep rows that are all right from asking for certainty.
+        // Platt's smoothed targets, which keep the slope finite on separable rows.
         let doubts: Vec<f64> = counts.iter().map(|count| 1.0 / (count + 2.0)).collect();
         let mut parameters = vec![0.0; self.classes + 1];
         let mut share = 1.0;
@@ -141,7 +142,7 @@ impl Model {
         }
         for output in (0..outputs).filter(|_| self.task == Task::Labels) {
             let known = rows_by(&|own| own.contains(&(output as u32)).into())?;
-            // These rows say nothing of a label that all or none of them have.
+            // A label that all rows have, or none, cannot be calibrated.
             if known.iter().all(|row| row.1 == known[0].1) {
                 lines.push((1.0, 0.0));
                 continue;
@@ -154,7 +155,8 @@ impl Model {
         self.rescaled(&lines)
     }
 
-    /// Its old threshold and class weights belong to the old probabilities.
+    /// Applies each output's (slope, added bias). Resets the threshold and the class weights, which
+    /// belong to the old probabilities.
     fn rescaled(&self, lines: &[(f64, f64)]) -> Result<Self> {
         let mut model = Self { loss: Loss::Logistic, threshold: None, ..self.clone() };
         if let Some(training) = model.training.as_mut().map(Arc::make_mut) {

@@ -16,12 +16,13 @@ use crate::features::{
 use crate::objective::{Task, place_of};
 use crate::{ensure, error};
 
-/// Points along a straight line, for the sake of its band; along a year; and the most words of a text.
+/// Points plotted along a linear effect (whose confidence band curves) and along a year; words
+/// listed.
 const LINE_POINTS: usize = 8;
 const SEASON_POINTS: usize = 25;
 const MAX_WORDS: usize = 20;
 
-/// A place on an axis. `None` is a missing value.
+/// A value on a plot's axis. `None` is a missing value.
 type AxisValue = Option<Label>;
 
 /// A list for one column, and a list of lists for a cross.
@@ -52,7 +53,7 @@ pub struct Effect {
     columns: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     label: Option<Label>,
-    /// The standard deviation of what it adds to the training rows' scores.
+    /// The standard deviation of the term's contribution to the training rows' scores.
     importance: f64,
     x: Lists<AxisValue>,
     y: Lists<f64>,
@@ -68,7 +69,7 @@ struct EffectPoint {
     error: f64,
 }
 
-/// One term, before its band is drawn.
+/// One term's effect, before its confidence band is added.
 struct Outline {
     kind: EffectKind,
     entries: Vec<EffectPoint>,
@@ -79,11 +80,11 @@ struct Outline {
 struct OutputView<'a> {
     model: &'a Model,
     output: usize,
-    /// −1 where the class is the one that a low score speaks for.
+    /// −1 for the negative class of a binary model, else 1.
     sign: f64,
 }
 
-/// The z within which a standard normal number lies with that chance.
+/// The z with P(|Z| ≤ z) = `chance` for a standard normal Z, by bisection.
 fn normal_bound(chance: f64) -> f64 {
     let halved = |[low, high]: [f64; 2], _| {
         let middle = f64::midpoint(low, high);
@@ -112,7 +113,7 @@ fn level_point(category: &Category, level: usize) -> AxisValue {
 }
 
 impl Model {
-    /// Every term that does anything, by falling importance: for that class, or for each in turn.
+    /// The terms' effects by descending importance, for `label` or else for every class.
     pub fn effects(&self, label: Option<&Label>, interval: f64) -> Result<Vec<Effect>> {
         ensure!(
             interval > 0.0 && interval < 1.0,
@@ -136,7 +137,7 @@ impl Model {
 }
 
 impl Outline {
-    /// With a band of `z` standard errors. A cross has its `axes`.
+    /// The effect with a band of ±`z` standard errors. `axes` is given for a cross.
     fn drawn(
         self,
         name: String,
@@ -187,7 +188,7 @@ impl OutputView<'_> {
         let blocks = recipe.blocks();
         let mut effects = Vec::new();
         for (at, (input, block)) in recipe.inputs.iter().zip(&blocks).enumerate() {
-            // One that acts only through a cross is shown to be flat.
+            // A column that acts only through a cross is still listed, as flat.
             let is_crossed =
                 recipe.crosses.iter().flat_map(|cross| &cross.0).any(|factor| factor.input == at);
             for (suffix, outline) in self.outlines(input, block.start) {
@@ -215,7 +216,7 @@ impl OutputView<'_> {
         effects
     }
 
-    /// Each with what follows the column's name in its own.
+    /// The input's effects, each with a suffix for the column's name.
     fn outlines(&self, input: &Input, first: usize) -> Vec<(&'static str, Outline)> {
         match &input.encoding {
             Encoding::Number(own) => vec![("", self.number(own, first))],
@@ -239,7 +240,7 @@ impl OutputView<'_> {
         self.model.summary.places(feature..feature + 1).next()
     }
 
-    /// A feature's mean and variance. Where it is not listed they are rough, from its scale.
+    /// A feature's mean and variance, from the summary or else roughly from the profile.
     fn moments(&self, feature: usize) -> (f64, f64) {
         if let Some(place) = self.place(feature) {
             let Moments { mean, variance, .. } = self.model.summary.moments[place];
@@ -261,8 +262,9 @@ impl OutputView<'_> {
         features.map(|feature| self.weight(feature) * self.moments(feature).0).sum()
     }
 
-    /// The standard error that choosing the terms left. Without one, it is that of a lone feature with
-    /// this `variance`, under the curvature that the last loss suggests.
+    /// A feature's standard error, from term selection if known. Otherwise 1/√(information · rows ·
+    /// `variance`), as if it were the only feature, with the information estimated from the last
+    /// loss.
     fn error(&self, feature: usize, variance: f64) -> f64 {
         let summary = &self.model.summary;
         let known = self
@@ -285,7 +287,7 @@ impl OutputView<'_> {
             .sqrt()
     }
 
-    /// The entry of a feature that is 1 in its rows, less the term's `mean`.
+    /// The point of an indicator feature, centred by the term's `mean`.
     fn entry(&self, x: AxisValue, feature: usize, mean: f64) -> EffectPoint {
         let share = self.moments(feature).0;
         EffectPoint {
@@ -295,8 +297,9 @@ impl OutputView<'_> {
         }
     }
 
-    /// Σ share·y² over features that sum to at most 1 in a row, less the square of their mean. A row
-    /// between hats has less than that, by how much each hat differs from its `neighbours`.
+    /// A term's variance, Σ share·y² − mean², for features that sum to at most 1 in a row. Rows
+    /// that interpolate between hats reduce it, by the squared differences from each hat's
+    /// `neighbours`.
     fn variance(&self, features: Range<usize>, neighbours: impl Fn(usize) -> Vec<usize>) -> f64 {
         let mut squares = 0.0;
         for feature in features.clone() {
@@ -364,7 +367,7 @@ impl OutputView<'_> {
         let variance = if let Spline { knots } = &own.spline
             && own.spline.is_curved()
         {
-            // The outer knots only bound the line.
+            // Skip the outer knots, which only bound the extrapolation.
             for (at, &knot) in knots.iter().enumerate().take(knots.len() - 1).skip(1) {
                 let entry = self.entry(number(f64::from(knot) + own.offset), first + at, mean);
                 entries.push(EffectPoint { y: value(knot), ..entry });
@@ -373,7 +376,8 @@ impl OutputView<'_> {
             let neighbours = |at: usize| {
                 [at.wrapping_sub(1), at + 1].into_iter().filter(|&at| at < knots.len()).collect()
             };
-            // With the missing rows at 0, the hats' mean square is their variance and their mean's square.
+            // The hats' variance counts missing rows as 0, so add the indicator's variance and
+            // covariance.
             let level = self.mean(hats.clone());
             let gap = value(f32::NAN) - value(knots[0]) + self.weight(first);
             self.variance(hats, neighbours) + missing * (1.0 - missing) * gap * gap
@@ -454,7 +458,7 @@ impl OutputView<'_> {
         }
     }
 
-    /// The strongest terms, each with what it adds to a text that has it. They count as independent.
+    /// The strongest words, each with what it adds to a text that has it, treated as independent.
     fn words(&self, own: &Text, first: usize) -> Outline {
         let strength =
             |term: usize| self.weight(first + term).powi(2) * self.moments(first + term).1;
@@ -509,7 +513,7 @@ fn axis_of(recipe: &ColumnRecipe, factor: &Factor) -> Vec<AxisValue> {
     (0..factor.basis.size()).map(point).collect()
 }
 
-/// Points with straight lines between them.
+/// A piecewise-linear curve.
 #[derive(Serialize)]
 pub struct Curve {
     x: Vec<f64>,
@@ -517,7 +521,7 @@ pub struct Curve {
 }
 
 impl Model {
-    /// At its knots or, if it is straight, on either side of its mean.
+    /// A numeric column's effect at its knots or, if it is linear, on either side of its mean.
     pub fn curve(&self, column: &ColumnKey, label: Option<&Label>) -> Result<Curve> {
         let inputs = self.recipe.columns().map_or(&[][..], |recipe| &recipe.inputs);
         let is_wanted = |input: &Input| match column {
@@ -557,7 +561,7 @@ impl Model {
         Ok(Curve { x, y: points.iter().map(effect).collect() })
     }
 
-    /// The output that speaks for a class, and -1 if it does so by being low.
+    /// A class's output and its sign: −1 for the negative class of a binary model.
     pub(super) fn output_for(&self, label: Option<&Label>) -> Result<(usize, f64)> {
         let Some(label) = label else {
             ensure!(

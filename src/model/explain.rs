@@ -56,7 +56,7 @@ impl Model {
         Ok(Scored { scores: self.scores_of(&x, work).await?, x, detail })
     }
 
-    /// `scored` must be this model's.
+    /// `scored` must come from this model.
     pub fn prediction_at(&self, scored: &Scored, row: usize) -> Result<Prediction> {
         let scores = &scored.scores[row * self.outputs()..][..self.outputs()];
         let mut prediction = self.prediction_of(scores)?;
@@ -71,7 +71,7 @@ impl Model {
     }
 
     fn likeliest(&self, scores: &[f32], prediction: &Prediction, count: usize) -> Vec<Candidate> {
-        // One score for two classes speaks for the second, and so against the first.
+        // A binary model's one score is the second class's; the first class gets its negation.
         let pair = [-scores[0], scores[0]];
         let scores = if scores.len() < self.classes.len() { &pair } else { scores };
         let candidate = |class: usize| Candidate {
@@ -82,7 +82,7 @@ impl Model {
         largest_first(scores.iter().map(|&score| score.into())).take(count).map(candidate).collect()
     }
 
-    /// What those features add to the training rows' scores on average.
+    /// The mean contribution of `features` to the training rows' scores.
     pub(super) fn mean_effect(&self, output: usize, features: Range<usize>) -> f64 {
         let weights = self.weights_of(output);
         let moments = &self.summary.moments[self.summary.places(features)];
@@ -92,10 +92,11 @@ impl Model {
             .sum()
     }
 
-    /// Each is measured from the training rows' mean. The features of one word, column or cross count together.
+    /// The largest contributions to a row's score, relative to the training mean. The features of
+    /// one word, column or cross are summed.
     fn reasons(&self, row: Row, output: usize, count: usize) -> Result<Vec<Reason>> {
         let weights = self.weights_of(output);
-        // Each has one of its features, by which it is named.
+        // (feature, contribution) pairs. Any feature of a column or cross serves to name it.
         let mut parts = Vec::new();
         match self.recipe.columns() {
             Some(recipe) => {
@@ -125,7 +126,7 @@ impl Model {
     }
 }
 
-/// The places of the values from the largest down, and of equals the first first.
+/// The indices of the values in descending order; ties keep their order.
 fn largest_first(values: impl Iterator<Item = f64>) -> std::vec::IntoIter<usize> {
     let mut keys: Vec<_> =
         values.map(|value| !crate::tensor::sortable(value + 0.0)).zip(0u32..).collect();

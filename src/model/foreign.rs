@@ -10,7 +10,7 @@ use crate::objective::{Loss, Task};
 use crate::tensor::Matrix;
 use crate::{ensure, memory};
 
-/// All but the weights.
+/// Everything about an imported model except its weights.
 #[derive(Deserialize)]
 pub struct Foreign {
     bias: Option<Vec<f32>>,
@@ -55,7 +55,7 @@ impl Foreign {
             InvalidOption,
             "classes must be all numbers, all strings or all booleans, each once"
         );
-        // Of two classes the second is positive, so their other order turns the score round.
+        // The second of two classes is positive, so if sorting swapped them, negate the score.
         let (rows, sign) = if outputs == 1 {
             (vec![0], if order.first() == Some(&1) { -1.0 } else { 1.0 })
         } else {

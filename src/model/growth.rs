@@ -1,5 +1,5 @@
-//! Room in a model for the words, categories and classes that a batch brings. It still gives the
-//! classes that it had the scores that they had.
+//! Grows a model for a batch's new words, categories and classes, preserving its existing
+//! predictions.
 
 use std::sync::Arc;
 
@@ -12,7 +12,8 @@ use crate::objective::{LabelCounts, Loss, Task, place_of};
 use crate::work::Work;
 use crate::{ensure, error, memory};
 
-/// Adds a weight for each feature to `into`: the `old` ones, and those of the `insertions`.
+/// Appends the `old` weights to `into`, with the `insertions`. A split feature's weight is
+/// inherited.
 fn widen(into: &mut Vec<f32>, old: &[f32], insertions: &[Insertion]) -> Result<()> {
     let mut done = 0;
     for &Insertion { at, count, is_split } in insertions {
@@ -73,7 +74,7 @@ impl Model {
         Ok(())
     }
 
-    /// A new label as one of the kind that the classes are.
+    /// Converts a new label to the type of the model's classes.
     fn as_class(&self, label: Label) -> Result<Label> {
         let number = label.text().parse().ok().filter(|number: &f64| number.is_finite());
         match (&self.classes[0], &label, number) {
@@ -108,12 +109,13 @@ impl Model {
         let mut weights = memory::zeroed::<f32>(classes.len().saturating_mul(features))?;
         let mut bias = vec![0.0; classes.len()];
         let mut class_weights = vec![1.0; classes.len()];
-        // The one score of two classes is the gap between two logits, or a margin on either side.
+        // Split a binary score s into ±s/2 for logistic loss (a difference of logits), or ±s for
+        // hinge.
         let is_pair = outputs < self.classes.len();
         let half = if self.loss == Loss::Logistic { 0.5 } else { 1.0 };
         for (place, class) in classes.iter().enumerate() {
             let old = self.classes.binary_search_by(|old| old.compare(class)).ok();
-            // The outputs that this one is the sum of, and their factor.
+            // This class's weights are `factor` times the sum of the old outputs in `sources`.
             let (sources, factor) = match old {
                 Some(old) if is_pair => (0..1, if old == 0 { -half } else { half }),
                 Some(old) => (old..old + 1, 1.0),

@@ -1,21 +1,21 @@
-//! How many of a model's features have each scale. Sums over all features can be taken from it, so
-//! a small batch need not visit them.
+//! A histogram of a model's feature scales. Sums over all features can be computed from it, so a
+//! small batch need not visit every feature.
 
 use super::Model;
 use super::profile::Scale;
 use crate::error::Result;
 use crate::memory;
 
-/// Features that are alike in their scale, and in the text or the gap between texts that they lie in.
+/// Features with the same scale in the same segment: one text column, or the range between two.
 #[derive(Clone, Copy)]
 pub struct Bin {
-    /// The first feature of that text or gap.
+    /// The segment's first feature.
     pub start: u32,
     pub scale: Scale,
     pub features: u32,
 }
 
-/// It follows from the profile alone, so a model that is saved and loaded gets the same one.
+/// Derived from the profile and the recipe alone, so it is the same after saving and loading.
 #[derive(Clone)]
 pub struct Histogram {
     starts: Vec<u32>,
@@ -33,7 +33,7 @@ impl Histogram {
         Ok(histogram)
     }
 
-    /// Counts a feature in with a `change` of 1, or out with −1.
+    /// Adds a feature with a `change` of 1, or removes it with −1.
     pub fn add(&mut self, feature: u32, scale: Scale, change: i32) -> Result<()> {
         if scale == [0, 0] {
             return Ok(());

@@ -1,4 +1,4 @@
-//! The settings that were in force, as the user reads them.
+//! The settings that training used, as reported to the user.
 
 use serde::Serialize;
 
@@ -38,7 +38,7 @@ pub struct Info {
     pub threads: usize,
     pub combiner: Combiner,
     pub asynchronous: bool,
-    /// The mean rows in a block; 0 if there were no rounds.
+    /// The rows per block: as given, or else the mean; 0 if no round was parallel.
     pub update_frequency: f64,
     pub parallel_share: f64,
     pub shuffle: bool,

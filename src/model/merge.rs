@@ -1,5 +1,5 @@
-//! One model from several that were trained apart. Weights are in the user's units, so how each
-//! part was conditioned does not matter.
+//! Merges separately trained models. Weights are in the user's units, so how each input model (a
+//! "part") was conditioned does not matter.
 
 use std::sync::Arc;
 
@@ -16,13 +16,13 @@ use crate::{ensure, error, memory};
 
 struct MergeInput<'a> {
     model: &'a Model,
-    /// Columns that the whole has before the part's first.
+    /// The features that the merged model has before this part's first.
     shift: usize,
 }
 
 impl MergeInput<'_> {
-    /// The weight for one of the whole's features, or with `None` the bias. A part that never saw
-    /// the feature gives it no weight.
+    /// The part's weight for a feature of the merged model (0 if it lacks it), or with `None` its
+    /// bias.
     fn weight(&self, output: usize, feature: Option<usize>) -> f64 {
         let Some(feature) = feature else { return self.model.bias[output].into() };
         let own = self.model.weights_of(output).get(feature.wrapping_sub(self.shift));
@@ -52,7 +52,7 @@ pub fn merge_models(models: &[Model], merger: &Merger) -> Result<Model> {
     let threshold =
         models[0].threshold.filter(|&own| models.iter().all(|model| model.threshold == Some(own)));
     let threshold = threshold.filter(|_| task == Task::Labels || classes.len() == 2);
-    // The first part's rows stand for all.
+    // The first part's summary stands in for all.
     let summary = parts[0].model.summary.moved(|feature| feature + parts[0].shift, false)?.into();
     let whole = Model {
         summary,
@@ -103,8 +103,8 @@ fn check_alike(first: &Model, model: &Model, at: usize) -> Result<()> {
     Ok(())
 }
 
-/// The whole's recipe and number of features. As in [`Recipe::admit`], a libsvm index means the same
-/// in every part unless the user gave both bases.
+/// The merged recipe and feature count. As in [`Recipe::admit`], a libsvm index means the same in
+/// every part unless the user gave both bases.
 fn common_features(parts: &mut [MergeInput]) -> Result<(Arc<Recipe>, usize)> {
     let numeric = |part: &MergeInput| match *part.model.recipe {
         Recipe::Numeric { width, base } => (width, base),
@@ -170,17 +170,18 @@ fn combine(
 ) -> Result<(Vec<f32>, Vec<f32>)> {
     let task = parts[0].model.task;
     let outputs = task.outputs(classes.len());
-    // For each output, the parts that have a say; and which output of theirs, times what.
+    // For each output: the parts that contribute, and each one's source output and factor.
     let mut votes = vec![Vec::new(); outputs];
     let mut origins = vec![Vec::new(); outputs];
     for (at, MergeInput { model, .. }) in parts.iter().enumerate() {
-        // The one score of two classes is the gap between two logits, or a margin on either side.
+        // Split a binary score s into ±s/2 for logistic loss (a difference of logits), or ±s for
+        // hinge.
         let half = if model.loss == Loss::Logistic { 0.5 } else { 1.0 };
         for own in 0..if outputs == 1 { 1 } else { model.classes.len() } {
             let place = model.classes.get(own).and_then(|class| place_of(classes, class));
             let (output, origin) = match (outputs, model.outputs(), place.unwrap_or(0)) {
                 (_, _, place) if task == Task::Labels => (place, (own, 1.0)),
-                // Two numbers can be in the other order as texts.
+                // Two numeric classes may sort the other way round as texts.
                 (1, _, first) => (0, (0, if first == 0 { 1.0 } else { -1.0 })),
                 (_, 1, place) => (place, (0, if own == 0 { -half } else { half })),
                 (_, _, place) => (place, (own, 1.0)),
@@ -213,7 +214,7 @@ fn combine(
     Ok((weights, bias))
 }
 
-/// The first part's settings, as if it had seen the rows of all and made no pass of its own.
+/// The merged training record: the first part's settings, all parts' rows, and no history.
 fn merged_training(
     parts: &[MergeInput],
     classes: &[Label],
@@ -276,14 +277,14 @@ fn merged_training(
 //
 //   Σ_{c ∈ p} (gₚ − Σ_{q ∋ c} a_q g_q / A_c) = Σ_{c ∈ p} (W⁰_c − w_pc) for each p.
 
-/// Of the many solutions, this much more on the diagonal picks the one with the least offsets.
+/// The offsets are not unique. This ridge on the diagonal picks the smallest.
 const RIDGE: f64 = 1e-8;
 
 /// For each class, the parts that have it and their weights for one feature.
 pub type Votes = [Vec<(usize, f64)>];
 
 pub struct Alignment {
-    /// Of the left side above, row by row.
+    /// The inverse of the matrix on the left side above, row-major.
     inverse: Vec<f64>,
     gaps: Vec<f64>,
     offsets: Vec<f64>,

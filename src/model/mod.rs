@@ -41,24 +41,24 @@ use crate::error::Result;
 use crate::features::Recipe;
 use crate::objective::{Criterion, Loss, MAX_CLASSES, Task};
 
-/// Frozen, and cheap to clone. [`Model::check`] states its invariants.
+/// An immutable model, cheap to clone. [`Model::check`] states its invariants.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     pub task: Task,
     pub loss: Loss,
     /// The value of the loss's own option, such as the quantile, if one was given.
     pub loss_option: Option<f64>,
-    /// In order; none for regression. Of two, a positive score means the second.
+    /// Sorted; empty for regression. With two classes, a positive score means the second.
     pub classes: Vec<Label>,
     pub features: usize,
-    /// One line of `features` for each output, in the user's units.
+    /// Output-major, `features` weights for each output, in the user's units.
     pub weights: Arc<Vec<f32>>,
     pub bias: Vec<f32>,
-    /// The least probability, or for the hinge loss the least score, that counts as positive.
+    /// The lowest probability, or for hinge loss the lowest score, that counts as positive.
     pub threshold: Option<f64>,
     pub recipe: Arc<Recipe>,
     pub summary: Arc<Summary>,
-    /// None for a model that was not trained here.
+    /// `None` for an imported model.
     pub training: Option<Arc<Training>>,
 }
 
@@ -83,7 +83,7 @@ impl Model {
         (0..self.outputs()).any(|output| self.weights[output * self.features + feature] != 0.0)
     }
 
-    /// For a model put together from anything but training, such as a file.
+    /// Checks the invariants of a model that did not come from training, such as one from a file.
     pub fn check(&self) -> Result<()> {
         self.recipe.check()?;
         let classes = self.classes.len();

@@ -13,7 +13,7 @@ pub struct UserOption {
     pub name: String,
     /// `None` for a kind of value that no option takes.
     pub value: Option<OptionValue>,
-    /// How a message should show it then.
+    /// How an error message describes the value if `value` is `None`.
     pub described: String,
 }
 
@@ -35,7 +35,7 @@ pub(super) struct Given<'a> {
     name: &'a str,
     value: Option<&'a OptionValue>,
     described: &'a str,
-    /// Whether `'auto'` would do too, for the message.
+    /// Whether the error message should say that `'auto'` is allowed too.
     or_auto: bool,
 }
 
@@ -92,7 +92,7 @@ impl<'a> Given<'a> {
         Ok(self.number(&expected, &accepts)? as u64)
     }
 
-    /// The choice with this name.
+    /// The choice whose name is the option's value.
     pub fn one_of<T>(&self, choices: impl Iterator<Item = (&'static str, T)>) -> Result<T> {
         let mut names = Vec::new();
         for (name, choice) in choices {

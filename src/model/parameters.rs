@@ -1,5 +1,5 @@
-//! A model that can be changed: its weights and biases live in tensors, of which its registry and
-//! everything else that it hands out are views.
+//! A mutable model. Its weights and biases live in tensors, and its registry and everything else
+//! that it hands out are views of them.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -15,9 +15,9 @@ use crate::tensor::{Dense, Shape, Tensor, Values};
 /// New weights and scales for a few of a model's features.
 pub struct Patch {
     pub scales: Vec<(u32, Scale)>,
-    /// For each of those features, its weight in each output.
+    /// For each feature in `scales`, its weight in each output.
     pub weights: Vec<f32>,
-    /// Of the model once it is patched.
+    /// The histogram of the patched model.
     pub histogram: Arc<Histogram>,
 }
 
@@ -28,9 +28,9 @@ pub struct Parameters {
     bias: Dense,
     /// Made when first asked for.
     registry: Option<Registry>,
-    /// Whether views have been handed out, through which anything may have been written.
+    /// Whether views have been handed out, so that the user may write to the weights at any time.
     is_exposed: Cell<bool>,
-    /// Kept from one small batch to the next.
+    /// Cached from one small batch to the next.
     pub histogram: Option<Arc<Histogram>>,
 }
 
@@ -64,18 +64,19 @@ impl Parameters {
         })
     }
 
-    /// For all but the weights and the values of the biases.
+    /// The model's metadata. Its weights are empty and its biases may be stale.
     pub fn outline(&self) -> &Model {
         &self.outline
     }
 
-    /// The model as it is now, with no copy and no check. Drop it before anything can write.
+    /// The current model, sharing the weights and unchecked. Drop it before anything can write to
+    /// them.
     pub fn glance(&self) -> Model {
         let bias = self.bias.alias_f32().iter().map(|bias| bias + 0.0).collect();
         Model { weights: self.weights.alias_f32(), bias, ..self.outline.clone() }
     }
 
-    /// The model as it is now, whatever is written later.
+    /// A snapshot of the current model, unaffected by later writes.
     pub fn frozen(&self) -> Result<Model> {
         let model = self.glance();
         if !self.is_exposed.get() {
@@ -85,7 +86,7 @@ impl Parameters {
         self.outline.with_weights(weights, model.bias)
     }
 
-    /// Whether [`Self::frozen`] would take longer to copy the weights than these rows take to score.
+    /// Whether [`Self::frozen`] would take longer to copy the weights than `rows` take to score.
     pub fn outweighs(&self, rows: &Dataset) -> bool {
         self.is_exposed.get() && rows.features().bytes() < self.outline.features / 16
     }
@@ -111,8 +112,8 @@ impl Parameters {
         Ok(self.registry.insert(registry).clone())
     }
 
-    /// Becomes `model`, and says whether it has another shape. Only then are earlier views of the
-    /// weights left behind, and those of the biases only if it has other outputs.
+    /// Replaces the model, and returns whether its shape changed. Existing views of the weights go
+    /// stale only if it did, and views of the biases only if the number of outputs did.
     pub fn update(&mut self, model: Model) -> Result<bool> {
         let Self { outline, weights, bias, .. } = Self::new(model)?;
         let has_more_outputs = outline.outputs() != self.outline.outputs();
@@ -133,11 +134,12 @@ impl Parameters {
         Ok(is_resized)
     }
 
-    /// Becomes `outline`, with the weights that it has now but for those in `patch`.
+    /// Takes the metadata and biases of `outline`, and overwrites only the weights listed in
+    /// `patch`.
     pub fn patch(&mut self, mut outline: Model, patch: Patch) -> Result<()> {
         let training = outline.training.as_mut().expect("training leaves its record");
         let scales = &mut Arc::make_mut(training).profile.scales;
-        // All that can fail comes before the first change. The old record alone may share the scales.
+        // Do everything fallible before the first change. Only the old record may share the scales.
         let is_shared =
             self.outline.training.as_ref().is_some_and(|old| Arc::strong_count(old) > 1);
         if is_shared || Arc::strong_count(scales) > 2 {

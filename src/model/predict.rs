@@ -22,7 +22,7 @@ pub struct Prediction {
     /// In class order, for logistic loss.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probabilities: Option<Vec<f64>>,
-    /// All that apply, for several labels a row.
+    /// For multilabel: all the labels that apply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub labels: Option<Vec<Label>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -40,7 +40,7 @@ pub(super) fn highest(scores: &[f32]) -> usize {
 }
 
 impl Model {
-    /// Rows × outputs. Features that the model does not have count for nothing.
+    /// Scores, rows × outputs. Features that the model lacks are ignored.
     pub async fn scores_of(&self, x: &Matrix, work: &Work) -> Result<Vec<f32>> {
         let outputs = self.outputs();
         let mut scores = memory::zeroed(x.rows().saturating_mul(outputs))?;
@@ -105,7 +105,7 @@ impl Model {
         Ok(())
     }
 
-    /// The least score that counts as positive.
+    /// The lowest score that counts as positive.
     pub(super) fn min_positive(&self) -> f32 {
         match self.threshold {
             None => 0f32.next_up(),
@@ -114,7 +114,7 @@ impl Model {
         }
     }
 
-    /// The class that scores point to, or the likeliest label.
+    /// The predicted class or, for multilabel, the likeliest label.
     pub(super) fn class_of(&self, scores: &[f32], min_positive: f32) -> usize {
         match scores {
             [score] if self.task == Task::Classes => usize::from(*score >= min_positive),
@@ -122,7 +122,7 @@ impl Model {
         }
     }
 
-    /// The number that a regression's score stands for.
+    /// A regression's prediction: the inverse link of its score.
     pub(super) fn number(&self, score: f32) -> Result<f64> {
         let number = self.loss.expected(score);
         ensure!(
@@ -133,7 +133,7 @@ impl Model {
         Ok(number)
     }
 
-    /// One for each class.
+    /// Writes one probability per class into `each`.
     pub(super) fn fill_probabilities(&self, scores: &[f32], each: &mut [f64]) {
         if self.task != Task::Labels {
             return probabilities(scores, each);
@@ -235,7 +235,7 @@ impl Model {
         })
     }
 
-    /// One row's loss in full precision, given the places of its classes.
+    /// One row's loss in full precision. `truth` has the indices of its classes.
     pub(super) fn class_loss(&self, scores: &[f32], truth: &[u32]) -> f64 {
         let criterion = self.criterion();
         if criterion.is_softmax(scores.len()) {
@@ -285,7 +285,7 @@ impl Model {
                         row,
                         match self.loss.link() {
                             Link::Log => criterion.at(score, target as f32).loss.into(),
-                            // The error first, since float32 would round a large label.
+                            // Subtract in float64 first, since float32 would round a large label.
                             _ => criterion.at(error as f32, 0.0).loss.into(),
                         },
                     );

@@ -1,5 +1,5 @@
-//! A model's memory of its features' scales, at two bytes a feature. Online learning goes on from
-//! it, and it tells a strong weight from a large one.
+//! The feature scales that a model stores, at two bytes a feature. Online learning continues from
+//! them, and feature importance uses them to standardise weights.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use crate::features::statistics::{FeatureSpread, FeatureSums, Statistics};
 use crate::memory;
 use crate::random::Random;
 
-/// A feature's count to an eighth of an octave and its mean square to an octave; zeros if unseen.
+/// A feature's log₂ count in steps of ⅛, and its log₂ mean square in steps of 1; zeros if unseen.
 pub type Scale = [u8; 2];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +21,7 @@ pub struct Centred {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     pub rows: f64,
-    /// In order.
+    /// Sorted by feature.
     pub centred: Vec<Centred>,
     /// One per feature.
     pub scales: Arc<Vec<Scale>>,
@@ -42,7 +42,8 @@ pub fn decode([count, square]: Scale) -> FeatureSums {
 }
 
 impl Profile {
-    /// Rounds up or down at random, so that batches of one row still move the figures on average.
+    /// Quantises with stochastic rounding, so that one-row batches still move the scales on
+    /// average.
     pub fn of(statistics: &Statistics) -> Result<Self> {
         let mut centred = Vec::new();
         let mut random = Random::new(statistics.rows as u64);
@@ -68,7 +69,7 @@ impl Profile {
         Ok(Self { rows: statistics.rows, centred, scales: scales.into() })
     }
 
-    /// The statistics that this stands for, with those of `batch` added.
+    /// The decoded statistics, merged with the winsorised statistics of `batch`.
     pub fn with(&self, mut batch: Statistics) -> Result<Statistics> {
         let mut columns = memory::collected(self.scales.iter().map(|&scale| decode(scale)))?;
         for &Centred { feature, mean, deviation } in &self.centred {

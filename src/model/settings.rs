@@ -10,7 +10,7 @@ use crate::objective::{ClassOptions, ClassWeight, Criterion, Loss, Task};
 use crate::{ensure, error};
 
 pub const MAX_THREADS: usize = 256;
-/// Each block has a copy of the weights. By default they take no more than this between them.
+/// Each parallel block has a copy of the weights. Automatic threads keep their total below this.
 const MAX_COPIED_BYTES: f64 = 1e9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,7 +59,7 @@ macro_rules! settings {
 const FRACTION: &str = "a number between 0 and 1";
 
 settings! {
-    /// The model's head saves it.
+    /// Saved in the model's head instead.
     #[serde(skip)]
     loss as "loss": Loss = Loss::Logistic, |it| {
         let losses = Loss::ALL.iter().map(|&loss| (loss.name(), loss));
@@ -97,7 +97,7 @@ const COMBINERS: [(&str, Combiner); 3] = [
 ];
 
 impl Settings {
-    /// These settings, changed by the options. `loss: 'auto'` keeps the loss that they have.
+    /// Applies the user's options. `loss: 'auto'` keeps the current loss.
     pub fn with(mut self, options: &[UserOption]) -> Result<Self> {
         let mut changes = options.iter().filter(|it| it.name != "loss" || !it.is_auto());
         changes.try_for_each(|option| self.set(option))?;
@@ -185,8 +185,8 @@ impl Settings {
         self.l2.is_some() || self.l1 > 0.0 || self.gap.is_some()
     }
 
-    /// The blocks in a round or a sweep, for a model of that many weights. Unless told, each thread gets
-    /// at least the work that finding a basis costs. Work is in entries learned for one output.
+    /// The thread count: the blocks in a round or a sweep. If automatic, each thread gets at least
+    /// the work that finding the combiner's basis costs. Work is counted in entries × outputs.
     pub fn threads_for(&self, cores: usize, work_per_pass: f64, weights: f64) -> usize {
         let passes = f64::from(self.passes.unwrap_or(12));
         let by_work = match self.update_frequency {

@@ -1,5 +1,4 @@
-//! Which weights matter. A weight's size alone depends on its feature's units, so it is taken times
-//! the feature's spread.
+//! Feature importance and pruning, by strength = |weight| · feature spread, which is free of units.
 
 use std::sync::Arc;
 
@@ -20,7 +19,7 @@ pub struct StrongFeature {
     pub name: String,
     pub feature: usize,
     pub weight: f32,
-    /// The class that the weight speaks for.
+    /// The class that the weight favours.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<Label>,
 }
@@ -38,7 +37,7 @@ impl Model {
         weight.abs() * self.training.as_ref().map_or(1.0, spread)
     }
 
-    /// The places in `weights` of those with a positive strength, strongest first.
+    /// The indices of the weights with a positive strength, strongest first.
     fn ranked(&self, strength: &dyn Fn(usize, f64) -> f64) -> Result<Vec<u64>> {
         let mut keys =
             memory::with_capacity(self.weights.iter().filter(|&&weight| weight != 0.0).count())?;
@@ -82,8 +81,8 @@ impl Model {
         }))
     }
 
-    /// Keeps the weights that move the training rows' scores most. What a dropped weight added to
-    /// every row on average goes into the bias.
+    /// Keeps the strongest weights. For a centred feature, a dropped weight's mean contribution
+    /// moves into the bias.
     pub fn prune(&self, keep: Keep) -> Result<Self> {
         let count = match keep {
             Keep::Count(count) => count,
@@ -113,7 +112,8 @@ impl Model {
     pub fn with_weights(&self, weights: Arc<Vec<f32>>, bias: Vec<f32>) -> Result<Self> {
         let mut model = Self { weights, bias, ..self.clone() };
         model.check()?;
-        // The format keeps a scale only beside a weight, and saving must not change a model.
+        // The file format stores scales only for non-zero weights, so drop the rest to round-trip
+        // exactly.
         if let Some(mut training) = model.training.take() {
             let Training { profile: Profile { scales, .. }, checkpoint, stop, .. } =
                 Arc::make_mut(&mut training);

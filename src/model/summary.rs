@@ -1,4 +1,4 @@
-//! What a model keeps of its training rows, so that it can say how a row differs from the typical one.
+//! Feature means and variances over the training rows, for explanations and effect plots.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::memory;
 
-/// Of a feature, over the training rows.
+/// One feature's moments over the training rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Moments {
     pub feature: u32,
@@ -18,23 +18,23 @@ pub struct Moments {
 /// Words and rare categories are not listed, and count as having the mean 0.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
-    /// In order.
+    /// Sorted by feature.
     pub moments: Vec<Moments>,
-    /// For each listed feature, a standard error in each output; nothing where none is known. That of a
-    /// line or a wave is its weight's. Any other's is that of its whole term, where the feature is 1.
+    /// For each listed feature, a standard error per output; empty if unknown. For a linear or
+    /// Fourier feature it is the weight's; for any other, the whole term's where that feature is 1.
     pub errors: Vec<f32>,
 }
 
 impl Summary {
-    /// The places of the listed features in that range.
+    /// The range of `moments` that lies within `features`.
     pub fn places(&self, features: Range<usize>) -> Range<usize> {
         let place =
             |feature: usize| self.moments.partition_point(|own| (own.feature as usize) < feature);
         place(features.start)..place(features.end)
     }
 
-    /// The same with its features renumbered, which must keep their order. It keeps its errors only
-    /// if the model `keeps_outputs`.
+    /// A copy with features renumbered by `place`, which must keep their order. The standard errors
+    /// are dropped unless the model `keeps_outputs`.
     pub fn moved(&self, place: impl Fn(usize) -> usize, keeps_outputs: bool) -> Result<Self> {
         let moved = |own: &Moments| Moments { feature: place(own.feature as usize) as u32, ..*own };
         Ok(Self {

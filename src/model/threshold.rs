@@ -1,4 +1,4 @@
-//! Choosing where a classifier decides.
+//! Choosing a classifier's decision threshold.
 
 use serde::Deserialize;
 
@@ -10,7 +10,7 @@ use crate::objective::{Task, UNKNOWN, label_lists};
 use crate::work::Work;
 use crate::{ensure, error};
 
-/// What a threshold is to reach on some rows; with neither, the best F1.
+/// The precision or recall that a threshold must reach; with neither, it maximises F1.
 #[derive(Clone, Copy, Deserialize)]
 pub struct Aim {
     precision: Option<f64>,
@@ -18,7 +18,7 @@ pub struct Aim {
 }
 
 impl Aim {
-    /// The place of the lowest score that is to count as positive.
+    /// The index of the cut with the lowest score that is to count as positive.
     fn choose(self, cuts: &[Cut], positives: f64) -> Result<usize> {
         let f1 = |cut: Cut| cut.positives / (cut.positives + cut.negatives + positives);
         let first_best = |value: &dyn Fn(Cut) -> f64| {
@@ -49,7 +49,7 @@ impl Model {
         Ok(Self { threshold: Some(threshold), ..self.clone() })
     }
 
-    /// Several labels a row are pooled, and share one threshold.
+    /// Chooses the threshold that meets `aim` on `data`. All labels of a multilabel model share it.
     pub async fn with_threshold_for(&self, data: &Dataset, aim: Aim, work: &Work) -> Result<Self> {
         self.check_threshold(0.5)?;
         for share in aim.precision.into_iter().chain(aim.recall) {

@@ -14,11 +14,11 @@ use crate::warning::Warning;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Stop {
-    /// The gap was met, or float32 can bring it no nearer.
+    /// The optimality gap was met, or float32 can get no nearer.
     Gap,
     /// More passes of SymSGD would gain too little.
     Tolerance,
-    /// The passes given, or the most that `'auto'` runs.
+    /// The pass limit was reached, whether given or automatic.
     Passes,
     Validation,
     /// The rows could be read only once.
@@ -36,22 +36,22 @@ pub enum Method {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pass {
     pub method: Method,
-    /// The mean loss of the rows: for SymSGD each taken just before it was learned.
+    /// The mean loss. For SymSGD, each row's loss is measured just before its update.
     pub loss: f64,
-    /// That loss and the penalty at the pass's end.
+    /// `loss` plus the penalty at the end of the pass.
     pub objective: f64,
     pub validation_loss: Option<f64>,
-    /// At the pass's first row; for L-BFGS, the share of its step that was tried.
+    /// The rate at the pass's first row; for L-BFGS, the step length that was tried.
     pub learning_rate: f64,
 }
 
-/// How the rows have been learned, by counts that are the same on any pool.
+/// Counts of the rows processed, which do not depend on the worker pool.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RowCounts {
     pub rows: u64,
     pub parallel_rows: u64,
     pub blocks: u64,
-    /// Read by L-BFGS, and not among the others.
+    /// Rows read by L-BFGS or backfitting, which `rows` does not include.
     pub swept_rows: u64,
 }
 
@@ -59,27 +59,29 @@ pub struct RowCounts {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tuning {
     pub l2: f64,
-    /// Where `l2` was chosen, and so falls on rescaled features.
+    /// The per-feature scaling of an automatic `l2`; `None` if the user gave `l2`.
     pub shape: Option<PenaltyShape>,
-    /// A chosen `l2` as a multiple of the usual one for such rows, which is what carries over to more.
+    /// An automatic `l2` as a multiple of the default for the data. This is what carries over to
+    /// more rows.
     pub relative_l2: f64,
-    /// Where stopping early takes the penalty's place: the sum over the passes of the rate that a row meets.
+    /// If early stopping replaces the penalty: the sum over passes of the mean learning rate.
     pub total_rate: Option<f64>,
-    /// Where a table's terms were chosen: for each block of its recipe, the ridge against the sum of the losses.
+    /// If a table's terms were chosen: each column's or cross's ridge, relative to the summed loss.
     pub term_ridges: Vec<f32>,
     /// The criterion's scale; 0 where the loss has none, or it is not known.
     pub loss_scale: f64,
     pub learning_rate: f64,
     pub threads: usize,
-    /// In a pass, with those of online updates since.
+    /// The rows in one pass, plus the rows of later online updates.
     pub rows: f64,
-    /// Rows that a model trained elsewhere is taken to have seen besides.
+    /// The rows that an imported model is assumed to have been trained on.
     pub assumed_rows: f64,
-    /// Rows of small batches, whose penalty fell only on the features that they had.
+    /// Rows of small batches, whose penalty was applied only to the features that they had.
     pub lazy_rows: f64,
 }
 
-/// How a model came about, and what it takes to go on. Nothing here depends on a clock or a pool.
+/// A model's training record, with what it takes to continue. It depends on no clock or worker
+/// pool.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Training {
     pub settings: Settings,
@@ -90,7 +92,7 @@ pub struct Training {
     pub best_pass: Option<u32>,
     /// None while the run is unfinished.
     pub stop: Option<Stop>,
-    /// How far the objective was last found to be above its optimum, as a share of it.
+    /// The last estimate of the optimality gap: (objective − optimum) / objective.
     pub gap: Option<f64>,
     /// The factor that was folded into the weights.
     pub temperature: Option<f64>,
@@ -101,7 +103,7 @@ pub struct Training {
     pub checkpoint: Option<Arc<Checkpoint>>,
 }
 
-/// What an interrupted run needs besides its model. Only `train` knows what these mean.
+/// What an interrupted run needs besides its model. Opaque outside `train`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Checkpoint {
     pub state: String,
@@ -110,12 +112,12 @@ pub struct Checkpoint {
 }
 
 impl Training {
-    /// How often rows have been learned, with those that a model trained elsewhere is assumed to have.
+    /// Rows learned, counting repeats. An imported model's assumed rows count a hundred times.
     pub fn rows_seen(&self) -> f64 {
         self.counts.rows as f64 + 100.0 * self.tuning.assumed_rows
     }
 
-    /// The distinct rows that the model rests on, once it has learned a batch of `rows` more.
+    /// The model's distinct training rows after a further batch of `rows`.
     pub fn rows_with(&self, rows: f64) -> f64 {
         if self.rows_seen() == 0.0 {
             rows
@@ -124,8 +126,8 @@ impl Training {
         }
     }
 
-    /// For online learning on a model that has no record: gentle, since its weights are worth
-    /// keeping, and with no penalty, since the one it was trained with is not known.
+    /// A record for online learning on an imported model. Assumed rows keep the learning rate low,
+    /// to preserve its weights, and there is no penalty, since the original one is unknown.
     pub fn blank(loss: Loss, classes: usize) -> Self {
         Self {
             settings: Settings { loss, l2: Some(0.0), ..Settings::default() },

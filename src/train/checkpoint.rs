@@ -1,4 +1,4 @@
-//! An interrupted run's state as it is saved, to go on bit for bit. A new field needs a default.
+//! The saved state of an interrupted run, which resumes bit for bit. A new field needs a default.
 
 use std::sync::Arc;
 
@@ -20,26 +20,27 @@ use crate::{ensure, error, json, memory};
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Saved {
-    /// Of the rows, so that a run is not resumed on others.
+    /// A hash of the training data, so that a run is not resumed on other rows.
     pub fingerprint: u32,
-    /// Whether outliers were kept out of the fingerprint, as format 1 did not.
+    /// Whether the fingerprint is of winsorised statistics. False in format 1.
     #[serde(rename = "isTamed")]
     pub is_winsorised: bool,
     pub schedule: Schedule,
-    /// Whether the last pass has been called early; true if it was for validation.
+    /// `Some` if early stopping has called the last pass: true for validation, false for tolerance.
     pub winding_down: Option<bool>,
-    /// Whether the run began from a model, has modifiers, and has come to L-BFGS.
+    /// Whether the run is a warm start.
     pub is_warm: bool,
     pub is_modified: bool,
+    /// Whether L-BFGS has taken over from SGD.
     pub is_sweeping: bool,
-    /// Such a run is quick, and is resumed by running it again.
+    /// Backfitting is quick, so it is resumed by running it again from the start.
     #[serde(default)]
     pub is_backfitting: bool,
     pub rows_before: u64,
     pub rows_done: u64,
     pub chunks_done: u64,
     pub loss_sum: f64,
-    /// The biases here are less this.
+    /// The target offset, which has been subtracted from the saved biases.
     pub offset: f64,
     pub bias: Vec<f64>,
     pub curvature: f64,
@@ -49,7 +50,7 @@ pub struct Saved {
     pub max_loss_ratio: Option<f64>,
     #[serde(skip)]
     pub l1_paid: Arc<Vec<f32>>,
-    /// Feature by feature.
+    /// The best pass's weights, feature-major.
     #[serde(skip)]
     pub best_weights: Arc<Vec<f32>>,
 }
@@ -105,7 +106,7 @@ impl Saved {
     }
 }
 
-/// Refuses to resume a run that had the `expected` fingerprint on other rows, or where its state `fits` not.
+/// Refuses to resume if the data's fingerprint has changed, or unless the saved state `fits`.
 pub(super) fn check_rows(expected: u32, found: u32, fits: bool) -> Result<()> {
     ensure!(
         expected & 1 == found & 1,
@@ -160,13 +161,13 @@ impl Snapshot {
     }
 }
 
-/// The fingerprint of the rows, if the interrupted run of `training` was backfitting.
+/// The data's fingerprint, if the interrupted run of `training` was backfitting.
 pub(super) fn backfitted_rows(training: &Training) -> Option<u32> {
     let saved = Saved::unpack(training.checkpoint.as_ref()?).ok()?;
     saved.is_backfitting.then_some(saved.fingerprint)
 }
 
-/// Takes up the interrupted run of `training`, whose weights the learner has already.
+/// Restores the interrupted run of `training`. The learner already holds its weights.
 pub(super) fn restore(training: &Training, trainer: &mut Trainer) -> Result<State> {
     let Trainer { setup, problem, learner } = trainer;
     let checkpoint = training.checkpoint.as_ref().ok_or_else(|| {

@@ -1,4 +1,4 @@
-//! `autoFeatures`: fits a recipe that has the n-grams, curves and crosses that the rows call for.
+//! `autoFeatures`: fits a recipe with the n-grams, splines and crosses that the data supports.
 
 use std::sync::Arc;
 
@@ -15,47 +15,48 @@ use crate::tensor::Matrix;
 use crate::work::Work;
 use crate::{memory, warning};
 
-/// Terms are chosen on at most this many rows, and this many cells for each output.
+/// Terms are chosen on a sample: at most this many rows, and this many rows × columns × outputs.
 const MAX_SAMPLE_ROWS: usize = 1 << 16;
 const MAX_SAMPLE_CELLS: usize = 1 << 23;
-/// Beside wide features they matter less, and get one row in this many.
+/// Beside text or high-cardinality columns terms matter less, so only one row in this many is
+/// sampled.
 const WIDE_SAMPLE_RATIO: usize = 32;
 const MIN_WIDE_SAMPLE_ROWS: usize = 8192;
-/// With fewer rows or more columns, a table keeps one weight a column.
+/// With fewer rows or more columns than these limits, no splines or crosses are sought.
 const MIN_ROWS: usize = 20;
 const MAX_COLUMNS: usize = 2048;
 
-/// Which rows get more than one weight a column.
+/// Which inputs get automatic feature engineering.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum AutoFeatures {
     #[default]
     None,
     Tables,
-    /// Rows of numbers too.
+    /// Tables, and numeric matrices that look like tables.
     All,
 }
 
-/// What choosing a table's terms has found.
+/// The result of choosing a table's terms.
 pub struct Design {
     pub terms: AdditiveModel,
-    /// Those of the rows that they were chosen on.
+    /// The classes known when the terms were chosen.
     pub classes: Vec<Label>,
     pub fitted: Fitted,
-    /// Of those weights.
+    /// The standard errors of the `fitted` weights.
     pub errors: Vec<f32>,
-    /// Whether the terms have all rows and features, so that backfitting can finish them.
+    /// Whether the terms cover all rows and features, so that backfitting can finish without SGD.
     pub is_whole: bool,
-    /// Whether there is text, or a great many categories.
+    /// Whether the table has text or high-cardinality categories.
     pub is_wide: bool,
 }
 
-/// Whether rows of numbers are measurements side by side, and not the sparse features of something.
+/// Whether a matrix looks tabular: few columns, and at least a tenth of the cells stored.
 fn is_like_a_table(x: &Matrix) -> bool {
     let cells = x.rows() as u64 * x.columns() as u64;
     (1..=MAX_COLUMNS / 2).contains(&x.columns()) && 10 * x.values().len() as u64 >= cells
 }
 
-/// A fault of the rows is for training itself to report, if a sample did not cause it.
+/// Turns `InvalidData` into `None`: a sample may have caused it, and if not, training reports it.
 fn unless_invalid<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.code == Code::InvalidData => Ok(None),
@@ -64,7 +65,8 @@ fn unless_invalid<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 impl Survey {
-    /// Fits the recipe on these rows, and gives their features. `alone` says there are no others.
+    /// Fits the recipe on `data` and returns it with the feature matrix. `alone`: `data` is all the
+    /// rows.
     pub(super) async fn fit_recipe(
         &mut self,
         data: &Dataset,
@@ -104,7 +106,7 @@ impl Survey {
         Ok((recipe, x))
     }
 
-    /// Whether the user has said anything of SGD or of the penalty, which backfitting would ignore.
+    /// Whether the user set an SGD or regularisation option, which backfitting would ignore.
     fn asks_for_sgd(&self) -> bool {
         let settings = &self.plan.settings;
         settings.passes.is_some()
@@ -118,7 +120,7 @@ impl Survey {
             || self.plan.is_modified
     }
 
-    /// Also says whether the terms are whole.
+    /// Returns the chosen terms and [`Design::is_whole`], or `None` if the table is unsuitable.
     async fn choose_terms(
         &self,
         draft: &mut RecipeDraft<'_>,
@@ -178,7 +180,7 @@ fn is_wide(recipe: &ColumnRecipe) -> bool {
         || levels.map(|(.., features)| features).sum::<usize>() > MAX_BLOCK_FEATURES
 }
 
-/// Up to `size` of the rows that have any weight, one from each stretch, with their targets.
+/// A sample of up to `size` rows of positive weight: their indices and their targets.
 fn sampled(data: &Dataset, targets: &Targets, size: usize) -> Result<(Vec<u32>, Examples)> {
     let blank = |rows: usize| Matrix::dense(rows, 0, Arc::default());
     let all = targets.examples(blank(data.rows())?, data, 0)?;

@@ -1,4 +1,4 @@
-//! How many training rows are held out, so that settings are judged on rows that were not learned.
+//! Holds out training rows, so that hyperparameters are judged on rows that were not trained on.
 
 use crate::data::{Split, Splitter};
 use crate::error::Result;
@@ -8,14 +8,15 @@ use crate::random::Random;
 
 /// At most one row in this many is held out at a time.
 const MIN_PARTS: usize = 5;
-/// Small data is held out fold after fold, up to about this many rows in all.
+/// Small data is cross-validated, with enough folds to hold out about this many rows in all.
 const MIN_HELD_ROWS: f64 = 2000.0;
-/// These many rows rank two rates well. Large data spares a twentieth, for the sake of rare classes.
+/// Bounds on the held-out rows. The lower is enough to rank two learning rates; between the two, 5%
+/// of the rows are held out, so that rare classes are seen.
 const HELD_ROWS: std::ops::RangeInclusive<f64> = 4000.0..=20_000.0;
-/// The held-out rows' scores are kept in memory.
+/// Caps held-out rows × outputs, since their scores are kept in memory.
 const MAX_HELD_SCORES: usize = 1 << 22;
 
-/// Up to `size` of the rows, one from each stretch of them, so that a sorted file is covered.
+/// Up to `size` of the rows, one from each equal interval, so that a sorted file is covered.
 pub fn sample(mut rows: Vec<u32>, size: usize) -> Vec<u32> {
     let count = rows.len() as u64;
     let start = |part: usize| (part as u64 * count / size as u64) as usize;
@@ -38,7 +39,7 @@ pub struct Holdout {
 }
 
 impl Holdout {
-    /// For that many rows in all, which may come chunk by chunk.
+    /// `rows` is the total, also when they come chunk by chunk.
     pub fn new(rows: f64, task: Task, outputs: usize) -> Self {
         let affordable = (MAX_HELD_SCORES / outputs.next_multiple_of(4)) as f64;
         let held = (rows / 20.0).clamp(*HELD_ROWS.start(), *HELD_ROWS.end()).min(affordable);
@@ -47,13 +48,12 @@ impl Holdout {
         Self { parts, folds: folds.clamp(1, MIN_PARTS), is_stratified: task != Task::Regression }
     }
 
-    /// The share of the rows that a fold learns.
+    /// The fraction of the rows that each fold trains on.
     pub fn learned_share(self) -> f64 {
         1.0 - 1.0 / self.parts as f64
     }
 
-    /// The folds of those `rows` of the examples. They do not depend on the user's seed, so neither
-    /// does what is chosen by them.
+    /// Splits `rows` into folds. The user's seed is not used, so tuning does not depend on it.
     pub fn splits(self, examples: &Examples, rows: &[u32]) -> Result<Vec<Split>> {
         let class = |&row: &u32| {
             if self.is_stratified { examples.facts[row as usize].target as u32 } else { 0 }

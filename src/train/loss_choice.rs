@@ -1,22 +1,22 @@
-//! `loss: 'auto'`: whether the labels are classes or a quantity.
+//! `loss: 'auto'`: infers classification or regression from the labels.
 
 use crate::data::{Dataset, Labels};
 use crate::error::Result;
 use crate::objective::Loss;
 use crate::{error, memory};
 
-/// Up to this many different numbers can be told apart by eye, as classes are.
+/// Up to this many distinct whole numbers are usually classes.
 const FEW_VALUES: usize = 20;
-/// With more than this, numbers that are not counted off are a quantity.
+/// More distinct numbers than this mean regression, unless they are consecutive from 0 or 1.
 const MANY_VALUES: usize = 200;
-/// Many classes that are counted off each have at least this many rows, and within this factor of
-/// each other's. A count's largest values have fewer.
+/// Many consecutive numbers are classes only if each has at least `MIN_CLASS_ROWS` rows, within a
+/// factor of `MAX_CLASS_RATIO` of the others. Counts fail this test: their large values are rare.
 const MIN_CLASS_ROWS: usize = 3;
 const MAX_CLASS_RATIO: usize = 50;
 
 pub fn choose(data: &Dataset) -> Result<Loss> {
     let Labels::Numbers(numbers) = data.labels()? else { return Ok(Loss::Logistic) };
-    // Rows of numbers come with their classes numbered in any way.
+    // Numeric datasets such as libsvm number their classes arbitrarily, so assume classes.
     if data.features().table().is_none() || data.labels()?.classes(2)?.is_some() {
         return Ok(Loss::Logistic);
     }

@@ -1,8 +1,17 @@
 //! A training run, from options and rows to a model.
 //!
-//! Data goes one way: `Plan` → `Survey` → `Trainer` → [`Run`] → `Model`. The survey reads the rows once,
-//! for their recipe and statistics. The trainer is the one set-up for any source. A run then takes
-//! the rows pass after pass; `partial_fit` takes them once.
+//! Data flows one way: `Plan` → `Survey` → `Trainer` → [`Run`] → `Model`. The survey reads the rows
+//! once, to fit the recipe (the feature encoding) and gather statistics. The trainer tunes the
+//! hyperparameters and sets up the solver, for any source. A run then makes pass after pass;
+//! `partial_fit` makes one.
+//!
+//! With default options, the data decides the solver:
+//!
+//! | Data | Solver |
+//! | --- | --- |
+//! | Table without text, small enough to choose terms on all rows | Backfitting (`terms`) |
+//! | Other tables with terms; wide sparse rows | SymSGD, stopped early (`trials`) |
+//! | Narrow numeric rows | SymSGD, then L-BFGS (`ridge`) |
 
 pub mod checkpoint;
 pub mod cluster;

@@ -1,4 +1,4 @@
-//! Whether a table's texts gain from n-grams, by one trial with them and one without, on a sample.
+//! Decides whether text columns get n-grams, by held-out loss on a sample with and without them.
 
 use std::sync::Arc;
 
@@ -11,30 +11,30 @@ use crate::work::Work;
 
 /// Texts of up to this many bytes on average are short: a sentence or two.
 const SHORT_TEXT_BYTES: f64 = 200.0;
-/// In a short text one word says little and its spelling varies.
+/// Short texts have few words and varied spelling, so character n-grams help.
 const FOR_SHORT_TEXTS: Ngrams = Ngrams { words: 2, characters: Some((2, 4)) };
-/// In a long one, runs of characters cost twenty times as much for next to nothing.
+/// In long texts, character n-grams cost twenty times as much and gain almost nothing.
 const FOR_LONG_TEXTS: Ngrams = Ngrams { words: 2, characters: None };
-/// The sample's size.
+/// Limits on the sample's rows and on its total terms.
 const MAX_SAMPLE_ROWS: usize = 2000;
 const MAX_SAMPLE_TERMS: f64 = 3e5;
-/// With fewer rows, held-out ones can show nothing.
+/// With fewer rows, the held-out loss is too noisy to compare.
 const MIN_SAMPLE_ROWS: usize = 50;
-/// The share of the held-out loss that n-grams must gain where they are costly. Where they are cheap
-/// they may lose as much, since they gain more from all the rows than from a sample.
+/// Costly n-grams must cut the held-out loss by this fraction. Cheap ones may raise it by as much,
+/// since they gain more from the full data than from a sample.
 const MARGIN: f64 = 0.01;
-/// What fits in memory beside the rest: 512 MB of entries, and 256 MB for each copy of the weights.
+/// Memory limits: 512 MB of matrix entries, and 256 MB for each copy of the weights.
 const MAX_ENTRIES: f64 = 64e6;
 const MAX_WEIGHTS: f64 = 64e6;
 
-/// About how many terms a text of that many bytes has.
+/// Estimates the number of terms in a text of length `bytes`.
 fn terms_in(bytes: f64, ngrams: Ngrams) -> f64 {
     const WORD_BYTES: f64 = 6.0;
     let lengths = ngrams.characters.map_or(0, |(least, most)| most - least + 1);
     bytes * (f64::from(ngrams.words) / WORD_BYTES + f64::from(lengths))
 }
 
-/// The table with the n-grams that suit each of its texts, where they help. It has the rows of `data`.
+/// Returns `table` with n-grams set on its text columns, if they help. `data` has its labels.
 pub async fn choose(plan: &Plan, table: &Table, data: &Dataset, work: &Work) -> Result<Table> {
     let mut richer = table.clone();
     let mut terms = 0.0;
@@ -59,7 +59,7 @@ pub async fn choose(plan: &Plan, table: &Table, data: &Dataset, work: &Work) -> 
     let rows = Splitter::of(data, None, 0)?.first(size)?.held;
     let sample = data.select(&rows)?;
     let mut sampled = sample.features().table().expect("the rows are a table's").clone();
-    // Hashing is for the terms of rows that are yet to come, and a trial has none.
+    // Hashing only serves terms in later chunks, and a trial has none.
     sampled.is_partial = false;
     let (plain, _) = held_out_loss(plan, &sampled, &sample, work).await?;
     sampled.columns.iter_mut().zip(&richer.columns).for_each(|(to, from)| to.ngrams = from.ngrams);
@@ -81,7 +81,7 @@ pub async fn choose(plan: &Plan, table: &Table, data: &Dataset, work: &Work) -> 
     Ok(table)
 }
 
-/// Of one trial on `table`, which has the rows of `sample`. Also gives the number of its weights.
+/// One trial's held-out loss on `table`, with the labels of `sample`, and its number of weights.
 async fn held_out_loss(
     plan: &Plan,
     table: &Table,

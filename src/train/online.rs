@@ -1,5 +1,5 @@
-//! Learning from rows that will not be seen again: `partialFit`, and the later chunks of a source
-//! that can be read only once. Both go on from a model and nothing else, so saving changes nothing.
+//! Online learning: `partialFit`, and the later chunks of a source that can be read only once.
+//! Both continue from a model alone, so saving and loading between batches changes nothing.
 
 use std::sync::Arc;
 
@@ -21,23 +21,23 @@ use crate::work::Work;
 /// The weights that a batch may change.
 pub enum Reach {
     All,
-    /// Only those of its own features, where they are few. It brings the model's histogram, if
-    /// an earlier batch has left one.
+    /// Only the weights of the batch's features, if they are few. Carries the model's histogram if
+    /// an earlier batch cached one.
     Fewest(Option<Arc<Histogram>>),
 }
 
-/// A model after more rows.
+/// The result of learning one batch.
 pub struct Update {
-    /// With a patch it has no weights, and its profile has the scales from before.
+    /// With a `patch`, the model has no weights and its profile keeps the old scales.
     pub model: Model,
     pub patch: Option<Patch>,
-    /// The sum of the rows' weighted losses, each taken before it was learned.
+    /// The sum of the rows' weighted losses, each measured before the row's update.
     pub loss: f64,
     pub rows_by_worker: Vec<u64>,
 }
 
-/// One pass over `batch`, at a rate that falls with all the rows that the model has learned.
-/// `first_row` is the batch's first in its source, for errors.
+/// One pass over `batch`, at a learning rate that decays with the total rows seen. `first_row` is
+/// the batch's position in its source, for error messages.
 pub async fn partial_fit(
     model: &Model,
     batch: &Dataset,
@@ -114,13 +114,13 @@ pub async fn partial_fit(
     let pace = AutoRate { settings: &settings, space: &learner.space, curvature, rows: all_rows };
     let peak = match settings.learning_rate {
         Some(given) => given / (1.0 + seen / RATE_ROWS).sqrt(),
-        // This rate falls with the rows by itself; passes already made over them lower it further.
-        // It is meant to fall to zero, so a batch that cannot take it there gets a part of it.
+        // The automatic rate already falls with the row count; repeated passes lower it further. It
+        // assumes a decay to zero, so a batch too small to complete one gets a fraction of it.
         None => {
             let share = (0.25 + 0.75 * rows / all_rows) / (1.0 + seen / all_rows).sqrt();
             let rate =
                 setup.tuning.total_rate.map_or_else(|| pace.rate(SHORT_RUN), |total| 2.0 * total);
-            // The first few rows would fling the weights in directions that no later row corrects.
+            // Warm-up: large steps on the first few rows cause errors that later rows never undo.
             share * rate.min(all_rows / WARM_UP_ROWS / pace.curvature.max(1.0))
         }
     };
@@ -135,7 +135,7 @@ pub async fn partial_fit(
             past.tuning.lazy_rows,
         );
         setup.tuning.lazy_rows += rows;
-        // What is exported is the table as it stands.
+        // Export the subset's weights as they are, without mapping them back to features.
         setup.features = places;
         setup.used = None;
     }

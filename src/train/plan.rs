@@ -19,20 +19,20 @@ pub enum Source {
     Rereadable,
     /// The first chunk of a stream that can be read only once.
     FirstChunk,
-    /// A cluster's partitions. `pilot` is a run on a sample of them, or the run to resume.
+    /// A cluster's partitions. `pilot` is a run on a sample of the rows, or the run to resume.
     Shards { pilot: Option<Arc<Training>> },
-    /// One more batch for a model with that record.
+    /// One more batch for a model whose training record is `past`.
     Batch { past: Arc<Training> },
 }
 
-/// All that `train` was given but the rows.
+/// Everything that `train` was given except the training rows.
 #[derive(Clone, Default)]
 pub struct Plan {
     pub settings: Settings,
-    /// The machine's, for `threads: 'auto'`.
+    /// The machine's core count, for `threads: 'auto'`.
     pub cores: usize,
     pub initial: Option<Model>,
-    /// Whether `initial` is an interrupted run to go on with.
+    /// Whether `initial` is an interrupted run to resume.
     pub resumes: bool,
     /// Whether modifiers will change the weights between passes.
     pub is_modified: bool,
@@ -40,12 +40,12 @@ pub struct Plan {
     pub recipe: Option<Arc<Recipe>>,
     pub validation: Option<Dataset>,
     pub auto_features: AutoFeatures,
-    /// Whether the labels are yet to say what the loss is.
+    /// Whether the loss is still to be inferred from the labels.
     pub chooses_loss: bool,
 }
 
 impl Plan {
-    /// Reads the options. A warm start keeps its model's loss unless told otherwise, and a resumed
+    /// Parses and checks the options. A warm start keeps its model's loss by default, and a resumed
     /// run keeps all of its settings.
     pub fn settle(&mut self, options: &[UserOption], auto_features: Option<bool>) -> Result<()> {
         let loss = self.initial.as_ref().map_or(Loss::Logistic, |model| model.loss);
@@ -72,7 +72,7 @@ impl Plan {
         self.chooses_loss = self.initial.is_none()
             && !names_classes
             && options.iter().all(|option| option.name != "loss" || option.is_auto());
-        // Huber's width depends on the rows, so it is measured again.
+        // Inherit the loss's parameter, except Huber's width: that is estimated from the new rows.
         if let Some(initial) =
             self.initial.as_ref().filter(|model| model.loss == self.settings.loss)
             && initial.loss != Loss::Huber
@@ -108,7 +108,7 @@ impl Plan {
         self.check()
     }
 
-    /// The record of the interrupted run that this goes on with.
+    /// The training record of the run being resumed.
     pub(super) fn resumed(&self) -> Option<&Training> {
         self.initial.as_ref().filter(|_| self.resumes)?.training.as_deref()
     }
@@ -117,8 +117,8 @@ impl Plan {
         matches!(self.source, Source::Batch { .. })
     }
 
-    /// If this resumes a run that was backfitting, it becomes that run's plan. Gives the fingerprint of
-    /// its rows and the passes that it made.
+    /// If this resumes a backfitting run, turns it into a plan to repeat that run from the start.
+    /// Returns the run's data fingerprint and the number of passes that it had made.
     pub(super) fn repeat_backfitting(&mut self) -> Option<(u32, usize)> {
         let Model { training, recipe, .. } = self.initial.as_ref().filter(|_| self.resumes)?;
         let training = training.clone()?;

@@ -1,5 +1,5 @@
-//! Numbering only the features in use, where most are not, as with hashed ones. Sweeps and merges
-//! then cost by the entries, and not by the size of the hash.
+//! Renumbers the features in use when most are unused, as with feature hashing. Sweeps and merges
+//! then scale with the features in use, not with the size of the hash space.
 
 use crate::error::Result;
 use crate::memory;
@@ -8,7 +8,7 @@ use crate::work::Work;
 
 const STRETCH: usize = 1 << 18;
 
-/// For 32 features: a bit for each that is used, and how many before them are.
+/// For 32 features: a bitmap of the used ones, and the count of used features in earlier groups.
 type Group = [u32; 2];
 
 fn mark(groups: &mut [Group], features: &[u32]) {
@@ -24,13 +24,13 @@ fn place(groups: &[Group], features: &[u32], places: &mut [u32]) {
     }
 }
 
-/// Whether there are enough features for the entries to look for unused ones.
+/// Whether features are so many, relative to stored entries, that most may be unused.
 pub fn is_worth_trying(x: &Matrix, features: usize) -> bool {
     !x.is_dense() && features > (x.values().len() / 8).max(1 << 16)
 }
 
-/// The same values with new indices, and the feature that each stands for, in order; `None` if over
-/// half are in use. The features in `kept` count as used.
+/// Returns `x` with compact indices, and the original feature of each index; `None` if over half of
+/// the features are in use. The features in `kept` count as used.
 pub async fn compacted(
     x: &Matrix,
     features: usize,
@@ -54,7 +54,7 @@ pub async fn compacted(
     if count as usize > features / 2 {
         return Ok(None);
     }
-    // A later error could not name the feature.
+    // Check now: after renumbering, an error would name the wrong feature.
     x.check_finite(0..x.rows())?;
     let mut used = memory::with_capacity(count as usize)?;
     for (first, &[mut bits, _]) in (0..).step_by(32).zip(&groups) {
@@ -67,6 +67,7 @@ pub async fn compacted(
     work.fill_rows(&mut places, 1, STRETCH, |span, places| place(&groups, &indices[span], places))
         .await?;
     let structure = Structure { offsets, indices: places.into() };
-    // SAFETY: the offsets are a matrix's, and places rise with their features and are below `count`.
+    // SAFETY: the offsets come from a valid matrix, and the new indices keep their order and are
+    // below `count`.
     Ok(Some((unsafe { Matrix::from_checked(count as usize, structure, values) }, used)))
 }

@@ -1,5 +1,6 @@
-//! Chooses the penalty of narrow rows by its evidence, with MacKay's (1992) fixed point: the ridge is
-//! right when the penalty comes to half the dispersion for each degree of freedom that the fit uses.
+//! Chooses the L2 penalty for narrow data by maximising the evidence (marginal likelihood).
+//!
+//! MacKay's (1992) fixed point: penalty = ½ · dispersion · effective degrees of freedom / rows.
 
 use super::holdout;
 use super::temperature::{Judge, Scores};
@@ -9,36 +10,37 @@ use crate::objective::{Examples, Penalty, Weights};
 use crate::solver::lbfgs::{Lbfgs, Problem};
 use crate::work::Work;
 
-/// Large data is judged on a sample: an eighth of the rows, but no fewer than this, or than this much work.
+/// Large data is sampled. The sample is the largest of an eighth of the rows, `MIN_SAMPLE_ROWS`,
+/// and the rows that cost `SAMPLE_WORK`.
 const MIN_SAMPLE_ROWS: usize = 12_000;
 const SAMPLE_WORK: f64 = 4e6;
 /// Fewer rows than this say nothing about the penalty.
 const MIN_ROWS: usize = 20;
-/// Multiples of the usual penalty. Classes that can be told apart never stop gaining from less, while a
-/// number can be an exact difference of nearly equal features.
+/// Bounds, as multiples of the default penalty. Separable classes always favour less, so their
+/// floor is high; a regression target can be an exact difference of nearly collinear features.
 const MIN_FOR_CLASSES: f64 = 1e-3;
 const MIN_FOR_NUMBERS: f64 = 1e-9;
 const MAX_RIDGE: f64 = 1e4;
 const DISPERSION_ROWS: usize = 2000;
 const MAX_STEPS: usize = 8;
-/// The most that one step changes the ridge by, and the change at which it has settled.
+/// The largest factor by which one step changes the ridge, and the factor that counts as converged.
 const MAX_CHANGE: f64 = 100.0;
 const SETTLED_CHANGE: f64 = 1.5;
-/// How near its optimum each fit is taken, and the most sweeps spent on it.
+/// The optimality gap and the sweep limit of each pilot fit.
 const PILOT_GAP: f64 = 1e-2;
 const PILOT_SWEEPS: u32 = 12;
 
-/// A fit to some of a problem's rows, to choose settings by.
+/// An L-BFGS fit on a sample of the rows, used to choose hyperparameters.
 pub struct Pilot {
     rows: Vec<u32>,
-    /// Of those rows alone.
+    /// The problem restricted to the sample.
     pub problem: Problem,
     pub solver: Lbfgs,
-    /// How many times as many rows the whole problem has.
+    /// The full problem's rows divided by the sample's.
     ratio: f64,
 }
 
-/// Those of the rows that a pilot can afford. None has the weight 0.
+/// The sample of `rows` for a pilot fit. Rows of weight 0 are left out.
 pub fn pilot_rows(problem: &Problem, examples: &Examples, mut rows: Vec<u32>) -> Vec<u32> {
     rows.retain(|&row| examples.facts[row as usize].weight > 0.0);
     let affordable = (SAMPLE_WORK / problem.features.row_work) as usize;
@@ -55,8 +57,8 @@ impl Pilot {
         Ok(Self { rows, solver: Lbfgs::new(&start, &problem)?, problem, ratio })
     }
 
-    /// Goes on from the last fit. `penalty` is the whole problem's: its weight against the sum of
-    /// the losses, and not their mean, is what carries over to fewer rows.
+    /// Refits, starting from the last solution. `penalty` is the full problem's, and is scaled by
+    /// `ratio` to keep its strength against the summed loss.
     pub async fn fit(&mut self, penalty: &Penalty, examples: &Examples, work: &Work) -> Result<()> {
         let own = Penalty { l2: penalty.l2 * self.ratio, ..penalty.clone() };
         let old = std::mem::replace(&mut self.problem.penalty, own);
@@ -71,7 +73,8 @@ impl Pilot {
         Ok(())
     }
 
-    /// The variance of a row's slope over its curvature, where the fit has that mean loss and freedom.
+    /// The dispersion, Var(loss gradient) / curvature, given the fit's mean loss and degrees of
+    /// freedom.
     fn dispersion(&self, examples: &Examples, loss: f64, freedom: f64) -> Result<f64> {
         let criterion = self.problem.criterion;
         let rows = self.rows.len() as f64;
@@ -124,12 +127,12 @@ pub async fn by_evidence(
             break;
         }
     }
-    // L1 is a penalty already, and whoever gives it wants few weights.
+    // Reduce the ridge by what L1 already regularises: a user who sets L1 wants sparse weights.
     Ok(ridge * (1.0 - l1_share).clamp(0.0, 1.0).max(0.0))
 }
 
-/// A relative penalty that was chosen on a `share` of the rows, for all of them. A few rows are easy
-/// to separate and so ask for little; the fewer they were, the less that is believed.
+/// Extrapolates a relative penalty chosen on a `share` of the rows: relative^√share, if below 1.
+/// Small samples are easily separable and favour too little regularisation, so it is pulled to 1.
 pub fn carried_over(relative: f64, share: f64) -> f64 {
     if relative < 1.0 && relative > 0.0 {
         libm::pow(relative, share.min(1.0).sqrt())

@@ -1,4 +1,4 @@
-//! Pass after pass: of SymSGD, then of L-BFGS where the optimum is wanted; or of backfitting.
+//! The training loop: SymSGD passes, then L-BFGS sweeps if the optimum is wanted; or backfitting.
 
 use std::sync::Arc;
 
@@ -30,11 +30,11 @@ pub struct Run {
     pub(super) problem: Problem,
     pub(super) learner: Learner,
     pub(super) state: State,
-    /// The sweep under way.
+    /// The sums of the L-BFGS sweep in progress.
     pub(super) accumulator: Option<Accumulator>,
-    /// While they are being backfitted.
+    /// The table's terms, if the run is backfitting.
     pub(super) terms: Option<AdditiveModel>,
-    /// The rows, unless they are streamed.
+    /// The training rows, unless they are streamed.
     pub(super) held: Option<Prepared>,
     pub(super) validation: Option<(Matrix, Dataset)>,
     /// The run at the end of its last pass or chunk, which is where an abort leaves it.
@@ -42,6 +42,7 @@ pub struct Run {
 }
 
 impl Run {
+    /// Surveys `data`, fits the recipe and tunes the run. [`Self::pass`] then trains it.
     pub async fn in_memory(mut plan: Plan, mut data: Dataset, work: &Work) -> Result<Self> {
         let repeated = plan.repeat_backfitting();
         if let Some(fraction) = plan.settings.validation {
@@ -55,7 +56,7 @@ impl Run {
         let (x, _) = survey.add(&data, true, work).await?;
         let targets = survey.targets()?;
         let examples = targets.examples(x, &data, 0)?;
-        // If the caller has let go of a table, training can have its memory.
+        // Frees the table for training, if the caller holds no other reference.
         drop(data);
         let (mut run, prepared) = Self::start(&mut survey, targets, examples, work).await?;
         run.held = Some(prepared);
@@ -68,14 +69,14 @@ impl Run {
         Ok(run)
     }
 
-    /// Begins or resumes a run on the surveyed rows. The `first` of them come back ready to learn.
+    /// Begins or resumes a run. Also returns the `first` chunk, prepared for the learner.
     pub(super) async fn start(
         survey: &mut Survey,
         targets: Targets,
         first: Examples,
         work: &Work,
     ) -> Result<(Self, Prepared)> {
-        // A stream's first rows may have lacked a class.
+        // Drop terms that were chosen on a stream's first chunk if it lacked a class.
         survey.design.take_if(|design| design.classes != targets.classes);
         let (mut trainer, chunk) = Trainer::new(survey, targets, first, work).await?;
         let mut validation = None;
@@ -128,6 +129,7 @@ impl Run {
         self.state.stop.is_some()
     }
 
+    /// Whether L-BFGS has taken over from SGD. A "sweep" is one of its passes.
     pub(super) fn is_sweeping(&self) -> bool {
         self.state.solver.is_some()
     }
@@ -153,12 +155,12 @@ impl Run {
         passed
     }
 
-    /// Goes on from other weights, as after a modifier has changed those of the last snapshot.
+    /// Continues from `model`'s weights, after a modifier has changed the last snapshot.
     pub fn set_weights(&mut self, model: &Model) -> Result<()> {
         self.setup.load(model, 0, &mut self.learner.table);
         let pass = self.state.history.len() as u32;
         let weights = self.learner.table.to_weights()?;
-        // L-BFGS cannot go on from weights that are moved under it.
+        // Changing the weights invalidates L-BFGS's history, so fall back to SGD.
         if self.state.solver.take().is_some() {
             let line = Schedule::line(self.setup.tuning.learning_rate, UNAIDED_PASSES);
             self.state.schedule = Schedule { start: pass, ..line };
@@ -170,7 +172,7 @@ impl Run {
         self.save(weights)
     }
 
-    /// Learns the next chunk of the present pass.
+    /// Learns the next chunk of the current pass, by backfitting, L-BFGS or SymSGD.
     pub(super) async fn learn(&mut self, prepared: &Prepared, work: &Work) -> Result<()> {
         work.keep_to_one_thread(self.setup.settings.threads == Some(1));
         let state = &mut self.state;
@@ -203,7 +205,8 @@ impl Run {
         Ok(())
     }
 
-    /// `last` is the pass's last chunk, if it is at hand, and `is_all` says that there is no other.
+    /// Records the pass and decides whether to stop. `last` is the pass's last chunk, if available,
+    /// and `is_all` says that it is the only chunk.
     pub(super) async fn end_pass(
         &mut self,
         last: Option<&Prepared>,
@@ -254,14 +257,14 @@ impl Run {
             state.solver = Some(Lbfgs::new(&weights, &self.problem)?);
             self.learner.retire();
         }
-        // A stream's last chunk is no fair sample, so it can only confirm what the whole pass showed.
+        // A stream's last chunk may be a biased sample, so check it only if the whole pass was bad.
         if let Some(last) = last.filter(|_| is_all || pass.loss > self.problem.baseline.loss) {
             self.check_result(&weights, last, work).await?;
         }
         self.save(weights)
     }
 
-    /// Fails if the run has ended worse than a model without weights.
+    /// Fails if the run has ended worse than the bias-only baseline.
     async fn check_result(
         &mut self,
         weights: &Weights,
@@ -282,8 +285,8 @@ impl Run {
         if !check.exceeds(max_ratio, work).await? {
             return Ok(());
         }
-        // On a few rows that tell little, a pass or two at our own rate can end in noise. That is no
-        // fault of the user's, and smaller weights mend it.
+        // On small, uninformative data the automatic learning rate can end in noise. That is not
+        // the user's fault, so shrink the weights with a temperature instead of failing.
         let settings = &self.setup.settings;
         check.temperature = check.best_temperature()?;
         let is_ours = settings.learning_rate.is_none() && settings.update_frequency.is_none();
@@ -295,7 +298,8 @@ impl Run {
         Ok(())
     }
 
-    /// Takes the total rate and the temperature that trials chose, before the first pass.
+    /// Adopts the total rate and the temperature that a stream's trials chose, before the first
+    /// pass.
     pub(super) fn retune(&mut self, choice: Outcome) -> Result<()> {
         // The last snapshot shares the set-up, and is about to be replaced.
         let setup = Arc::make_mut(&mut self.setup);
@@ -307,7 +311,7 @@ impl Run {
         self.save(self.learner.table.to_weights()?)
     }
 
-    /// The record of the pass that has read all rows, and the weights after it.
+    /// Completes a pass that has read all rows. Returns its record and the resulting weights.
     async fn finish_learning(&mut self, work: &Work) -> Result<(Pass, Weights)> {
         let state = &mut self.state;
         let problem = &self.problem;
@@ -357,6 +361,7 @@ impl Run {
         ))
     }
 
+    /// Takes the snapshot that an abort or the end of the run will return.
     pub(super) fn save(&mut self, weights: Weights) -> Result<()> {
         self.last = Snapshot::of(&self.setup, &self.learner, &self.state, weights)?;
         Ok(())

@@ -1,4 +1,4 @@
-//! What does not change during a run, and the way between its weights and a model's.
+//! What is fixed during a run, and conversion between the solver's weights and a model's.
 
 use std::sync::Arc;
 
@@ -19,24 +19,26 @@ pub struct Setup {
     pub tuning: Tuning,
     pub targets: Targets,
     pub recipe: Arc<Recipe>,
-    /// The model's features, and those among them that the table has, if not all.
+    /// The model's feature count. If features were renumbered, `used` maps each index in the weight
+    /// table (a "place") to its feature in the model.
     pub features: usize,
     pub used: Option<Vec<u32>>,
-    /// Means that the table's bias takes as subtracted from the rows.
+    /// Features whose mean is subtracted from the rows, with the mean. Export folds it into the
+    /// bias.
     pub shifted: Vec<(u32, f32)>,
-    /// Of the table's features.
+    /// Feature scales, indexed as in the weight table.
     pub profile: Profile,
-    /// Of the rows, so that a run is not resumed on others. Its lowest bit says there is validation.
+    /// A hash of the training data, checked on resuming. The lowest bit marks a validation set.
     pub fingerprint: u32,
-    /// The most loss that a run could sensibly start from.
+    /// An upper bound on a plausible starting loss. A loss far above it means divergence.
     pub worst_sane_loss: f64,
     /// Whether modifiers change the weights between passes.
     pub is_modified: bool,
-    /// Whether there is an optimum to find. With rows of one class, the bias could grow for ever.
+    /// Whether a finite optimum exists. With only one class, the bias would grow without bound.
     pub has_optimum: bool,
-    /// Whether a cluster's sweeps stand in for the passes of a total rate.
+    /// Whether a cluster imitates early-stopped SGD by L-BFGS with an equivalent ridge.
     pub is_spread: bool,
-    /// The biases of a model without weights.
+    /// The biases of the bias-only model.
     pub baseline: Vec<f64>,
     pub summary: Arc<Summary>,
     /// Whether the passes are cycles of backfitting.
@@ -44,7 +46,7 @@ pub struct Setup {
     pub warnings: Vec<Warning>,
 }
 
-/// How near its optimum a cluster takes a model that a temperature will follow.
+/// The optimality gap at which a cluster stops if temperature scaling follows.
 const TEMPERED_GAP: f64 = 1e-2;
 
 impl Setup {
@@ -53,17 +55,17 @@ impl Setup {
         self.settings.passes.is_none() && (self.has_goal() || self.is_spread)
     }
 
-    /// Whether the run is judged by how near the optimum it ends.
+    /// Whether the run aims at the optimum, and so is judged by its optimality gap.
     pub fn has_goal(&self) -> bool {
         self.has_optimum && !self.is_modified && self.tuning.total_rate.is_none()
     }
 
-    /// The gap at which sweeps end.
+    /// The optimality gap at which L-BFGS or backfitting stops.
     pub fn gap(&self) -> f64 {
         if self.tuning.total_rate.is_some() { TEMPERED_GAP } else { self.settings.gap() }
     }
 
-    /// Whether a run of SymSGD alone is to say how near the optimum it ends.
+    /// Whether a run without L-BFGS should measure its final optimality gap.
     pub fn measures_gap(&self) -> bool {
         let Settings { passes, tolerance, gap, .. } = self.settings;
         let is_affordable = tolerance != Some(0.0) && passes >= Some(MIN_MEASURED_PASSES);
@@ -75,7 +77,7 @@ impl Setup {
         self.used.as_ref().map_or(place, |used| used[place] as usize)
     }
 
-    /// The model's biases, before they are rounded.
+    /// The model's biases, before rounding to float32.
     fn bias_for(&self, own: &Weights, temperature: Option<Temperature>) -> Vec<f64> {
         let factor = temperature.map_or(1.0, |it| it.factor as f32);
         let each = own.bias().into_iter().enumerate().map(|(output, bias)| {
@@ -90,18 +92,18 @@ impl Setup {
         each.collect()
     }
 
-    /// How far rounding moves each bias, which matters beside features with vast offsets.
+    /// Each bias's float32 rounding error, which matters when features have very large means.
     pub fn bias_errors(&self, own: &Weights) -> Vec<f64> {
         self.bias_for(own, None).into_iter().map(|bias| f64::from(bias as f32) - bias).collect()
     }
 
-    /// The weights as a model without a record of training.
+    /// Converts the solver's weights to a model, without a training record.
     pub fn export(&self, own: &Weights, temperature: Option<Temperature>) -> Result<Model> {
         let factor = temperature.map_or(1.0, |it| it.factor as f32);
         let places = own.dimensions.features;
         let lanes = own.dimensions.lanes();
         let mut weights = memory::zeroed(self.features.saturating_mul(own.dimensions.outputs))?;
-        // Few enough features at a time that their weights stay in the cache for every output.
+        // Transpose in blocks of features that stay in the cache across outputs.
         for first in (0..places).step_by(256) {
             for (output, line) in weights.chunks_exact_mut(self.features).enumerate() {
                 for place in first..places.min(first + 256) {
@@ -127,13 +129,13 @@ impl Setup {
         })
     }
 
-    /// Puts a model's weights in the table; the table has `inserted` features before its first.
+    /// Loads a model's weights into the table, which has `inserted` extra features at the front.
     pub fn load(&self, model: &Model, inserted: usize, table: &mut WeightTable) {
         let bias = model.bias.iter().map(|&bias| f64::from(bias) - self.targets.offset);
         self.load_weights(&model.weights, bias, inserted, table);
     }
 
-    /// The same for weights that lie output after output, and biases that are less the targets' offset.
+    /// As [`Self::load`], for output-major weights and biases with the target offset subtracted.
     pub fn load_weights(
         &self,
         weights: &[f32],

@@ -61,7 +61,7 @@ impl SinglePass {
             }
             None => {
                 let mut plan = Plan { validation: None, ..self.plan.clone() };
-                // More rows follow, so the first chunk does not say how much work there is to share.
+                // The total size is unknown, so choose the threads as for large data.
                 plan.settings.threads =
                     Some(plan.settings.threads_for(plan.cores, f64::INFINITY, 0.0));
                 plan.source = Source::FirstChunk;
@@ -88,7 +88,7 @@ impl SinglePass {
         training.warnings.retain(|warning| warning.code != warnings::NOT_CONVERGED);
         training.warnings.extend(is_last.then(warnings::read_once));
         training.stop = is_last.then_some(Stop::Source);
-        // Rows of no weight are not learned, but a resumed run must still skip them.
+        // Rows of weight 0 are not learned, but a resumed run must still skip them.
         training.counts.rows = self.rows_read;
         if let (Some(pass), Some(loss)) = (training.history.last_mut(), loss) {
             let gain = (loss - pass.loss * rows as f64) / self.rows_read as f64;

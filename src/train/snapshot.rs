@@ -25,18 +25,18 @@ pub struct BestPass {
 #[derive(Clone)]
 pub struct State {
     pub schedule: Schedule,
-    /// Why the next pass is the last, where that was decided early.
+    /// Why the next pass is the last, if early stopping has decided so.
     pub winding_down: Option<Stop>,
-    /// Once it has taken over.
+    /// L-BFGS, once it has taken over from SGD.
     pub solver: Option<Lbfgs>,
     pub stop: Option<Stop>,
     pub gap: Option<f64>,
     /// To be folded into the weights at the end.
     pub temperature: Option<Temperature>,
-    /// The most that the loss may end at, as a multiple of that of a model without weights.
+    /// The highest acceptable final loss, as a multiple of the bias-only baseline's.
     pub max_loss_ratio: Option<f64>,
     pub history: Vec<Pass>,
-    /// Rows learned before the present pass; then rows, chunks and loss within it.
+    /// Rows learned in earlier passes. The next three fields cover the current pass.
     pub rows_before: u64,
     pub rows_done: u64,
     pub chunks_done: u64,
@@ -64,14 +64,14 @@ impl State {
     }
 }
 
-/// Cheap to clone, and to take: only [`Self::model`] lays the weights out for the user.
+/// A run's state. Cheap to clone and to take: only [`Self::model`] converts the weights.
 #[derive(Clone)]
 pub struct Snapshot {
     pub(super) setup: Arc<Setup>,
     pub(super) state: Arc<State>,
     weights: Weights,
     counts: RowCounts,
-    /// What SGD holds besides the weights.
+    /// This field and the next two are SGD's state besides the weights.
     pub(super) bias: Vec<f64>,
     pub(super) curvature: f64,
     pub(super) account: Arc<L1Account>,
@@ -107,7 +107,7 @@ impl Snapshot {
         &self.state.history
     }
 
-    /// About what it keeps alive. The solver has a few vectors that are its own.
+    /// Roughly the memory that the snapshot keeps alive, including L-BFGS's vectors.
     pub fn bytes(&self) -> usize {
         self.weights.values.len().saturating_mul(if self.state.solver.is_some() { 24 } else { 4 })
     }

@@ -1,4 +1,4 @@
-//! When a run ends, and how near the optimum it is then.
+//! Stopping rules, the optimality gap, and the final check for divergence.
 
 use super::setup::Setup;
 use super::snapshot::State;
@@ -15,8 +15,8 @@ fn passes_since_best(state: &State) -> u32 {
     state.best.as_ref().map_or(0, |best| state.history.len() as u32 - best.pass)
 }
 
-/// After a pass of SymSGD that no sweep will follow. Gains are relative to the objective, or to a
-/// hundredth of the baseline's where that is more.
+/// The stopping rule for SymSGD when no L-BFGS follows. The objective is flat when two successive
+/// changes are below tolerance · max(objective, baseline loss / 100).
 pub fn after_pass(state: &mut State, settings: &Settings, problem: &Problem) {
     let done = state.history.len() as u32;
     let tolerance = settings.tolerance.unwrap_or(PASS_TOLERANCE);
@@ -35,7 +35,7 @@ pub fn after_pass(state: &mut State, settings: &Settings, problem: &Problem) {
     }
 }
 
-/// After a cycle of backfitting. Its gains fall about geometrically, so what is left is their sum.
+/// The stopping rule for backfitting. Gains fall about geometrically, so gap ≈ gain · r / (1 − r).
 pub fn after_cycle(state: &mut State, setup: &Setup) {
     const MAX_RATIO: f64 = 0.9;
     let objectives: Vec<f64> =
@@ -55,7 +55,7 @@ pub fn after_cycle(state: &mut State, setup: &Setup) {
     stop_for_validation(state);
 }
 
-/// The model is then that of an earlier pass, whose gap is not the last one's.
+/// Early stopping on validation loss. An earlier pass is kept, so the last gap no longer applies.
 fn stop_for_validation(state: &mut State) {
     if passes_since_best(state) >= if state.stop.is_some() { 1 } else { PATIENCE } {
         state.stop = Some(Stop::Validation);
@@ -76,7 +76,7 @@ pub fn after_sweep(state: &mut State, setup: &Setup, problem: &Problem, work: &W
     stop_for_validation(state);
 }
 
-/// The gap of those weights, by seeing how much a few sweeps from them would gain.
+/// Estimates the optimality gap of `weights` from what a few L-BFGS sweeps would gain.
 pub async fn measure_gap(
     weights: &Weights,
     setup: &Setup,
@@ -100,12 +100,12 @@ pub async fn measure_gap(
     }
 }
 
-/// Rows that clear a sound model. Only a suspect one is scored on all.
+/// A model is first checked on this many rows, and on all rows only if it fails there.
 const SAMPLE_ROWS: usize = 500;
-/// Where the features tell nothing, SGD's noise leaves the loss a little over the baseline's.
+/// With uninformative features, SGD's noise leaves the loss a little above the baseline's.
 const MAX_LOSS_RATIO: f64 = 1.05;
 
-/// A model and the rows that it is judged on.
+/// Compares a model's loss with the bias-only baseline's, to detect divergence.
 pub struct Check<'a> {
     pub model: Linear<'a>,
     pub temperature: Temperature,
@@ -115,7 +115,7 @@ pub struct Check<'a> {
 }
 
 impl Check<'_> {
-    /// The model's loss on those rows, and that of a model without weights.
+    /// The model's loss and the baseline's loss on `rows`.
     fn losses(&self, rows: &[u32]) -> Result<[f64; 2]> {
         let scores = Scores::of(&self.model, self.examples, rows, self.judge)?;
         Ok([scores.loss(self.judge, self.temperature), scores.baseline_loss(self.judge)])
@@ -129,13 +129,13 @@ impl Check<'_> {
         self.losses(&self.sample())
     }
 
-    /// The temperature that suits the rows best.
+    /// The temperature with the lowest loss on a sample of the rows.
     pub fn best_temperature(&self) -> Result<Temperature> {
         Ok(Scores::of(&self.model, self.examples, &self.sample(), self.judge)?.fit(self.judge).0)
     }
 
-    /// For the model that a run starts from: the most that the run's loss may end at, as a multiple of
-    /// the baseline's. A bad start that is not mended in full is no divergence.
+    /// Called on the initial model: the highest acceptable final loss, as a multiple of the
+    /// baseline's. A bad warm start raises the limit, since not fully recovering is not divergence.
     pub fn max_ratio(&self) -> Result<Option<f64>> {
         let [loss, baseline] = self.sampled_losses()?;
         let ratio = MAX_LOSS_RATIO + 2.0 * (loss / baseline - 1.0).max(0.0);

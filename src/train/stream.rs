@@ -1,6 +1,7 @@
-//! A run on rows that do not fit in memory, fed chunk by chunk.
+//! Out-of-core training: a run that is fed chunk by chunk.
 //!
-//! The source is read once for its survey, once for the trials if it is wide, and then once a pass.
+//! The source is read once for the survey, once for learning-rate trials if any, then once per
+//! pass.
 
 use super::Run;
 use super::plan::Plan;
@@ -15,29 +16,29 @@ use crate::objective::{Examples, ExamplesBuilder, LabelCounts, Targets};
 use crate::tensor::Matrix;
 use crate::work::Work;
 
-/// Every n-th row of one reading of a source whose chunks are unlike each other, as when it is
-/// sorted by label. A pass of SGD then takes n readings, but each gives a fair sample.
+/// Samples every n-th row of a source whose chunks differ, as when it is sorted by label. An SGD
+/// pass then reads the source n times, but each read gives an unbiased sample.
 struct Stride {
     every: u64,
-    /// Readings done in this pass.
+    /// Reads of the source completed in this pass.
     reading: u64,
     rows: ExamplesBuilder,
 }
 
 pub struct Stream {
-    /// Until the run starts.
+    /// `None` once the run has started.
     survey: Option<Survey>,
     parts: Vec<LabelCounts>,
-    /// Of all rows, in the survey.
+    /// The memory that all rows would take, summed during the survey.
     bytes: u64,
     chunk_bytes: u64,
     /// Known once the survey is over.
     targets: Option<Targets>,
     sample: Option<Stride>,
     run: Option<Run>,
-    /// While they have the rows, before the first pass.
+    /// Learning-rate trials in progress, before the first pass.
     trials: Option<StreamTrials>,
-    /// Rows of the present reading so far, and chunks of the present pass.
+    /// Rows so far in the current read of the source.
     rows_read: u64,
     chunks_seen: u64,
 }
@@ -65,12 +66,12 @@ impl Stream {
         })
     }
 
-    /// There is none until the first rows have been learned from.
+    /// `None` until the survey and the trials are over.
     pub fn run(&mut self) -> Option<&mut Run> {
         self.run.as_mut().filter(|_| self.trials.is_none())
     }
 
-    /// Takes the source's next chunk; after its last, the source is to be read again.
+    /// Takes the source's next chunk. After the last, the caller starts again from the first.
     pub async fn feed(&mut self, data: Dataset, is_last: bool, work: &Work) -> Result<()> {
         if let Some(survey) = self.survey.as_mut().filter(|_| self.targets.is_none()) {
             let (x, label_counts) = survey.add(&data, false, work).await?;
@@ -94,7 +95,7 @@ impl Stream {
         let x = self.features(&data, work).await?;
         let chunk =
             self.targets.as_ref().expect("the survey is over").examples(x, &data, first_row)?;
-        // The order of the rows is nothing to a sweep.
+        // Row order does not matter to an L-BFGS sweep.
         let is_sweeping = self.run.as_ref().is_some_and(Run::is_sweeping);
         let Some(sample) = self.sample.as_mut().filter(|_| !is_sweeping) else {
             return self.learn(chunk, is_last, work).await;
@@ -144,7 +145,7 @@ impl Stream {
                         tuning.rows,
                     )?);
                 }
-                // A resumed sweep starts with the next reading, since these rows are only a sample.
+                // A resumed sweep starts with the next read, since this chunk is only a sample.
                 if run.is_sweeping() && self.sample.take().is_some() {
                     return Ok(());
                 }

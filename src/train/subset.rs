@@ -1,7 +1,7 @@
-//! The part of a wide model that a small batch touches, so that learning it costs by its rows.
+//! The part of a wide model that a small batch touches, so that an update's cost follows the batch.
 //!
-//! The table has the batch's features and the centred ones. For the rest it has one stand-in for each
-//! bin of the [`Histogram`], which gives the rates and the penalty that the whole model would.
+//! The weight table holds the "members": the batch's features and the centred features. The rest
+//! get one stand-in per [`Histogram`] bin, so learning rates and penalty match the whole model's.
 
 use std::sync::Arc;
 
@@ -15,21 +15,23 @@ use crate::solver::symsgd::descent::WeightTable;
 use crate::solver::symsgd::space::Space;
 use crate::tensor::Matrix;
 
-/// In place of a bin's number.
+/// Marks a member, in place of a bin index.
 const MEMBER: u32 = u32::MAX;
 
 pub struct Subset {
-    /// For each place in the table, its feature and its bin; a bin's feature is its `start`.
+    /// `[feature, bin]` for each index in the weight table. A stand-in's feature is its bin's
+    /// `start`.
     places: Vec<[u32; 2]>,
-    /// Of the features that are not members.
+    /// The histogram of the features that are not members.
     others: Histogram,
-    /// These two are by place.
+    /// `profile` and `copies` are indexed as the weight table is.
     pub profile: Profile,
     pub copies: Vec<u32>,
 }
 
 impl Subset {
-    /// Textbook SGD promises its penalty on every weight at every row, so it takes no subset.
+    /// Whether a subset pays off. Unconditioned SGD penalises every weight at every row, so with a
+    /// penalty it never uses one.
     pub fn suits(x: &Matrix, model: &Model) -> bool {
         let Some(past) = &model.training else { return false };
         let is_exact = !past.settings.conditioning && past.tuning.l2 + past.settings.l1 > 0.0;
@@ -37,14 +39,14 @@ impl Subset {
         !is_exact && x.values().len() < spare / FEATURES_AN_ENTRY
     }
 
-    /// Numbers `x` by place, and gives each place's feature too.
+    /// Renumbers `x` to the subset's indices. Also returns the model's feature for each index.
     pub fn of(
         x: &mut Matrix,
         model: &Model,
         whole: &Profile,
         histogram: Option<Arc<Histogram>>,
     ) -> Result<(Self, Vec<u32>)> {
-        // A later error could not name the feature.
+        // Check now: after renumbering, an error would name the wrong feature.
         x.check_finite(0..x.rows())?;
         let mut others = match histogram {
             Some(histogram) => Arc::unwrap_or_clone(histogram),
@@ -74,7 +76,7 @@ impl Subset {
                 None => (feature, whole.scales[feature as usize], 1),
             };
         }
-        // A member comes after the stand-ins that share its number.
+        // A member sorts after any stand-in with the same feature number.
         let place_of = |feature: u32| used.partition_point(|&other| other <= feature) as u32 - 1;
         *x = x.moved(used.len(), |j| Some(place_of(j as u32)))?;
         let mut centred = memory::copied(&whole.centred)?;
@@ -83,8 +85,8 @@ impl Subset {
         Ok((Self { places, others, profile, copies }, used))
     }
 
-    /// Applies the penalty that the members are expected to have missed since a batch last had them:
-    /// that of the rows between two such batches, and of `lazy_rows` at most.
+    /// Lazy regularisation: applies the penalty that each member is expected to have missed since
+    /// it was last in a batch. The rows missed are estimated from its frequency, up to `lazy_rows`.
     pub fn catch_up(
         &self,
         table: &mut WeightTable,
@@ -111,7 +113,8 @@ impl Subset {
         }
     }
 
-    /// Takes the members out of the table's model and profile, which become outlines of the whole's.
+    /// Moves the members' weights and scales into a patch. `own` and `profile` are left describing
+    /// the whole model, with no weights and the old scales.
     pub fn patch(self, whole: &Model, own: &mut Model, profile: &mut Profile) -> Result<Patch> {
         let Self { places, mut others, .. } = self;
         let mut scales = Vec::new();

@@ -1,4 +1,4 @@
-//! The first reading of the rows: their recipe, their labels' counts and their features' statistics.
+//! The first read of the data: fits the recipe, counts the labels and gathers feature statistics.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,25 +17,25 @@ use crate::warning::{self, Warning};
 use crate::work::Work;
 use crate::{ensure, memory};
 
-/// A wide row has at most this share of the features.
+/// Data is wide only if an average row has at most this fraction of the features.
 const MAX_WIDE_DENSITY: f64 = 0.125;
 
 pub struct Survey {
     pub plan: Plan,
     pub recipe: Option<Arc<Recipe>>,
-    /// Columns that have been put before the initial model's first.
+    /// How many features were inserted before the initial model's first, by a change of index base.
     pub inserted: usize,
-    /// Of the whole model.
+    /// The model's feature count, before any renumbering.
     pub features: usize,
-    /// The only features that training will touch, where those are few of them.
+    /// If features were renumbered, the model's feature for each training index (a "place").
     pub used: Option<Vec<u32>>,
     pub statistics: Statistics,
     pub label_counts: LabelCounts,
     pub threads: usize,
     pub dense: bool,
-    /// What the readers had to say of the rows.
+    /// Warnings from reading the data.
     pub warnings: Vec<Warning>,
-    /// Where a table's terms were chosen.
+    /// The table's terms, if `autoFeatures` chose any.
     pub design: Option<Design>,
 }
 
@@ -56,7 +56,8 @@ impl Survey {
         }
     }
 
-    /// Counts these rows in, and gives their features and census. `alone` says there are no others.
+    /// Surveys a chunk, and returns its feature matrix and label counts. `alone`: it is the only
+    /// chunk.
     pub async fn add(
         &mut self,
         data: &Dataset,
@@ -88,7 +89,7 @@ impl Survey {
         Ok((x, label_counts))
     }
 
-    /// Counts these rows' labels in, and gives their census.
+    /// Adds a chunk's labels to the totals, and returns the chunk's own counts.
     pub fn count(&mut self, data: &Dataset) -> Result<LabelCounts> {
         let label_counts = LabelCounts::of(data, self.plan.settings.loss)?;
         self.label_counts.merge(&label_counts)?;
@@ -96,7 +97,7 @@ impl Survey {
         Ok(label_counts)
     }
 
-    /// The rows' features, by the recipe that there is already.
+    /// Encodes a chunk with the existing recipe.
     pub async fn encode(&mut self, data: &Dataset, work: &Work) -> Result<Matrix> {
         let recipe = self.recipe.as_mut().expect("the recipe has been fitted or given");
         let inserted = Arc::make_mut(recipe).admit(data.features());
@@ -106,7 +107,7 @@ impl Survey {
         recipe.apply(data.features(), work).await
     }
 
-    /// Makes room for these rows' features. The first rows also decide the threads.
+    /// Grows the feature count to cover `x`. The first chunk also decides the thread count.
     pub fn size_up(&mut self, x: &Matrix, alone: bool) -> Result<()> {
         self.features = self.features.max(x.columns());
         ensure!(
@@ -127,7 +128,7 @@ impl Survey {
         Ok(())
     }
 
-    /// Counts in the statistics of rows that are numbered by `used`.
+    /// Adds the feature statistics of `x`, which must already be renumbered if `used` is set.
     pub async fn measure(&mut self, x: &Matrix, work: &Work) -> Result<()> {
         let mut statistics = Statistics::of(x, work).await?;
         statistics.find_outliers(x, self.plan.settings.conditioning)?;
@@ -154,6 +155,7 @@ impl Survey {
         Ok(Targets { offset: self.offset(), ..targets })
     }
 
+    /// The constant subtracted from regression targets while training: their median, or 0.
     pub(super) fn offset(&self) -> f64 {
         let Settings { conditioning, loss, .. } = self.plan.settings;
         if conditioning && loss.link() == Link::Identity { self.label_counts.median } else { 0.0 }
@@ -177,13 +179,13 @@ impl Survey {
             && (features > rows.min(MAX_BLOCK_FEATURES as f64) || !self.words().is_empty())
     }
 
-    /// The places of each text's features.
+    /// The range of training indices of each text column.
     pub fn words(&self) -> Vec<Range<usize>> {
         let words = self.recipe.iter().flat_map(|recipe| recipe.text_features());
         words.map(|words| self.places(words)).collect()
     }
 
-    /// Where those of the model's features are among the ones that training has.
+    /// Maps a range of the model's features to training indices.
     pub fn places(&self, features: Range<usize>) -> Range<usize> {
         let place = |j: usize| {
             self.used.as_ref().map_or(j, |used| used.partition_point(|&k| (k as usize) < j))
@@ -191,7 +193,7 @@ impl Survey {
         place(features.start)..place(features.end)
     }
 
-    /// The features that the initial model has a weight for.
+    /// The features with a non-zero weight in the initial model.
     fn weighted(&self) -> Result<Vec<u32>> {
         let mut features = Vec::new();
         if let Some(initial) = &self.plan.initial {

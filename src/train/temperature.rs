@@ -1,8 +1,8 @@
 //! Temperature scaling (Guo and others, 2017): z ← b + factor·(z − b) + shift for each score z,
-//! where b is the score of a model without weights.
+//! where b is the score of the bias-only model.
 //!
-//! A few passes of SGD rank rows well but leave the scores too cautious or too bold. These two
-//! numbers, fitted on held-out rows, mend that, and are then folded into the weights.
+//! A few passes of SGD rank rows well but leave the scores under- or overconfident. The factor and
+//! the shift are fitted on held-out rows to calibrate them, then folded into the weights.
 
 use serde::{Deserialize, Serialize};
 use wide::f32x4;
@@ -16,7 +16,7 @@ use crate::solver::lbfgs::Problem;
 use crate::solver::symsgd::descent::WeightTable;
 
 const MAX_FACTOR: f64 = 8.0;
-/// Priors that hold the factor near 1 and the shift near 0, as the curvature of this many rows.
+/// Gaussian priors that hold the factor near 1 and the shift near 0, with strengths in rows.
 const PRIOR_ROWS: [f64; 2] = [1.0, 40.0];
 const MAX_NEWTON_STEPS: usize = 16;
 /// Newton's method ends when a step gains less than this share of the loss.
@@ -31,8 +31,8 @@ pub struct Temperature {
 impl Temperature {
     pub const NEUTRAL: Self = Self { factor: 1.0, shift: 0.0 };
 
-    /// For a model of all the rows, where this suits a model of that share of them. More rows make
-    /// a model surer by itself.
+    /// Extrapolates from a model of a `share` of the rows to one of all rows: a factor above 1
+    /// becomes factor^share, since more rows make a model more confident anyway.
     pub fn for_all_rows(self, share: f64) -> Self {
         Self { factor: libm::pow(self.factor, share).min(self.factor), ..self }
     }
@@ -57,7 +57,7 @@ impl<'a> From<&'a Weights> for Linear<'a> {
     }
 }
 
-/// What judges scores.
+/// The loss and the baseline that scores are evaluated with.
 #[derive(Clone, Copy)]
 pub struct Judge<'a> {
     pub criterion: Criterion,
@@ -65,14 +65,14 @@ pub struct Judge<'a> {
     pub baseline: &'a [f64],
 }
 
-/// Some rows' scores, less b, with their targets.
+/// Scores minus b, with the rows' targets and weights.
 #[derive(Default)]
 pub struct Scores {
-    /// Row after row. Several outputs are padded to whole vectors.
+    /// Row-major. With several outputs, each row is padded to whole SIMD vectors.
     pub values: Vec<f32>,
     pub targets: Vec<f32>,
     pub weights: Vec<f32>,
-    /// With several outputs, the right ones of each row.
+    /// With several outputs, each row's true classes.
     pub truths: IdLists,
 }
 
@@ -130,12 +130,12 @@ impl Scores {
         (0..other.truths.ends.len()).try_for_each(|row| self.truths.push(other.truths.row(row)))
     }
 
-    /// Summed over the rows.
+    /// The weighted loss, summed over the rows.
     pub fn loss(&self, judge: Judge, temperature: Temperature) -> f64 {
         self.sums(judge, temperature).loss
     }
 
-    /// That of a model without weights, whose scores are b.
+    /// The summed loss of the bias-only model, whose scores are b.
     pub fn baseline_loss(&self, judge: Judge) -> f64 {
         let lanes = judge.lanes();
         let zeros = vec![0.0; lanes];
@@ -147,7 +147,7 @@ impl Scores {
         .loss
     }
 
-    /// The sum of the slopes' squares over that of the curvatures.
+    /// Σ gradient² / Σ curvature of the loss, weighted over the rows.
     pub fn dispersion(&self, judge: Judge) -> f64 {
         let outputs = judge.baseline.len();
         let mut slopes = vec![0.0; judge.lanes()];
@@ -267,7 +267,8 @@ impl<'a> Judge<'a> {
         crate::objective::Dimensions { features: 0, outputs: self.baseline.len() }.lanes()
     }
 
-    /// One row's part of [`TemperatureSums`], where `u` is its scores less b and `scores` those to be judged.
+    /// One row's terms of [`TemperatureSums`]. `u` is its raw scores minus b, and `scores` the
+    /// scaled ones.
     fn terms_of_outputs(
         self,
         u: &[f32],
@@ -305,7 +306,7 @@ mod tests {
     use crate::objective::{Loss, probabilities};
     use crate::random::Random;
 
-    /// Rows whose classes are drawn from scores that are `truth` away from those recorded.
+    /// Rows whose classes are drawn from the recorded scores scaled by `truth`.
     fn drawn(baseline: &[f64], truth: Temperature) -> Scores {
         let mut random = Random::new(5);
         let mut scores = Scores::default();

@@ -1,4 +1,4 @@
-//! The one set-up, for rows from any source: from their survey to a learner with its first weights.
+//! Sets up training for any source: from the survey to a learner with its initial weights.
 
 use super::plan::Source;
 use super::setup::Setup;
@@ -18,10 +18,10 @@ use crate::solver::symsgd::learner::Learner;
 use crate::solver::symsgd::space::Space;
 use crate::work::Work;
 
-/// A category in a smaller share of the rows is not in a model's summary.
+/// A category in a smaller fraction of the rows is left out of the model's summary.
 const MIN_LISTED_SHARE: f64 = 1.0 / 1024.0;
 
-/// All that it takes to learn rows and to export the result.
+/// Everything needed to train and to export the result.
 pub struct Trainer {
     pub setup: Setup,
     pub problem: Problem,
@@ -29,7 +29,7 @@ pub struct Trainer {
 }
 
 impl Trainer {
-    /// The `first` rows stand for all in tuning. They come back ready for the learner.
+    /// Tunes on the `first` chunk, and returns that chunk prepared for the learner.
     pub async fn new(
         survey: &Survey,
         targets: Targets,
@@ -46,7 +46,7 @@ impl Trainer {
 }
 
 impl Survey {
-    /// With the weights to start from.
+    /// A learner with its initial weights: a warm start's, the fitted terms', or zeros.
     pub(super) fn learner(
         &self,
         setup: &Setup,
@@ -68,9 +68,10 @@ impl Survey {
             _ if settings.conditioning => table.bias.clone_from(&problem.baseline.bias),
             _ => {}
         }
-        // A resumed run's plan has the threads that were chosen, and its record those that were given.
+        // On resuming, the plan has the thread count that was chosen, and the record has the
+        // user's.
         let given = self.plan.resumed().map_or(settings, |training| &training.settings);
-        // The opening passes are too short to repay a basis. The sweeps have all threads in any case.
+        // A short SGD phase does not repay the combiner's basis. L-BFGS uses all threads anyway.
         let is_brief = setup.ends_exactly()
             && given.threads.is_none()
             && settings.update_frequency.is_none()
@@ -138,11 +139,12 @@ impl Survey {
         })
     }
 
-    /// Lists the features of numbers, dates, crosses and common categories; of rows of numbers, all if
-    /// they are few, and else those that most rows have.
+    /// Feature moments for explanations. For a table: numbers, dates, crosses and common
+    /// categories. For numeric rows: all features if they are few, else the ones in at least half
+    /// of the rows.
     fn summary(&self, outputs: usize) -> Result<Summary> {
         let rows = self.statistics.rows;
-        // Ranges of features, and the least share of the rows that a listed one is in.
+        // Feature ranges, each with the fraction of the rows that a feature needs to be listed.
         let mut ranges =
             vec![(0..self.features, if self.features <= MAX_BLOCK_FEATURES { 0.0 } else { 0.5 })];
         if let Some(recipe) = self.recipe.as_ref().and_then(|recipe| recipe.columns()) {

@@ -1,8 +1,8 @@
-//! Chooses the learning rate and the temperature of wide rows, by short runs judged on held-out rows.
+//! Chooses the learning rate and the temperature by short SGD runs, scored on held-out rows.
 //!
-//! With no penalty, what holds the weights back is the total rate: the sum, over the passes, of the
-//! rate that a row meets. One pass at a total rate gives about the held-out loss and the temperature
-//! that three would, so a trial is a third as long as the run.
+//! Total rate = Σ over passes of the mean learning rate = peak · passes / 2. With no penalty it is
+//! the regulariser, as in early stopping. At equal total rate, one pass gives about the held-out
+//! loss and the temperature of three, so a trial is a third as long as the run.
 
 use std::ops::Range;
 
@@ -19,32 +19,33 @@ use crate::solver::symsgd::order;
 use crate::solver::symsgd::space::Space;
 use crate::work::Work;
 
-/// The usual total rate, times a typical row's curvature. Best rates lie within 10× of it.
+/// The default total rate times a typical row's curvature. The best rate lies within 10× of it.
 const USUAL_RATE: f64 = 1.125;
-/// Between one trial's rate and the next. The loss is nearly flat over such a range.
+/// The ratio between neighbouring trial rates. The loss is nearly flat over such a range.
 const RATE_RATIO: f64 = 4.0;
 const MAX_TRIALS: usize = 8;
-/// A higher rate must gain this share of what is at stake over the next lower one, since a run
-/// meets each row more often than a trial does, and so overfits sooner.
+/// Each step up in rate must gain this fraction of [`at_stake`], since the full run sees each row
+/// more often than a trial does, and so overfits sooner.
 const HANDICAP: f64 = 0.03;
-/// Each step up gains about a quarter of what the last did, so only after this gain can it beat its handicap.
+/// Each step up gains about a quarter of the last, so another is tried only after this much gain.
 const STEEP_GAIN: f64 = 4.0 * HANDICAP;
-/// Losses within about this share are too near to tell apart.
+/// Regrets within about this much are indistinguishable.
 const NOISE: f64 = 0.01;
-/// A regression that leaves under this share of the loss is tried with more passes, within these limits.
+/// A regression below this fraction of the baseline loss tries more passes, within the next two
+/// limits.
 const PRECISE_SHARE: f64 = 0.25;
 const MAX_PASSES: u32 = 100;
 const MAX_TRIAL_WORK: f64 = 1e9;
 /// Fewer rows than this say nothing about the rate.
 const MIN_TRIAL_ROWS: usize = 20;
-/// A ridge penalty with this many times the total rate, as 1/(l2·rows), shrinks weights as much.
+/// A ridge shrinks weights as much as early stopping when 1 / (l2 · rows) = this · total rate.
 const RIDGE_RATIO: f64 = 1.5;
 
 pub fn usual_rate(criterion: Criterion, space: &Space) -> f64 {
     USUAL_RATE / (criterion.typical_curvature() * space.mean_norm)
 }
 
-/// Small classes need several passes for each of their rows to meet the others.
+/// The default number of passes: more when there are few rows per class.
 pub fn usual_passes(rows: f64, outputs: usize) -> u32 {
     match rows / outputs.max(2) as f64 {
         ..30.0 => 10,
@@ -54,12 +55,13 @@ pub fn usual_passes(rows: f64, outputs: usize) -> u32 {
     }
 }
 
-/// The best total rate for all the rows, where that one is best for a share of them.
+/// Extrapolates the best total rate on a `share` of the rows to all rows: rate · ∛share.
 pub fn rate_for_all_rows(total_rate: f64, share: f64) -> f64 {
     total_rate * libm::cbrt(share)
 }
 
-/// The multiple of the penalty that `space` was made with whose optimum is like SGD's result.
+/// The ridge whose optimum resembles SGD stopped at `total_rate`, as a multiple of `space`'s
+/// penalty.
 pub fn equivalent_ridge(total_rate: f64, space: &Space, rows: f64) -> f64 {
     let ridge = 1.0 / (RIDGE_RATIO * total_rate * rows * space.typical_decay);
     if ridge.is_finite() { ridge } else { 1.0 }
@@ -69,12 +71,12 @@ pub fn equivalent_ridge(total_rate: f64, space: &Space, rows: f64) -> f64 {
 #[derive(Clone, Copy, Debug)]
 pub struct Outcome {
     pub total_rate: f64,
-    /// Those of the trial, if it took more than a run usually does.
+    /// The trial's passes, if it needed more than the default.
     pub passes: Option<u32>,
     pub temperature: Temperature,
     /// Summed over the held-out rows; infinite if it diverged.
     pub loss: f64,
-    /// Σ wⱼ²/pⱼ over Σ|wⱼ|, where that was asked for: the size of a typical weight, in its own steps.
+    /// Σ wⱼ²/pⱼ / Σ|wⱼ|, with pⱼ feature j's step size: a typical |wⱼ|/pⱼ. 0 unless measured.
     pub weight_size: f64,
 }
 
@@ -104,15 +106,15 @@ impl Outcome {
     }
 }
 
-/// The loss that the choice of a rate can change: no more than is left, or than has been gained.
-/// Classes that can be told apart would gain from higher rates for ever, so for them it has a floor.
+/// The scale for comparing trial losses: min(loss, baseline − loss), with a floor. For classifiers
+/// the floor is 5% of the baseline, since separable classes would favour ever higher rates.
 fn at_stake(loss: f64, baseline: f64, criterion: Criterion) -> f64 {
     let floor = 0.05 * if criterion.loss.is_regression() { loss } else { loss.max(baseline) };
     loss.min(baseline - loss).max(floor)
 }
 
-/// Each outcome's handicapped loss over the least, as a share of what is at stake. They are in the
-/// order of their rates.
+/// Each outcome's loss above the best, as a fraction of [`at_stake`], after the handicap on high
+/// rates. `outcomes` are sorted by rate.
 fn regrets(outcomes: &[Outcome], baseline: f64, criterion: Criterion, space: &Space) -> Vec<f64> {
     let usual = usual_rate(criterion, space);
     let least = |losses: &[f64]| losses.iter().copied().fold(f64::INFINITY, f64::min);
@@ -129,7 +131,8 @@ fn regrets(outcomes: &[Outcome], baseline: f64, criterion: Criterion, space: &Sp
     handicapped.iter().map(|loss| loss - least(&handicapped)).collect()
 }
 
-/// The mean of the outcomes that are nearly the best, since the loss is lowest between two such.
+/// Averages the outcomes with weights exp(−regret / NOISE), since the best rate lies between near
+/// ties.
 fn blend(outcomes: &[Outcome], regrets: &[f64], learned_share: f64) -> Outcome {
     let weights: Vec<f64> = regrets.iter().map(|regret| libm::exp(-regret / NOISE)).collect();
     let mean = |of: &dyn Fn(&Outcome) -> f64| {
@@ -156,7 +159,8 @@ struct Trial {
     peak: f64,
 }
 
-/// Takes each trial through its rows, side by side. They are that `part` of its whole run.
+/// Runs the trials in parallel, each over its rows. `part` is the rows' span of the whole run, in
+/// 0..1.
 async fn learn(
     trials: &mut [(&mut Trial, &[u32])],
     descent: &Descent<'_>,
@@ -195,25 +199,25 @@ pub struct Trials<'a> {
     /// The weights to start from.
     pub start: &'a WeightTable,
     pub judge: Judge<'a>,
-    /// Those of the run that is being tuned.
+    /// The passes of the run being tuned.
     pub passes: u32,
-    /// Whether it may take more.
+    /// Whether the run may be given more passes.
     pub may_lengthen: bool,
     pub shuffles: bool,
     pub is_tempered: bool,
-    /// Whether `start` has weights already, so that only what is gained on them is at stake.
+    /// Whether `start` is already trained, so that its loss is the baseline.
     pub is_warm: bool,
     pub measures_weights: bool,
 }
 
 struct Fold {
-    /// Pass after pass.
+    /// The training rows in order, for all passes end to end.
     order: Vec<u32>,
     held: Vec<u32>,
 }
 
 impl Trials<'_> {
-    /// The best total rate for those rows, unless one is `given`, with its temperature.
+    /// The best total rate for `rows`, or the `given` one, with its temperature.
     pub async fn choose(&self, rows: &[u32], given: Option<f64>, work: &Work) -> Result<Outcome> {
         let usual = usual_rate(self.descent.criterion, self.descent.space);
         let examples = self.descent.chunk.examples();
@@ -255,7 +259,7 @@ impl Trials<'_> {
             outcomes.insert(place, self.try_rates(&[rate], &folds, passes, work).await?.0[0]);
         };
 
-        // Numbers with little noise are held back by too few passes, and not by too few rows.
+        // A low-noise regression is limited by optimisation, not by data, so try more passes.
         let is_precise =
             self.judge.criterion.loss.is_regression() && best.loss < PRECISE_SHARE * baseline;
         let pass_work = rows.len() as f64 * self.descent.chunk.row_work(self.start);
@@ -288,7 +292,7 @@ impl Trials<'_> {
         splits.iter().map(fold).collect()
     }
 
-    /// Also gives the held-out loss of a model without weights.
+    /// An outcome for each total rate, and the held-out loss of the bias-only model.
     async fn try_rates(
         &self,
         rates: &[f64],
@@ -301,7 +305,7 @@ impl Trials<'_> {
             rates.iter().map(|&rate| (Scores::default(), Outcome::untried(rate))).collect();
         let pairs: Vec<_> =
             folds.iter().flat_map(|fold| (0..rates.len()).map(move |at| (at, fold))).collect();
-        // Only as many copies of the weights as are worked on at once.
+        // One trial per worker at a time, to limit the copies of the weights.
         for wave in pairs.chunks(work.workers()) {
             let mut copies: Vec<_> = wave.iter().map(|_| None).collect();
             work.each(&mut copies, |_, copy| *copy = Some(self.start.try_clone()));
@@ -340,7 +344,7 @@ impl Trials<'_> {
     }
 }
 
-/// The rows in runs of that length in a random order, or as they are.
+/// The rows shuffled in blocks of `run` consecutive rows, or in order if `run` is `None`.
 fn ordered(rows: &[u32], run: Option<usize>, stream: u64) -> Result<Vec<u32>> {
     match run {
         Some(run) => order::shuffled(rows, run, &mut Random::stream(0, stream)),
@@ -348,8 +352,8 @@ fn ordered(rows: &[u32], run: Option<usize>, stream: u64) -> Result<Vec<u32>> {
     }
 }
 
-/// Trials over one pass of a stream. Its first chunk tells the rate roughly, but the temperature
-/// depends too much on the number of rows.
+/// Trials over one pass of a stream. The first chunk gives a rough rate, but not the temperature,
+/// which depends too much on the number of rows.
 pub struct StreamTrials {
     trials: Vec<Trial>,
     holdout: Holdout,
@@ -359,7 +363,7 @@ pub struct StreamTrials {
 }
 
 impl StreamTrials {
-    /// Tries rates on either side of `total_rate`, unless that is the user's.
+    /// Tries a rate on either side of `total_rate`, or only `total_rate` if the user gave it.
     pub fn new(
         start: &WeightTable,
         total_rate: f64,
@@ -379,7 +383,7 @@ impl StreamTrials {
         })
     }
 
-    /// Takes those rows of the next chunk.
+    /// Trains on `rows` of the next chunk, holding some out.
     pub async fn learn(
         &mut self,
         descent: &Descent<'_>,

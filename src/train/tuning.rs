@@ -1,10 +1,11 @@
-//! What is automatic in a run: the loss's width, and the penalty or else the total rate.
+//! Automatic hyperparameters: the loss's width, and either the L2 penalty or the total rate (the
+//! learning rate summed over passes, which regularises by early stopping; see `trials`).
 //!
-//! | Rows | By default | Where the optimum is asked for |
+//! | Data | By default | If the optimum is asked for |
 //! | --- | --- | --- |
-//! | Wide | Trials choose a total rate | Trials choose a ridge |
-//! | A table's terms, if whole | Each has its ridge already | The same |
-//! | A table's terms, from a sample | Trials choose a total rate | Each has its ridge already |
+//! | Wide and sparse | Trials choose a total rate | Trials choose a ridge |
+//! | Table, terms chosen on all rows | Each term has its ridge already | The same |
+//! | Table, terms chosen on a sample | Trials choose a total rate | Each term keeps its ridge |
 //! | Narrow | The evidence chooses a ridge | The same |
 
 use std::ops::Range;
@@ -33,7 +34,7 @@ use crate::solver::symsgd::schedule::{AutoRate, Schedule};
 use crate::solver::symsgd::space::{Conditioning, Space};
 use crate::work::Work;
 
-/// A run as some tuning would have it, with its first rows.
+/// Hyperparameters, with the problem, the conditioning and the first chunk that they give.
 pub struct Tuned {
     pub tuning: Tuning,
     pub problem: Problem,
@@ -46,7 +47,7 @@ impl Survey {
         self.design.as_ref().is_some_and(|design| design.is_whole)
     }
 
-    /// Whether this run chooses its own penalty and rate. Others take them from an earlier run.
+    /// Whether this run chooses its own penalty and rate, rather than inheriting an earlier run's.
     pub(super) fn tunes(&self, targets: &Targets) -> bool {
         matches!(self.plan.source, Source::Rereadable | Source::FirstChunk)
             && !self.plan.resumes
@@ -54,7 +55,7 @@ impl Survey {
             && self.has_optimum(targets)
     }
 
-    /// The loss's scale and the penalty, with the `first` rows in the coordinates that they give.
+    /// Settles the loss's scale and the penalty, and prepares the `first` chunk to match.
     pub(super) async fn tune(
         &self,
         targets: &Targets,
@@ -77,7 +78,7 @@ impl Survey {
         }
     }
 
-    /// What the pilot chose on a sample, carried over to all the rows.
+    /// The pilot run's hyperparameters, extrapolated from its sample to all rows.
     fn sharded_tuning(
         &self,
         pilot: Option<&Training>,
@@ -99,7 +100,7 @@ impl Survey {
                 tuning.loss_scale = chosen.loss_scale;
             }
         }
-        // Shards cannot meet often enough for passes of SGD, so L-BFGS finds an optimum like their result.
+        // Shards synchronise too rarely for SGD, so L-BFGS solves for the equivalent ridge instead.
         if let Some(total_rate) = tuning.total_rate {
             let space = self.space(&self.penalty(&tuning)?, self.conditioning(&tuning))?;
             tuning.relative_l2 = equivalent_ridge(total_rate, &space, self.statistics.rows);
@@ -107,7 +108,7 @@ impl Survey {
         Ok(tuning)
     }
 
-    /// The model's own tuning, carried over to its rows and the batch's together.
+    /// The model's hyperparameters, extrapolated to its earlier rows plus the batch.
     fn batch_tuning(&self, past: &Training, batch: &Examples) -> Tuning {
         let rows = batch.rows() as f64;
         let all_rows = past.rows_with(rows);
@@ -130,7 +131,7 @@ impl Survey {
         tuning
     }
 
-    /// How a new run begins. Where it stops early, trials on the `first` rows choose its rate.
+    /// The state of a new run. If it stops early, trials on the `first` chunk choose its rate.
     pub(super) async fn first_state(
         &self,
         trainer: &mut Trainer,
@@ -158,7 +159,7 @@ impl Survey {
             return Ok(State { temperature, ..State::new(schedule) });
         }
         let mut state = State::new(Schedule::line(schedule.peak, 1));
-        // A mean of the shards' passes would only take a warm start further from the optimum.
+        // Averaging the shards' SGD passes would only move a warm start away from the optimum.
         if self.plan.initial.is_some() && setup.has_optimum {
             state.solver = Some(Lbfgs::new(&learner.table.to_weights()?, problem)?);
         }
@@ -192,7 +193,8 @@ impl Survey {
         Space::new(&self.statistics, penalty, conditioning, !self.plan.is_batch())
     }
 
-    /// Before anything is chosen on the rows.
+    /// The default hyperparameters, before any search. `total_rate: Some(0.0)` means that the run
+    /// stops early, at a rate yet to be chosen.
     fn first_tuning(&self, targets: &Targets, first: &Examples) -> Tuning {
         let settings = &self.plan.settings;
         let learns = settings.passes != Some(0) && self.has_optimum(targets);
@@ -226,8 +228,9 @@ impl Survey {
         }
     }
 
-    /// For solvers whose penalty is on each weight alone: the dispersion over each block's prior variance.
-    /// That is the mean square of what its features add, and a few standard errors for one that adds none.
+    /// One ridge per column or cross, for SGD and L-BFGS: dispersion / prior variance. The prior
+    /// variance is the mean squared contribution of the block's features, plus a floor of (2
+    /// standard errors)².
     fn term_ridges(&self, design: &Design) -> Vec<f32> {
         let fit = &design.terms.fit;
         let outputs = design.fitted.bias.len();
@@ -265,6 +268,7 @@ impl Survey {
         }
     }
 
+    /// Builds the problem and the conditioning for `tuning` as it stands, with no search.
     async fn draft(
         &self,
         tuning: Tuning,
@@ -316,7 +320,7 @@ impl Survey {
         }
         if chooses_ridge && self.is_wide() {
             let space = self.space(&problem.penalty, Conditioning::Prior)?;
-            // Textbook SGD centres nothing, and its rows must stay as they are.
+            // Unconditioned SGD centres nothing, so its rows must not be shifted.
             let space =
                 if settings.conditioning { space } else { Space { shifted: Vec::new(), ..space } };
             chunk = Chunk::new(chunk.into_examples(), &space, work).await?;
@@ -352,7 +356,7 @@ impl Survey {
         let mut choice = trials.choose(rows, None, work).await?;
         choice.total_rate =
             rate_for_all_rows(choice.total_rate, chunk.rows() as f64 / problem.rows);
-        // L1 is a penalty already, and whoever gives it wants few weights.
+        // Reduce the ridge by what L1 already regularises: a user who sets L1 wants sparse weights.
         let left =
             if l1 > 0.0 { (1.0 - l1 / choice.equivalent_l1(problem.rows)).max(0.0) } else { 1.0 };
         Ok(left * equivalent_ridge(choice.total_rate, space, problem.rows))
@@ -388,7 +392,7 @@ impl Survey {
             passes: self.planned_passes(problem),
             may_lengthen: settings.passes.is_none(),
             shuffles: settings.shuffle,
-            // A temperature would rescale weights that are the user's, or that will be learned further.
+            // Do not rescale weights that the user supplied, or that will be trained further.
             is_tempered: initial.is_none() && !is_modified && !matches!(source, Source::FirstChunk),
             is_warm: initial.is_some() || self.design.is_some(),
             measures_weights: false,
@@ -408,7 +412,7 @@ impl Survey {
         })
     }
 
-    /// The held-out loss of one pass over the rows at the usual rate, to compare sets of features by.
+    /// The held-out loss of one pass at twice the default total rate, for comparing feature sets.
     pub(super) async fn one_trial(
         &self,
         targets: &Targets,

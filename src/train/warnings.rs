@@ -1,4 +1,4 @@
-//! What a run tells its user.
+//! The warnings that training can give.
 
 use super::plan::Plan;
 use super::setup::Setup;
@@ -13,10 +13,10 @@ use crate::warning::Warning;
 pub const NOT_CONVERGED: &str = "NOT_CONVERGED";
 pub const OUTLIERS: &str = "OUTLIERS";
 const NUMBERS_AS_CLASSES: &str = "NUMBERS_AS_CLASSES";
-/// Those that a run finds for itself, as opposed to its readers.
+/// The codes that come from training, not from reading the data.
 pub const OF_A_RUN: [&str; 3] = [NOT_CONVERGED, OUTLIERS, NUMBERS_AS_CLASSES];
 
-/// For a run that has not met its gap, unless it was never meant to.
+/// Warns that a run missed its optimality gap, unless it was not aiming at the optimum.
 pub fn ended_short(setup: &Setup, state: &State) -> Option<Warning> {
     let passes = state.history.len();
     let wanted = setup.settings.gap();
@@ -51,7 +51,7 @@ pub fn read_once() -> Warning {
     Warning::new(NOT_CONVERGED, message.into())
 }
 
-/// For the model's `outliers` features, if there are any.
+/// Warns about the features listed in `outliers`, if any.
 pub fn outliers(outliers: &[usize], recipe: &Recipe) -> Option<Warning> {
     let (first, others) = outliers.split_first()?;
     let name = recipe.feature_name(*first);
@@ -67,7 +67,7 @@ pub fn outliers(outliers: &[usize], recipe: &Recipe) -> Option<Warning> {
     Some(Warning { column: name, ..Warning::new(OUTLIERS, message) })
 }
 
-/// For classes that look like prices or measures, unless the user has said that they are classes.
+/// Warns if numeric classes look like a regression target, unless the user listed them as classes.
 pub fn numbers_as_classes(targets: &Targets, plan: &Plan) -> Option<Warning> {
     let numbers = targets.classes.iter().filter_map(|class| match class {
         Label::Number(number) => Some(*number),

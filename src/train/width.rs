@@ -1,4 +1,4 @@
-//! The scale of a loss that has one: the mean count, or a width in the units of the residuals.
+//! Estimates a loss's scale parameter: the mean count, or a width in the units of the residuals.
 
 use super::holdout::Holdout;
 use super::ridge::{Pilot, pilot_rows};
@@ -10,17 +10,18 @@ use crate::objective::{Criterion, Examples, LabelCounts, Loss, spread_of};
 use crate::solver::lbfgs::{Lbfgs, Problem};
 use crate::work::Work;
 
-/// With fewer rows, a fit is judged on those that it has learned.
+/// With fewer rows none is held out, and the training residuals are used.
 const MIN_SPLIT_ROWS: usize = 20;
 
-/// The criterion's scale, where the residuals have that standard deviation.
+/// The loss's scale, given the residuals' standard deviation.
 pub fn scale_for(settings: &Settings, label_counts: &LabelCounts, deviation: f64) -> f64 {
-    // Half a count keeps the mean of counts that are all 0 above zero.
+    // Half a count keeps the mean positive when all counts are 0.
     let mean = if label_counts.sum == 0.0 { 0.5 / label_counts.rows } else { label_counts.mean() };
     settings.loss.function().scale(settings.loss_option(), mean, deviation)
 }
 
-/// A width's `scale` once the residuals have that spread. It falls by steps, in case they are all but 0.
+/// The width for residuals of the given `spread`. It falls at most 4× a step, in case they are near
+/// 0.
 pub fn narrowed(settings: &Settings, scale: f32, spread: f64) -> f32 {
     (scale_for(settings, &LabelCounts::default(), spread) as f32).max(0.25 * scale)
 }
@@ -29,13 +30,13 @@ pub fn needs_residuals(settings: &Settings) -> bool {
     settings.loss.function().needs_residuals(settings.loss_option())
 }
 
-/// That of the residuals of a model without weights.
+/// The spread of the targets, which are the bias-only model's residuals; 1 if it is 0.
 pub fn target_deviation(examples: &Examples) -> f64 {
     let spread = spread_of(examples.rows(), &|row| examples.facts[row].target.into());
     if spread > 0.0 { spread } else { 1.0 }
 }
 
-/// That of held-out rows' residuals under a Huber fit, whose own width follows it down.
+/// The spread of held-out residuals under a Huber fit, refitted as the spread narrows its width.
 pub async fn residual_deviation(
     problem: &Problem,
     examples: &Examples,

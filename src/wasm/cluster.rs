@@ -1,4 +1,4 @@
-//! A process of a cluster, for JavaScript. Each job gives the bytes of its [`Stage`].
+//! One process of a cluster, for JavaScript. Each job returns the output bytes of its [`Stage`].
 
 use wasm_bindgen::prelude::*;
 

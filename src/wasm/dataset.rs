@@ -76,7 +76,7 @@ impl Data {
         Ok(vec![learn.into(), test.into()])
     }
 
-    /// The groups or the times in a column.
+    /// Split keys from a column: its groups, or its times if `are_times`.
     #[wasm_bindgen(js_name = keysIn)]
     pub fn keys_in(self, column: JsValue, are_times: bool) -> Result<Keys> {
         let option = if are_times { "time" } else { "group" };
@@ -91,7 +91,7 @@ impl Data {
             .map(Keys)
     }
 
-    /// A job that gives the rows to learn from for fold `number` of `folds`, and those to test on.
+    /// A job that returns the training and the test rows of fold `number` of `folds`.
     pub fn fold(self, number: usize, folds: usize, seed: f64, by: Option<Keys>) -> Job {
         let body = move |_| async move {
             let data = self.0.clone();
@@ -131,12 +131,12 @@ struct DatasetColumn<'a> {
     missing: usize,
 }
 
-/// All of a data set but its tensor, which JavaScript holds apart so that users can change it.
+/// Everything in a dataset except its tensor, which JavaScript holds so that users can change it.
 #[wasm_bindgen]
 #[derive(Default)]
 pub struct Annotations {
     base: Option<IndexBase>,
-    /// Raw columns, where they are the rows in place of a tensor.
+    /// Raw columns, if the dataset is a table rather than a tensor.
     table: Option<Arc<Table>>,
     labels: Option<Arc<Labels>>,
     weights: Option<Arc<Vec<f32>>>,
@@ -162,7 +162,7 @@ impl Annotations {
         Ok(())
     }
 
-    /// Groups the labels just set into rows, which end at these places.
+    /// Groups the flat list of labels just set into one set per row, given each row's end.
     #[wasm_bindgen(js_name = groupLabels)]
     pub fn group_labels(&mut self, uint32_ends: Bytes) -> Result<()> {
         if let Some(all) = self.labels.take() {
@@ -178,7 +178,8 @@ impl Annotations {
         Ok(())
     }
 
-    /// Undefined if there are none, unless a table can say why.
+    /// The labels, or `undefined` if there are none. A table without labels throws the reason
+    /// instead.
     pub fn labels(&self) -> Result<JsValue> {
         match (&self.labels, self.table.as_ref().and_then(|table| table.label_fault.clone())) {
             (None, Some(fault)) => Err(fault),

@@ -21,7 +21,7 @@ impl Gunzip {
         self.0.lend()?.feed(&chunk.into_vec())
     }
 
-    /// Gives the next plain bytes; none when more input is needed.
+    /// A job that returns the next decompressed bytes; empty when more input is needed.
     pub fn piece(&self) -> Result<Job> {
         let mut gunzip = self.0.lend()?;
         Ok(Job::new(|_| async move { gunzip.piece().map(Bytes::from) }))

@@ -1,4 +1,4 @@
-//! Models that decide otherwise, and models to and from other tools, for JavaScript.
+//! Thresholds, calibration, and model import and export, for JavaScript.
 
 use wasm_bindgen::prelude::*;
 

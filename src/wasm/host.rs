@@ -32,8 +32,8 @@ impl From<Error> for JsValue {
     }
 }
 
-/// Called once per memory. Of a panic the console gets the stack, and the
-/// host the message, for the `ENGINE_FAILED` that follows the trap.
+/// Called once per wasm memory. On a panic the console gets the stack, and the host gets the
+/// message for the `ENGINE_FAILED` error that follows the trap.
 #[wasm_bindgen(js_name = setUp)]
 pub fn set_up() {
     std::panic::set_hook(Box::new(|panic| {
@@ -49,7 +49,7 @@ pub fn to_js(report: &impl Serialize) -> Result<JsValue> {
         .map_err(no_form)
 }
 
-/// The same, with `null` for what is missing.
+/// As [`to_js`], with `null` for a missing value.
 pub fn to_js_with_nulls(report: &impl Serialize) -> Result<JsValue> {
     report.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).map_err(no_form)
 }

@@ -9,7 +9,7 @@ use super::slot::Slot;
 use crate::error::Result;
 use crate::work::{Control, Work};
 
-/// A result that becomes a `JsValue` on the calling thread, the only one where that means anything.
+/// A result still to be converted to a `JsValue`, which is only valid on the calling thread.
 type JobResult = Box<dyn FnOnce() -> Result<JsValue> + Send>;
 
 #[wasm_bindgen]
@@ -51,7 +51,7 @@ impl Job {
         Self { begin: Some(Box::new(begin)), sliced: None, control: Arc::default(), outcome }
     }
 
-    /// Runs the job to its end on this thread, and lets go of all that it held.
+    /// Runs the job to its end on this thread, and drops everything that it captured.
     pub fn finished(mut self) -> Self {
         while !self.step() {}
         Self { sliced: None, ..self }
@@ -84,7 +84,7 @@ impl Job {
         self.control.stop();
     }
 
-    /// How much is done, and of how much.
+    /// `[done, total]`.
     pub fn progress(&self) -> Vec<f64> {
         let (done, total) = self.control.progress();
         vec![done as f64, total as f64]

@@ -24,7 +24,7 @@ pub fn libsvm_reader(
     Ok(AnyReader::Libsvm(reader.into()).into())
 }
 
-/// Gives the file's bytes.
+/// A job that returns the file's bytes.
 #[wasm_bindgen(js_name = writeLibsvm)]
 pub fn write_libsvm(
     data: Data,

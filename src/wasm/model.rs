@@ -22,7 +22,7 @@ use crate::tensor::Matrix;
 use crate::train::{Reach, partial_fit};
 use crate::work::{Work, finish};
 
-/// A model's next state, on its way from a job to the model; nothing if it stays as it is.
+/// The result of `partial_fit`, for `apply`; `None` if the model is unchanged.
 #[wasm_bindgen]
 pub struct Update(Option<(model::Model, Option<Patch>)>);
 
@@ -34,13 +34,13 @@ impl Model {
         Parameters::new(model).map(Self)
     }
 
-    /// The model as it is now.
+    /// A snapshot of the current model, unaffected by later writes.
     pub fn frozen(&self) -> Result<model::Model> {
         self.0.frozen()
     }
 
-    /// The job that `create` makes of the model and the rows. Where that saves a copy of the
-    /// weights, it runs at once, so its result must not hold them.
+    /// Makes a job from the model and the rows. If the rows are few, it runs at once on the live
+    /// weights to save copying them, so its result must not keep a reference to them.
     fn job_on(&self, data: Data, create: &dyn Fn(model::Model, Dataset) -> Job) -> Result<Job> {
         let data = Dataset::from(data);
         Ok(match self.0.outweighs(&data) {
@@ -81,7 +81,7 @@ impl Model {
         matches!(*self.0.outline().recipe, crate::features::Recipe::Columns(_))
     }
 
-    /// What the model takes in memory.
+    /// The model's approximate size in memory.
     pub fn bytes(&self) -> f64 {
         let model = self.0.outline();
         (4.0 * model.outputs() as f64 + 2.0) * model.features as f64 + self.recipe().bytes()
@@ -157,7 +157,8 @@ impl Model {
     #[wasm_bindgen(js_name = partialFit)]
     pub fn partial_fit(&self, batch: Data, grows: bool) -> Result<Job> {
         self.job_on(batch, &|model, batch| {
-            // Freezing drops the scale of a weight that has been set to zero.
+            // `frozen` drops the scale of a weight that was set to zero, which makes the histogram
+            // stale.
             let scales = |model: &model::Model| {
                 model.training.as_ref().map(|training| Arc::as_ptr(&training.profile.scales))
             };
@@ -174,7 +175,8 @@ impl Model {
         })
     }
 
-    /// Says whether the weights have moved, to make room for more features or classes.
+    /// Applies an update. Returns whether the weights were reallocated for more features or
+    /// classes.
     pub fn apply(&mut self, update: Update) -> Result<bool> {
         match update.0 {
             Some((model, None)) => self.0.update(model),

@@ -22,7 +22,8 @@ pub fn advance(task: &mut PoolTask) -> bool {
     task.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready()
 }
 
-/// Jobs take turns here, since rayon would finish one before it began the next. It has no lock.
+/// A lock-free queue on which jobs take turns, since rayon would finish one before starting the
+/// next.
 type Queue = Injector<(u32, PoolTask)>;
 
 fn serve(queue: Arc<Queue>, threads: Arc<Threads>) {

@@ -32,7 +32,7 @@ impl From<AnyReader> for RowReader {
 
 #[wasm_bindgen]
 impl RowReader {
-    /// Gives the bytes that the rows read so far take.
+    /// A job that parses `chunk` and returns the memory that the rows read so far take.
     pub fn feed(&self, chunk: Bytes) -> Result<Job> {
         let mut format = self.0.lend()?;
         let chunk = chunk.into_vec();
@@ -48,7 +48,7 @@ impl RowReader {
         }))
     }
 
-    /// Starts a table's next file, and gives what `feed` does. `name` is for messages.
+    /// Starts a table's next file; the job returns what `feed`'s does. `name` is for messages.
     #[wasm_bindgen(js_name = beginPart)]
     pub fn begin_part(&self, name: String, has_lines: bool) -> Result<Job> {
         self.on_table(Box::new(move |rows, work| {
@@ -63,7 +63,7 @@ impl RowReader {
         self.on_table(Box::new(move |rows, work| rows.add_columns(&columns, count, work)))
     }
 
-    /// Gives the rows read since the last call.
+    /// A job that returns the rows read since the last call.
     pub fn take(&self, at_end: bool) -> Result<Job> {
         let mut format = self.0.lend()?;
         Ok(Job::new(move |work| async move {

@@ -34,7 +34,7 @@ impl Recipe {
         Self(self.0.clone())
     }
 
-    /// Roughly what it takes in memory: for each feature, a term and its place in a hash table.
+    /// The approximate size in memory: for each feature, a term and its hash table slot.
     pub fn bytes(&self) -> f64 {
         let features::Recipe::Columns(recipe) = &self.0 else { return 0.0 };
         recipe.inputs().map(|(_, _, features)| 64.0 * features as f64).sum()
@@ -59,7 +59,7 @@ impl Recipe {
         to_js(&columns)
     }
 
-    /// The curves, the crosses and the runs of text.
+    /// The splines, the crosses and the n-grams.
     pub fn design(&self) -> Result<JsValue> {
         let mut design = DesignReport::default();
         for recipe in self.0.columns().into_iter() {

@@ -22,7 +22,7 @@ impl From<registry::Registry> for Registry {
     }
 }
 
-/// TypeScript has checked that they are strings.
+/// TypeScript has checked that the items are strings.
 fn strings(list: &Array) -> Vec<String> {
     list.iter().filter_map(|item| item.as_string()).collect()
 }
@@ -111,7 +111,7 @@ impl Matches {
         memory::push(&mut self.values, Value::Registry(registry.0.clone()))
     }
 
-    /// `tie` is a type to tie the keys to.
+    /// Sets the matches to the pushed values. `tie` is a type to tie the keys to.
     pub fn commit(&mut self, tie: Option<String>) -> Result<()> {
         let mut values = std::mem::take(&mut self.values);
         if let Some((tie, given)) = tie.as_ref().zip(values.first().map(Value::type_name)) {
@@ -168,13 +168,13 @@ impl Merge {
         memory::push(&mut self.steps, Step { patterns: strings(patterns), merger })
     }
 
-    /// After one step.
+    /// The merged model. `step` must have been called once.
     #[wasm_bindgen(js_name = toModel)]
     pub fn to_model(&self) -> Result<Model> {
         Model::new(merge_models(&self.models, &self.steps[0].merger)?)
     }
 
-    /// Gives the path of each value set, and the sources that had it.
+    /// Returns the path of each value set, and the sources that had it.
     #[wasm_bindgen(js_name = applyTo)]
     pub fn apply_to(&self, target: &Registry) -> Result<JsValue> {
         to_js(&registry::merge(&target.0, &self.sources, &self.steps)?)

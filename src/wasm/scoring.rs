@@ -16,7 +16,7 @@ pub struct Scored(model::Model, model::Scored);
 
 #[wasm_bindgen]
 impl Scored {
-    /// A job that gives one.
+    /// A job that scores `data` and returns a `Scored`.
     pub fn of(model: &Model, data: Data, detail: JsValue) -> Result<Job> {
         let model = model.frozen()?;
         let data = Dataset::from(data);

@@ -37,7 +37,7 @@ pub fn detect_format(head: Bytes, extension: &str) -> Result<String> {
     Ok(detect(&head.into_vec(), extension)?.name().into())
 }
 
-/// The same for a format that has a mark at its start.
+/// As `detect_format`, by magic bytes alone.
 #[wasm_bindgen(js_name = markedFormat)]
 pub fn marked_format(head: Bytes) -> Result<Option<String>> {
     Ok(by_mark(&head.into_vec())?.map(|format| format.name().into()))

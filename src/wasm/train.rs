@@ -41,12 +41,12 @@ impl Plan {
         self.plan.validation = Some(data.into());
     }
 
-    /// Reads the options, once everything else has been given.
+    /// Parses and checks the options. Call it last, since they depend on the model and the recipe.
     pub fn settle(&mut self, options: JsValue, auto_features: Option<bool>) -> Result<()> {
         self.plan.settle(&from_js::<Vec<_>>(options)?, auto_features)
     }
 
-    /// A job that gives a `Trainer`.
+    /// A job that surveys the rows, fits the recipe and tunes the run, and returns a `Trainer`.
     #[wasm_bindgen(js_name = inMemory)]
     pub fn in_memory(&self, data: Data) -> Job {
         let plan = self.plan.clone();
@@ -67,7 +67,7 @@ impl Plan {
 enum AnyRun {
     Held(Run),
     Reread(Stream),
-    /// With its model as modifiers left it, once the pass is over.
+    /// A source that can be read only once, with the final model if modifiers have changed it.
     Once(SinglePass, Option<model::Model>),
 }
 
@@ -91,6 +91,7 @@ impl AnyRun {
     }
 }
 
+/// Drives a run of any kind. Not `train::Trainer`, which only sets a run up.
 #[wasm_bindgen]
 pub struct Trainer(Slot<Box<AnyRun>>);
 
@@ -102,7 +103,7 @@ impl Trainer {
 
 #[wasm_bindgen]
 impl Trainer {
-    /// One pass over rows in memory, or all that are left.
+    /// A job that makes one pass over the rows in memory or, with `all`, every remaining pass.
     pub fn passes(&self, all: bool) -> Result<Job> {
         let mut kind = self.0.lend()?;
         Ok(Job::new(move |work| async move {
@@ -128,12 +129,12 @@ impl Trainer {
         }))
     }
 
-    /// The run after its last whole pass or chunk, once it has begun.
+    /// The run after its last whole pass or chunk; `None` before it has begun.
     pub fn snapshot(&self) -> Result<Option<Snapshot>> {
         Ok(self.0.lend()?.snapshot())
     }
 
-    /// Goes on from the last snapshot's model, whose weights modifiers have changed.
+    /// Continues from `model`: the last snapshot's, with its weights changed by modifiers.
     #[wasm_bindgen(js_name = setWeights)]
     pub fn set_weights(&self, model: &Model) -> Result<()> {
         let mut kind = self.0.lend()?;
@@ -178,13 +179,14 @@ impl Snapshot {
         }
     }
 
-    /// The whole passes from number `after + 1` on.
+    /// The completed passes from number `after + 1` on.
     pub fn passes(&self, after: usize) -> Result<JsValue> {
         to_js(&match &self.0 {
             Taken::Run(snapshot) => report_passes(snapshot.history(), after),
             Taken::Model(model) => {
                 let training = model.training.as_ref().filter(|training| training.stop.is_some());
-                // A resumed single pass was in the history before it was over.
+                // The one pass is in the history before it ends, so report it only at the end,
+                // whatever `after` is.
                 report_passes(training.map_or(&[], |training| &training.history), 0)
             }
         })
@@ -201,7 +203,8 @@ impl Snapshot {
         Model::new(self.frozen()?)
     }
 
-    /// `model` as a job, for one too large to lay out on the calling thread.
+    /// As `model`, but as a job, so that converting large weights does not block the calling
+    /// thread.
     #[wasm_bindgen(js_name = modelJob)]
     pub fn model_job(&self) -> Job {
         let snapshot = self.clone();

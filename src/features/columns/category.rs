@@ -1,4 +1,4 @@
-//! A column of categories as features: 1 in the category's own, or in one that rare ones share.
+//! One-hot encoding of a categorical column. Rare categories share one feature.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,23 +12,24 @@ use crate::memory;
 use crate::work::{Work, finish};
 
 pub const NO_FEATURE: u32 = u32::MAX;
-/// Categories that come late in a stream share about as many features as the first chunk made.
+/// Bounds on the hash bits for categories that first appear after a stream's first chunk.
 const STREAM_BITS: std::ops::RangeInclusive<u32> = 10..=18;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Category {
     pub vocabulary: Vocabulary,
-    /// Where rare and unseen categories have the last feature, their share of the training rows.
+    /// If rare and unseen categories share the last feature: the fraction of training rows that
+    /// have it.
     pub rare: Option<f32>,
     /// `None` in models of release 0.1, which know a category by one spelling only.
     pub aliases: Option<Aliases>,
 }
 
-/// The categories whose [`loose_category`] is not their own spelling.
+/// Maps [`loose_category`] keys to features, for categories whose key differs from their spelling.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Aliases {
     keys: Terms,
-    /// `None` where categories share the key.
+    /// `None` where the key is ambiguous.
     features: Vec<Option<u32>>,
 }
 
@@ -52,14 +53,14 @@ impl Aliases {
     }
 }
 
-/// The rows that a category needs for a feature of its own: 2 from a thousand rows, and one more
-/// for each tenfold. A weight learned from fewer is noise, and such weights would be most of a model.
+/// The rows that a category needs for its own feature: 2 from a thousand rows, and one more for
+/// each tenfold. Weights of rarer categories are noise, and would make up most of the model.
 fn min_rows(rows: usize) -> u32 {
     rows.max(1).ilog10().saturating_sub(1).max(1)
 }
 
 impl Category {
-    /// The feature that is this category's own.
+    /// The category's own feature, if it has one.
     pub fn known(&self, name: &str) -> Option<usize> {
         let terms = &self.vocabulary.terms;
         terms.find(name).or_else(|| {
@@ -82,7 +83,8 @@ impl Category {
         self.known(name).or_else(shared).map_or(NO_FEATURE, |feature| feature as u32)
     }
 
-    /// How many rows have a category with no feature of its own, and the first such value.
+    /// The count of rows whose category has no feature of its own, and the code of the first such
+    /// value.
     pub fn unseen(&self, source: Source) -> Result<Option<(usize, usize)>> {
         let values = &source.column().values;
         let counts = source.counts()?;
@@ -118,8 +120,8 @@ impl Encode for Category {
         let skips_missing = source.is_nearly_empty(present);
         let counted = || used().filter(|&code| !(skips_missing && values.is_missing(code)));
         let least = table.text.min_rows.unwrap_or_else(|| min_rows(table.rows()));
-        // Most values of a large column are rare. Counting by hash first keeps them out of the census,
-        // since a category has no more rows than its bucket.
+        // Most values of a large column are rare. Count by hash first, and count exactly only the
+        // categories whose bucket is frequent enough.
         let bits = (2 * counts.len()).ilog2();
         let bucket_of = |name: &str| hash(name).unbounded_shr(32 - bits) as usize;
         let mut buckets = memory::zeroed::<u32>(1 << bits)?;

@@ -1,4 +1,4 @@
-//! Crosses: each product of one column's basis functions with another's is a feature.
+//! Feature crosses: each product of one column's basis functions with another's is a feature.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,15 +13,16 @@ use crate::data::dates::{MONTHS, WEEKDAYS, calendar, hour, weekday};
 use crate::error::Result;
 use crate::{ensure, memory};
 
-/// A number's coarse basis has this many hats.
+/// The hat functions in a numeric column's coarse basis.
 const HATS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Basis {
-    /// Each hat is 1 at its knot and falls to 0 at the next; the outer ones stay at 1.
+    /// Knots of hat functions, each 1 at its knot and 0 at its neighbours. The outer two stay at 1
+    /// beyond.
     Hats(Vec<f32>),
-    /// Some of a category's features, in order.
+    /// A sorted subset of a categorical column's features.
     Levels(Vec<u32>),
     Hour,
     Weekday,
@@ -32,7 +33,7 @@ pub enum Basis {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Factor {
-    /// Its place among the recipe's inputs.
+    /// The index in the recipe's inputs.
     pub input: usize,
     pub basis: Basis,
 }
@@ -40,7 +41,8 @@ pub struct Factor {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cross(pub [Factor; 2]);
 
-/// The basis functions that are not zero at a position, such as 2.25, and their values.
+/// Visits the non-zero basis functions at a fractional position: 2.25 gives (2, 0.75) and (3,
+/// 0.25).
 #[inline]
 pub fn functions_at(position: f32, mut visit: impl FnMut(usize, f32)) {
     if position >= 0.0 {
@@ -54,7 +56,8 @@ pub fn functions_at(position: f32, mut visit: impl FnMut(usize, f32)) {
 }
 
 impl Basis {
-    /// Those that suit a column, the finest first. A category keeps its `max_levels` commonest.
+    /// The bases that suit a column, finest first. Only the `max_levels` most frequent categories
+    /// count.
     pub(super) fn all_for(
         encoding: &Encoding,
         parsed: &Parsed,
@@ -107,7 +110,7 @@ impl Basis {
         }
     }
 
-    /// Where a value lies among the basis functions; NaN if it has none.
+    /// A value's fractional position in the basis; NaN if it is missing or not covered.
     pub fn position(&self, parsed: &Parsed, code: usize) -> f32 {
         match (self, parsed) {
             (Self::Hats(knots), Parsed::Numbers(numbers)) if !numbers[code].is_nan() => {
@@ -138,7 +141,7 @@ impl Basis {
         fits && (2..=1 << 14).contains(&self.size())
     }
 
-    /// What the whole basis is called.
+    /// The display name of the whole basis.
     pub fn title(&self, column: &str) -> String {
         match self {
             Self::Hats(_) | Self::Levels(_) => column.to_owned(),
@@ -169,7 +172,7 @@ impl Cross {
     }
 }
 
-/// The commonest categories of a column that take part in a cross.
+/// How many of a column's most frequent categories take part in a cross.
 const MAX_LEVELS: usize = 256;
 
 impl ColumnRecipe {

@@ -12,8 +12,8 @@ use crate::error::{Result, quoted};
 use crate::{error, memory};
 
 pub const YEAR: f64 = 365.2425 * DAY;
-/// A cycle is learned only from rows that span most of a year, or two weeks. In less time it could
-/// not be told from the trend.
+/// The time span needed to learn a yearly or a weekly cycle. Over less, it is confounded with the
+/// trend.
 const SEASON_SPAN: f64 = 0.8 * YEAR;
 const WEEKDAY_SPAN: f64 = 13.0 * DAY;
 const WAVES: [&str; 4] = ["yearly sine", "yearly cosine", "half-yearly sine", "half-yearly cosine"];
@@ -21,11 +21,11 @@ const WAVES: [&str; 4] = ["yearly sine", "yearly cosine", "half-yearly sine", "h
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Date {
-    /// The trend counts days from this moment, the training mean.
+    /// The training mean, in seconds since 1970. The trend counts days from here.
     pub origin: f64,
     #[serde(rename = "spline", default, skip_serializing_if = "is_default")]
     pub trend: Spline,
-    /// How a date that could be either is read, unless its own file shows otherwise.
+    /// Whether an ambiguous date has its day first, unless its own file shows otherwise.
     pub day_first: Option<bool>,
     pub fillers: Vec<String>,
     pub flags_missing: bool,
@@ -35,7 +35,7 @@ pub struct Date {
 }
 
 impl Date {
-    /// Each value that a row has, in seconds; NaN if it is missing.
+    /// Each distinct value in seconds since 1970; NaN if it is missing or no row has it.
     pub fn read(&self, source: Source, counts: &[u32]) -> Result<Vec<f64>> {
         let column = source.column();
         let mut times = memory::filled(f64::NAN, counts.len())?;
@@ -62,7 +62,7 @@ impl Date {
         Ok(times)
     }
 
-    /// Where the season's, the weekday's and the hour's features start, and where they end.
+    /// The first feature of the season, the weekday and the hour, and then the feature count.
     pub fn starts(&self) -> [usize; 4] {
         let season = self.trend.features() + usize::from(self.flags_missing);
         let weekday = season + WAVES.len() * usize::from(self.season);
@@ -70,17 +70,17 @@ impl Date {
         [season, weekday, hour, hour + 24 * usize::from(self.hour)]
     }
 
-    /// The trend's number.
+    /// The trend's input: days since `origin`.
     pub fn days(&self, time: f64) -> f32 {
         ((time - self.origin) / DAY).clamp(-1e9, 1e9) as f32
     }
 
-    /// From 0 to 1, by years of the mean length.
+    /// The position in the year, from 0 to 1, with years of mean length.
     pub fn share_of_year(time: f64) -> f64 {
         (time / YEAR).rem_euclid(1.0)
     }
 
-    /// The season's features at that angle of the year.
+    /// The season's Fourier features: sin θ, cos θ, sin 2θ and cos 2θ.
     pub fn waves(angle: f64) -> [f64; 4] {
         let (sines, cosines) = wide::f64x2::new([angle, angle]).sin_cos();
         let sin = sines.to_array()[0];

@@ -1,4 +1,4 @@
-//! A table's features, written straight into the one matrix that will hold them.
+//! Encodes a table straight into its sparse feature matrix, in parallel over "runs" of rows.
 
 use std::ops::Range;
 
@@ -12,19 +12,21 @@ use crate::tensor::{Matrix, Structure};
 use crate::work::Work;
 use crate::{ensure, memory, simd};
 
-/// A few milliseconds' work. Shorter runs of text would each meet the common terms anew.
+/// The text in one run: a few milliseconds' work. Every run looks up the common terms again, so
+/// shorter runs would waste time.
 const RUN_TEXT_BYTES: usize = 1 << 19;
 /// A run is written column by column, so its entries should stay in the processor's cache.
 const RUN_ENTRIES: usize = 1 << 15;
 
-/// Rows that one task turns into features.
+/// A run: the consecutive rows that one task encodes.
 pub struct RowBatch {
     rows: Range<usize>,
-    /// One per input of text.
+    /// One per text column.
     pub texts: Vec<Tokenised>,
 }
 
-/// Runs `task` for each item, with pauses, and fails with the error of the earliest that has one.
+/// Runs `task` on the items in parallel, pausing between waves. Returns the first error in item
+/// order.
 pub async fn try_each<T: Send>(
     items: &mut [T],
     each_between_pauses: usize,
@@ -40,17 +42,17 @@ pub async fn try_each<T: Send>(
     Ok(())
 }
 
-/// The columns that a worker takes between two pauses. With fewer, uneven ones would leave it idle.
+/// The columns per worker between two pauses. With fewer, uneven columns would leave workers idle.
 pub fn columns_a_wave(table: &Table) -> usize {
     (RUN_ENTRIES / table.rows().max(1)).max(4)
 }
 
-/// The same for runs, of which those without text take a fraction of a millisecond.
+/// The runs per worker between two pauses. A run without text takes under a millisecond.
 fn runs_a_wave(recipe: &ColumnRecipe) -> usize {
     if recipe.texts().next().is_some() { 2 } else { 32 }
 }
 
-/// Finds the features of the runs' terms.
+/// Turns the runs' term counts into tf-idf features.
 pub async fn weigh(recipe: &ColumnRecipe, runs: &mut [RowBatch], work: &Work) -> Result<()> {
     if recipe.texts().next().is_none() {
         return Ok(());
@@ -61,7 +63,7 @@ pub async fn weigh(recipe: &ColumnRecipe, runs: &mut [RowBatch], work: &Work) ->
     .await
 }
 
-/// A table as a recipe reads it.
+/// A table whose columns are matched to a recipe's inputs and parsed.
 pub struct Encoder<'a> {
     pub table: &'a Table,
     /// For each input, its column; `None` for a key that no record has.
@@ -85,7 +87,7 @@ impl<'a> Encoder<'a> {
         Ok(Self { table, columns, parsed: tasks.into_iter().map(|task| task.1).collect() })
     }
 
-    /// Cuts the rows into runs, and finds the terms of their texts.
+    /// Splits the rows into runs, and tokenises their texts.
     pub async fn runs(&self, recipe: &ColumnRecipe, work: &Work) -> Result<Vec<RowBatch>> {
         let rows = self.table.rows();
         let mut text_bytes = 0;
@@ -102,7 +104,7 @@ impl<'a> Encoder<'a> {
         }
         let by_text = RUN_TEXT_BYTES as u64 * rows as u64 / text_bytes.max(1);
         let by_entries = RUN_ENTRIES / (cells / rows.max(1) + 4 * recipe.crosses.len() + 1);
-        // Each column of a run costs something, which a few rows would not be worth.
+        // Each column has a fixed cost per run, so a wide table needs enough rows to repay it.
         let least = (self.columns.len() / 16).clamp(1, 64);
         let step = (by_text.min(by_entries as u64) as usize).max(least);
         let run =
@@ -121,7 +123,7 @@ impl<'a> Encoder<'a> {
         Ok(runs)
     }
 
-    /// The row and code of an input's cells.
+    /// Fills `into` with `[row, code]` for an input's cells.
     fn cells(&self, input: usize, rows: Range<usize>, skips_empty: bool, into: &mut Vec<[u32; 2]>) {
         into.clear();
         match self.columns[input] {
@@ -131,7 +133,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// For each row, where it lies among a factor's basis functions.
+    /// Each row's fractional position in a factor's basis.
     pub fn positions(&self, factor: &Factor, rows: Range<usize>) -> Vec<f32> {
         let mut cells = Vec::new();
         let parsed = &self.parsed[factor.input];
@@ -140,7 +142,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Calls `emit(row, feature, value)` for a run's entries, with each row's features in order.
-    /// Zeros may be among them.
+    /// Values may be zero.
     #[inline]
     fn each(
         &self,
@@ -180,7 +182,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// Counts each row's entries, and then writes them in place, so that they are never copied.
+    /// Builds the matrix in two passes, counting each row's entries and then writing them in place.
     pub async fn matrix(
         &self,
         recipe: &ColumnRecipe,

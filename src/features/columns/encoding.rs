@@ -1,5 +1,5 @@
-//! How one column becomes features. Each kind of column is a file that implements [`Encode`], and a
-//! line in the list below. `src/ts/predict/encodings.ts` has its twin.
+//! How one column becomes features. Each kind of column has a file that implements [`Encode`], and
+//! a line in the list below. `src/ts/predict/encodings.ts` must agree.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,32 +7,35 @@ use super::{Category, Date, Number, Text};
 use crate::data::{Column, Kind, Table};
 use crate::error::{Error, Result};
 
-/// A kind of column's part in a recipe.
+/// The encoding of one kind of column.
 pub trait Encode: Sized {
-    /// Its form in a saved model. A field that a reader does not know could change the features, so
-    /// it is refused; a new one needs a default that keeps the earlier rule.
+    /// The form in a saved model. An unknown field is refused, since it could change the features.
+    /// A new field needs a default that keeps the earlier behaviour.
     type Saved;
 
     /// Learns from a column of the training rows.
     fn fit(source: Source) -> Result<Self>;
 
-    /// Parses each of a column's distinct values once. With no column, the one value is missing.
+    /// Parses each distinct value of the column once. An absent column has one value, which is
+    /// missing.
     fn parse(&self, source: Option<Source>) -> Result<Parsed>;
 
-    /// What [`Self::encode`] takes in place of `parsed`, where working that out once saves time.
+    /// Optionally precomputes what [`Self::encode`] takes in place of `parsed`, once per distinct
+    /// value.
     fn prepare(&self, _parsed: &Parsed) -> Result<Option<Parsed>> {
         Ok(None)
     }
 
-    /// Calls `emit(row, feature, value)` for cells, each a row and a code. A row's features rise.
+    /// Calls `emit(row, feature, value)` for each `[row, code]` cell, with a row's features
+    /// ascending.
     fn encode(&self, parsed: &Parsed, cells: &[[u32; 2]], emit: impl FnMut(usize, usize, f32));
 
     fn features(&self) -> usize;
 
-    /// What a person calls one of its features.
+    /// The display name of a feature.
     fn name(&self, column: &str, feature: usize) -> String;
 
-    /// Whether one that was read from a file is safe to use.
+    /// Whether an encoding that was read from a file is safe to use.
     fn is_valid(&self) -> bool;
 
     fn save(&self) -> Result<Self::Saved>;
@@ -112,7 +115,7 @@ encodings! {
     Text for Text,
 }
 
-/// What an encoding makes of each of a column's distinct values. Text is parsed later, row by row.
+/// A column's distinct values, parsed and indexed by code. Text is tokenised later, row by row.
 #[derive(Default)]
 pub enum Parsed {
     Numbers(Vec<f32>),
@@ -149,8 +152,8 @@ impl<'a> Source<'a> {
         self.column().number(code).filter(|&number| (number as f32).is_finite())
     }
 
-    /// Whether so few rows have a value that a feature for the others would dwarf the data, as it
-    /// would where each record has keys of its own.
+    /// Whether under 5% of the rows have a value, as when each record has its own keys. A
+    /// missing-value indicator would then have far more entries than the data.
     pub fn is_nearly_empty(self, present: usize) -> bool {
         present < self.table.rows() / 20
     }

@@ -1,4 +1,4 @@
-//! Features for the words and categories that a recipe has not met.
+//! Grows a recipe's vocabularies with the new words and categories of a batch.
 
 use super::encoder::Encoder;
 use super::encoding::Source;
@@ -9,11 +9,11 @@ use crate::error::Result;
 use crate::memory;
 use crate::work::Work;
 
-/// New features, which go before the one that was number `at`.
+/// `count` new features, inserted before the old feature `at`.
 pub struct Insertion {
     pub at: usize,
     pub count: usize,
-    /// Whether they were counted in that one until now, as rare categories are.
+    /// Whether they shared the feature `at` until now, as rare categories do.
     pub is_split: bool,
 }
 
@@ -35,8 +35,8 @@ impl Encoding {
 }
 
 impl ColumnRecipe {
-    /// With the terms that training on `table` would list, if any is new. Hashed columns have room
-    /// for every term already.
+    /// The recipe with `table`'s new terms added, or `None` if there are none. Hashed columns never
+    /// grow.
     pub async fn grown(
         &self,
         table: &Table,
@@ -76,14 +76,14 @@ impl ColumnRecipe {
     }
 
     fn try_clone(&self) -> Result<Self> {
-        // Aliases can take as much again as the terms.
+        // Aliases can take as much memory again as the terms.
         let terms = self.inputs.iter().filter_map(|input| input.encoding.vocabulary());
         let bytes = terms.map(|it| 2 * it.terms.bytes() + it.examples.bytes() + 4 * it.features());
         memory::check_room(bytes.fold(self.bytes_without_terms(), usize::saturating_add))?;
         Ok(self.clone())
     }
 
-    /// Adds what the input's `old` encoding lacks. `rows` are those with each term of a text.
+    /// Adds the `found` terms that `old` lacks. For text, `rows` has their document frequencies.
     fn extend(
         &mut self,
         input: usize,

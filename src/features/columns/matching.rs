@@ -1,4 +1,4 @@
-//! Which of a table's columns are the ones that a recipe was fitted on.
+//! Matches a table's columns to a recipe's inputs, by name or by position.
 
 use super::encoding::Source;
 use super::{ColumnRecipe, Encoding};
@@ -7,13 +7,13 @@ use crate::error::{Result, quoted};
 use crate::warning::Warning;
 use crate::{ensure, error};
 
-/// The columns `name.0`, `name.1` and so on, as far as they go.
+/// The columns `name.0`, `name.1` and so on, up to the first gap.
 fn items_of(index: &ColumnIndex, name: &str) -> Vec<usize> {
     (0..).map_while(|item| index.find(&format!("{name}.{item}")).ok().flatten()).collect()
 }
 
-/// The arrays of numbers that have one length in all rows. Such an array is a vector, and one of
-/// another length means something else.
+/// The name and length of each numeric array that has one length in all rows. Such an array is a
+/// vector, so another length at prediction time is an error.
 pub fn arrays_in(table: &Table) -> Result<Vec<(String, u32)>> {
     let mut names =
         table.columns.iter().filter_map(|column| column.name.strip_suffix(".0")).peekable();
@@ -30,7 +30,7 @@ pub fn arrays_in(table: &Table) -> Result<Vec<(String, u32)>> {
 }
 
 impl ColumnRecipe {
-    /// A record may lack an array, which is then missing.
+    /// Refuses an array of the wrong length. An absent array counts as missing values.
     pub(super) fn check_arrays(&self, table: &Table) -> Result<()> {
         if self.arrays.is_empty() || table.naming != Naming::Keys {
             return Ok(());
@@ -57,7 +57,7 @@ impl ColumnRecipe {
         Ok(())
     }
 
-    /// For a model of one column with no name: a record's only value, or else its `text`.
+    /// For a model of one unnamed column: the record's only column, or else the one called `text`.
     fn by_only_key(&self, table: &Table) -> Result<usize> {
         let used = (0..table.columns.len()).filter(|&at| table.columns[at].kind.is_feature());
         let is_text = |&at: &usize| {
@@ -90,7 +90,7 @@ impl ColumnRecipe {
         let index = ColumnIndex::new(table)?;
         let mut found = Vec::new();
         for input in &self.inputs {
-            // A column with no name is only ever used by its position.
+            // An unnamed column is matched by position.
             let position = input.place.position as usize;
             let unnamed = table.columns.get(position).is_some_and(|c| c.name.is_empty());
             let name = &input.place.name;
@@ -152,8 +152,8 @@ impl ColumnRecipe {
     }
 }
 
-/// The share of rows with an unseen category that is worth a warning, beyond twice the share that
-/// rare ones had in training.
+/// Warn if the fraction of rows with an unseen category exceeds this plus twice the training
+/// fraction of rare categories.
 const MANY_UNSEEN: f32 = 0.2;
 
 impl ColumnRecipe {

@@ -39,7 +39,7 @@ pub use vocabulary::{SavedVocabulary, Vocabulary};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ColumnPlace {
-    /// Empty if it had none.
+    /// Empty if the column had no name.
     pub name: String,
     pub position: u32,
 }
@@ -61,8 +61,8 @@ pub struct ColumnRecipe {
     pub arrays: Vec<(String, u32)>,
 }
 
-/// A recipe that is being fitted: its numbers, dates and categories are known, and can yet be given
-/// curves and crosses.
+/// A recipe being fitted. Numbers, dates and categories are done; splines and crosses can still be
+/// added, and text is fitted last.
 pub struct RecipeDraft<'a> {
     pub recipe: ColumnRecipe,
     encoder: Encoder<'a>,
@@ -109,7 +109,7 @@ impl<'a> RecipeDraft<'a> {
         &self.table().columns[self.recipe.inputs[input].place.position as usize]
     }
 
-    /// What those rows have for an input, row by row.
+    /// An input's parsed value in each of `rows`.
     pub fn values(&self, input: usize, rows: &[u32]) -> Result<Parsed> {
         let codes = &self.column(input).codes;
         let codes = rows.iter().map(|&row| codes.get(row as usize));
@@ -125,7 +125,7 @@ impl<'a> RecipeDraft<'a> {
         })
     }
 
-    /// Fits the texts, and gives the rows' features too.
+    /// Fits the text columns, and returns the recipe with the feature matrix.
     pub async fn finish(self, work: &Work) -> Result<(ColumnRecipe, Matrix)> {
         let Self { mut recipe, encoder } = self;
         let table = encoder.table;
@@ -190,7 +190,7 @@ impl ColumnRecipe {
         inputs.chain(self.crosses.iter().map(Cross::features)).fold(0, usize::saturating_add)
     }
 
-    /// The features of each input, and then of each cross.
+    /// The feature range of each input, and then of each cross.
     pub fn blocks(&self) -> Vec<Range<usize>> {
         let inputs = self.inputs.iter().map(|input| input.encoding.features());
         let mut end = 0;
@@ -201,7 +201,7 @@ impl ColumnRecipe {
         inputs.chain(self.crosses.iter().map(Cross::features)).map(block).collect()
     }
 
-    /// A generous bound on what a copy takes, apart from its vocabularies.
+    /// An upper bound on the memory of a clone, without its vocabularies.
     pub fn bytes_without_terms(&self) -> usize {
         let input = |input: &Input| 4 * size_of::<Input>() + input.place.name.len();
         let cross = |Cross([a, b]): &Cross| 256 + 4 * (a.basis.size() + b.basis.size());

@@ -1,4 +1,4 @@
-//! What a person calls a feature.
+//! Display names of features.
 
 use super::{ColumnRecipe, Cross, Encode, Encoding, Input};
 use crate::error::Result;
@@ -13,7 +13,7 @@ impl Input {
     }
 }
 
-/// What a feature belongs to, and its place there.
+/// The input or cross that a feature belongs to, and its index within it.
 enum Owner<'a> {
     Input(&'a Input, usize),
     Cross(&'a Cross, usize),

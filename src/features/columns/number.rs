@@ -1,4 +1,4 @@
-//! A column of numbers as features: the number or its curve, and a flag for a missing one.
+//! A numeric column as features: the value or its spline, and a missing-value indicator.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,11 +8,12 @@ use crate::data::cells::filler;
 use crate::error::{Result, quoted};
 use crate::{error, memory};
 
-/// A curve bends at every value of a column that has no more than this many.
+/// A column with at most this many distinct values gets a knot at each.
 pub const FEW_VALUES: usize = 25;
-/// Any other has this many straight pieces.
+/// Any other column gets this many linear pieces.
 const PIECES: usize = 8;
-/// Numbers this many times their range from zero would lose half of float32's digits.
+/// Values this many times their range from zero would lose half of float32's digits without an
+/// offset.
 const FAR_FROM_ZERO: f64 = 4096.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -26,18 +27,19 @@ pub enum Flag {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Number {
-    /// Taken from each number before it is rounded to float32.
+    /// Subtracted from each value before it is rounded to float32.
     pub offset: f64,
-    /// Stands for a missing number.
+    /// The value imputed for a missing one.
     pub fill: f32,
     pub flag: Flag,
     pub fillers: Vec<String>,
     pub spline: Spline,
-    /// Of a curve that was asked for beside the line. Between each two is a feature that rises from 0 to 1.
+    /// Knots of a user-requested curve, added to the linear feature. Each interval has a ramp
+    /// feature that rises from 0 to 1.
     pub knots: Vec<f32>,
 }
 
-/// The distinct numbers in order, and how many rows have each.
+/// The sorted distinct values, with their row counts.
 pub fn distribution(numbers: &[f32], counts: &[u32]) -> Result<Vec<(f32, u32)>> {
     let mut all = memory::with_capacity(numbers.len())?;
     let pairs = numbers.iter().zip(counts).filter(|&(x, &rows)| rows > 0 && !x.is_nan());
@@ -50,12 +52,12 @@ pub fn distribution(numbers: &[f32], counts: &[u32]) -> Result<Vec<(f32, u32)>> 
     Ok(all)
 }
 
-/// The least number, the greatest, and between them those that cut the rows into equal `pieces`.
+/// The minimum, the maximum, and the quantiles between that cut the rows into equal `pieces`.
 pub fn quantiles(distribution: &[(f32, u32)], pieces: usize) -> Vec<f32> {
     if distribution.len() <= pieces + 1 {
         return distribution.iter().map(|&(x, _)| x).collect();
     }
-    // A value that most rows share, such as 0, counts as one piece and no more.
+    // Cap each value's rows at one piece, so that a common 0 does not use up the knots.
     let rows = distribution.iter().map(|&(_, rows)| f64::from(rows));
     let most = (rows.clone().sum::<f64>() - rows.clone().fold(0.0, f64::max)) / (pieces - 1) as f64;
     let total: f64 = rows.map(|rows| rows.min(most)).sum();
@@ -87,7 +89,7 @@ impl Number {
         }
     }
 
-    /// Each value that a row has, less the offset; NaN if it is missing.
+    /// Each distinct value minus the offset; NaN if it is missing or no row has it.
     pub fn read(&self, source: Source, counts: &[u32]) -> Result<Vec<f32>> {
         let column = source.column();
         let mut numbers = memory::filled(f32::NAN, counts.len())?;
@@ -117,7 +119,8 @@ impl Number {
         self.spline.features() + usize::from(self.flag != Flag::None)
     }
 
-    /// For what the spline's `place` gave. A curve gives a missing number no hat, which is the mean effect.
+    /// Encodes the result of [`Spline::place`]. On a curve a missing value activates no hat, which
+    /// gives the mean effect.
     #[inline]
     pub fn encode_number(&self, number: f32, mut emit: impl FnMut(usize, f32)) {
         let is_missing = number.is_nan();
@@ -205,7 +208,7 @@ impl Encode for Number {
         source.map_or(Ok(vec![f32::NAN]), |it| self.read(it, &it.counts()?)).map(Parsed::Numbers)
     }
 
-    /// Each number's place on the spline.
+    /// Applies [`Spline::place`] to each distinct value.
     fn prepare(&self, parsed: &Parsed) -> Result<Option<Parsed>> {
         match parsed {
             Parsed::Numbers(numbers) if !self.spline.knots.is_empty() => {

@@ -1,4 +1,4 @@
-//! A number as features: itself, or its place between two knots of a curve.
+//! A number as features: the value itself, or a piecewise-linear spline basis.
 
 use serde::{Deserialize, Serialize};
 use wide::f32x4;
@@ -6,15 +6,16 @@ use wide::f32x4;
 use super::number::rise;
 use crate::simd::{larger, smaller, splat, total};
 
-/// With no knots the one feature is the number, and with two it is the number kept between them.
-/// With more, each knot has a hat: a feature that is 1 there and falls to 0 at the knots beside it.
+/// With no knots the one feature is the value, and with two it is the value clipped to them. With
+/// more, each knot has a hat function: a feature that is 1 there and 0 at the neighbouring knots.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Spline {
     pub knots: Vec<f32>,
 }
 
-/// Where a number lies among two or more rising knots, such as 2.25. Beyond them it stays at the end.
+/// The fractional index of `x` among two or more ascending knots, such as 2.25, clamped to the
+/// ends.
 pub fn position_among(knots: &[f32], x: f32) -> f32 {
     let x = smaller(larger(x, knots[0]), knots[knots.len() - 1]);
     // Counting has no branch to mispredict, as a search would.
@@ -27,7 +28,7 @@ pub fn position_among(knots: &[f32], x: f32) -> f32 {
     (at as f64 + (x - low) / (high - low)) as f32
 }
 
-/// The shortest decimal that tells that knot from its neighbours, once `offset` is added.
+/// The shortest decimal for `knots[at] + offset` that tells it from its neighbours.
 pub fn spell_knot(knots: &[f32], at: usize, offset: f64) -> String {
     let knot = f64::from(knots[at]);
     let others = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|other| knots.get(other));
@@ -53,7 +54,7 @@ impl Spline {
         self.knots.len() != 1 && rise(&self.knots)
     }
 
-    /// The number that a line's feature holds; for a curve, the number's position among the knots.
+    /// For a line, the clipped value; for a curve, the value's position among the knots.
     #[inline]
     pub fn place(&self, x: f32) -> f32 {
         match self.knots[..] {
@@ -64,7 +65,7 @@ impl Spline {
         }
     }
 
-    /// For what [`Self::place`] gave.
+    /// Emits the features for a result of [`Self::place`].
     #[inline]
     pub fn encode(&self, place: f32, mut emit: impl FnMut(usize, f32)) {
         if self.is_curved() { super::cross::functions_at(place, emit) } else { emit(0, place) }

@@ -1,4 +1,4 @@
-//! A column of text as features: the tf-idf of its terms, scaled to length 1 unless it is very short.
+//! A text column as features: tf-idf, L2-normalised unless the text is very short.
 
 use std::ops::Range;
 
@@ -16,27 +16,28 @@ use crate::work::Work;
 const STREAM_BITS: u32 = 18;
 /// From this many training rows on, a term in only one of them is left out by default.
 const MANY_ROWS: usize = 1000;
-/// The quantile of the training rows' lengths that is the least length.
+/// `min_length` is this quantile of the training rows' L2 norms.
 const SHORT_QUANTILE: f64 = 0.05;
 
-/// A term's value is (1 + ln count) · (1 + ln((1 + rows) / (1 + rows with the feature))).
+/// tf-idf = (1 + ln count) · (1 + ln((1 + rows) / (1 + rows with the feature))).
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text {
     pub ngrams: Ngrams,
     pub vocabulary: Vocabulary,
     pub rows: u32,
-    /// An item per feature, or none to leave out the second factor.
+    /// Each feature's document frequency; empty if idf is not used.
     pub rows_with: Vec<u32>,
-    /// Whether an unseen term adds to a row's length, as one seen once does. Where training keeps
-    /// those, a new row's known terms would otherwise be far larger than any training row's were.
+    /// Whether an unseen term adds to a row's norm, as if seen in one row. If training keeps terms
+    /// seen once, a new row's known terms would otherwise be far larger than in training.
     pub unseen_in_length: bool,
-    /// A shorter row is divided by this and not by its length, so that one word is not as sure as a page.
+    /// A floor on the norm that rows are divided by, so that one word is not as confident as a
+    /// page.
     pub min_length: f32,
-    /// Multiplies runs of characters, which would otherwise drown the words.
+    /// Scales character n-grams, which would otherwise outweigh the words.
     pub character_weight: Option<f32>,
 }
 
-/// The terms of a run of a column's cells.
+/// The terms of one text column, for one run of rows.
 #[derive(Default)]
 pub struct Tokenised {
     /// The row and the code of each cell that is not empty.
@@ -98,7 +99,7 @@ impl Text {
         Ok(parsed)
     }
 
-    /// Learns from all the runs of a column of `table`.
+    /// Fits the vocabulary and the idf on all runs of a column of `table`.
     pub async fn fit_terms(
         &mut self,
         runs: &[&Tokenised],
@@ -124,7 +125,7 @@ impl Text {
         Ok(())
     }
 
-    /// A term's second factor, where that many rows have it.
+    /// The inverse document frequency of a term that occurs in `rows_with` rows.
     pub fn idf(&self, rows_with: u32) -> f32 {
         match self.rows_with.is_empty() {
             true => 1.0,
@@ -132,7 +133,7 @@ impl Text {
         }
     }
 
-    /// The weight that gives runs of characters the same sum of squares as words, if there are both.
+    /// The factor that gives character n-grams the same sum of squares as words, if there are both.
     fn balance(&self, census: &TermCounts, min_rows: u32) -> Option<f32> {
         self.ngrams.characters?;
         let mut squares = [0.0; 2];
@@ -144,7 +145,7 @@ impl Text {
         (1e-6..1.0).contains(&weight).then_some(weight)
     }
 
-    /// Learns the least length from all the runs of its column, once they are weighed.
+    /// Fits `min_length` on all runs of the column, after [`Self::weigh`].
     pub fn fit_length(&mut self, runs: &[&Tokenised]) -> Result<()> {
         let mut lengths = Vec::new();
         runs.iter().try_for_each(|run| memory::extend(&mut lengths, &run.weighted.lengths))?;
@@ -156,7 +157,7 @@ impl Text {
         Ok(())
     }
 
-    /// Finds the features of a run's terms, once for all its rows.
+    /// Computes a run's tf-idf values, looking up each distinct term once.
     pub fn weigh(&self, run: &mut Tokenised) -> Result<()> {
         let counts = std::mem::take(&mut run.counts);
         let feature = |id| self.vocabulary.feature(&counts.terms, id).map(|feature| feature as u32);
@@ -182,7 +183,7 @@ pub struct SavedText {
     pub character_weight: Option<f32>,
 }
 
-/// Texts are too long to parse a column at a time. The encoder tokenises runs of rows side by side,
+/// Texts are too long to parse a column at a time. The encoder tokenises runs of rows in parallel,
 /// and then calls [`Text::fit_terms`], [`Text::weigh`] and [`Tokenised::each`].
 impl Encode for Text {
     type Saved = SavedText;

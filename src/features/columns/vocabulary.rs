@@ -1,4 +1,4 @@
-//! Which feature a term or a category is.
+//! Maps terms and categories to features, by a list, by hashing, or both.
 
 use std::cmp::Ordering;
 
@@ -13,11 +13,11 @@ use crate::{ensure, memory};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Vocabulary {
-    /// Each has a feature of its own.
+    /// The terms that have their own feature.
     pub terms: Terms,
-    /// Other terms share `2^hash_bits` more features or, with 0, are left out.
+    /// Other terms are hashed into `2^hash_bits` more features or, with 0, are left out.
     pub hash_bits: u32,
-    /// The commonest training term of each shared feature that had any, in order. Only for names.
+    /// The most frequent training term of each used hash bucket, in bucket order. Only for display.
     pub examples: Terms,
 }
 
@@ -46,7 +46,7 @@ impl TermCounts {
         self.terms.iter().zip(self.rows.iter().copied())
     }
 
-    /// Counts rows in that have this term.
+    /// Adds `rows` to the term's count.
     pub fn count(&mut self, term: &str, rows: u32) -> Result<()> {
         match self.rows.get_mut(self.terms.add(term)?) {
             Some(total) => *total += rows,
@@ -55,7 +55,7 @@ impl TermCounts {
         Ok(())
     }
 
-    /// The terms in `min_rows` rows or more, as their first four bytes and their number, in order.
+    /// `[first four bytes, id]` of each term in `min_rows` rows or more, sorted by those bytes.
     fn by_start(&self, min_rows: u32) -> Result<Vec<[u32; 2]>> {
         let mut kept = memory::with_capacity(self.rows.len())?;
         for id in (0..self.rows.len()).filter(|&id| self.rows[id] >= min_rows) {
@@ -67,8 +67,8 @@ impl TermCounts {
         Ok(kept)
     }
 
-    /// A feature for each term that is common enough, and how many rows have each feature. Terms are
-    /// sorted, so that the order of rows does not matter.
+    /// The vocabulary of terms in `min_rows` rows or more, with their document frequencies. Terms
+    /// are sorted, so that the order of rows does not matter.
     pub async fn listed(&self, min_rows: u32, work: &Work) -> Result<(Vocabulary, Vec<u32>)> {
         const TERMS_BETWEEN_PAUSES: usize = 1 << 13;
         let mut vocabulary = Vocabulary::default();
@@ -90,7 +90,7 @@ impl TermCounts {
         Ok((vocabulary, rows))
     }
 
-    /// Shared features only, and the sum of the rows of each one's terms.
+    /// A purely hashed vocabulary, with each bucket's summed document frequencies.
     pub fn hashed(&self, hash_bits: u32) -> Result<(Vocabulary, Vec<u32>)> {
         let mut vocabulary = Vocabulary { hash_bits, ..Vocabulary::default() };
         let mut totals = memory::zeroed::<u32>(1 << hash_bits)?;
@@ -123,13 +123,13 @@ impl Vocabulary {
         hash(term).unbounded_shr(32 - self.hash_bits) as usize
     }
 
-    /// Of the term that has the number `id` in `terms`.
+    /// The feature of term `id` in `terms`.
     #[inline]
     pub fn feature(&self, terms: &Terms, id: usize) -> Option<usize> {
         self.terms.find_from(terms, id).or_else(|| self.shared(terms.get(id)))
     }
 
-    /// Of a term that is not listed.
+    /// The hashed feature of a term that is not listed.
     pub fn shared(&self, term: &str) -> Option<usize> {
         (self.hash_bits > 0).then(|| self.terms.len() + self.bucket(term))
     }
@@ -152,7 +152,7 @@ impl Vocabulary {
     }
 }
 
-/// Terms are one text, with a line feed after each. No term holds one.
+/// Terms are joined into one string, each followed by a line feed. No term contains one.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct SavedVocabulary {

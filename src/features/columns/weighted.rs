@@ -1,4 +1,4 @@
-//! From the counts of a run of texts to their tf-idf rows.
+//! From term counts to tf-idf rows, for one run of texts.
 
 use super::text::Text;
 use crate::data::terms::{Key, Terms};
@@ -6,18 +6,18 @@ use crate::error::Result;
 use crate::features::tokens::is_characters;
 use crate::memory;
 
-/// Each row's features in order, with values that are yet to be scaled to length 1.
+/// Each row's features in order, with their values before L2 normalisation.
 #[derive(Default)]
 pub struct Weighted {
     entries: Vec<(u32, f32)>,
     /// Each row's start and end in `entries`.
     spans: Vec<(u32, u32)>,
-    /// Each row's, with the unseen terms that add to it.
+    /// Each row's L2 norm, including any unseen terms that count towards it.
     pub lengths: Vec<f32>,
 }
 
 impl Weighted {
-    /// `features` has each term's.
+    /// `features` maps each term of `counts` to its feature.
     pub fn of(counts: &TermFrequencies, features: &[Option<u32>], text: &Text) -> Result<Self> {
         let weight = |term: u32| match text.character_weight {
             Some(weight) if is_characters(counts.terms.get(term as usize)) => weight,
@@ -27,7 +27,8 @@ impl Weighted {
         let unseen_idf = text.idf(1);
         let mut unseen = memory::zeroed::<f32>(counts.rows())?;
 
-        // Terms are far fewer than entries, so they are sorted, and entries dealt out in their order.
+        // Terms are far fewer than entries, so sort the terms and scatter the entries in that
+        // order.
         let mut terms = memory::with_capacity(features.len())?;
         for (term, feature) in (0..).zip(features) {
             terms.extend(feature.map(|feature| [feature, term]));
@@ -103,9 +104,9 @@ impl Weighted {
 #[derive(Default)]
 pub struct TermFrequencies {
     pub terms: Terms,
-    /// For each term, how many rows have it, and its latest place in `entries`.
+    /// For each term: its document frequency, and its latest index in `entries`.
     seen: Vec<(u32, u32)>,
-    /// A term's number and its count, row after row.
+    /// (term id, count) pairs, row after row.
     entries: Vec<(u32, u32)>,
     ends: Vec<u32>,
     /// Where the open row's entries begin.
@@ -121,13 +122,13 @@ impl TermFrequencies {
         if id == self.seen.len() {
             memory::push(&mut self.seen, (1, end))?;
         }
-        // Whether the row has had the term is a toss-up, so no branch depends on it.
+        // Branch-free, since whether the row already has the term is unpredictable.
         let (rows, latest) = &mut self.seen[id];
         *rows += u32::from(*latest < self.start);
         *latest = std::hint::select_unpredictable(*latest < self.start, end, *latest);
         self.entries[*latest as usize].1 += 1;
         let length = end as usize + usize::from(*latest == end);
-        // SAFETY: that is the present length or one less.
+        // SAFETY: `length` is the current length or one less.
         unsafe { self.entries.set_len(length) };
         Ok(())
     }

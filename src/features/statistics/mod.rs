@@ -1,4 +1,4 @@
-//! What conditioning needs to know of each feature.
+//! Per-feature statistics, for conditioning (centring and step sizes) and for scaling the penalty.
 
 mod outliers;
 mod scales;
@@ -21,7 +21,7 @@ pub struct Statistics {
     pub columns: Vec<FeatureSums>,
     /// The features that have outliers, in order.
     pub outliers: Vec<u32>,
-    /// How many like features each column stands for; nothing where each is one.
+    /// How many similar features each column stands in for; empty if each is a single feature.
     pub copies: Vec<u32>,
 }
 
@@ -29,7 +29,7 @@ impl Statistics {
     pub async fn of(x: &Matrix, work: &Work) -> Result<Self> {
         let statistics =
             Self { rows: x.rows() as f64, columns: sums::of(x, work).await?, ..Self::default() };
-        // One NaN or infinity shows in its column's sum, so good data needs no sweep of its own.
+        // A NaN or infinity shows in its column's sum, so valid data needs no separate check.
         if !statistics.checksum().is_finite() {
             x.check_finite(0..x.rows())?;
         }
@@ -41,8 +41,8 @@ impl Statistics {
         self.copies.get(column).map_or(1.0, |&copies| copies.into())
     }
 
-    /// Takes these features to vary by a quarter of their mean at least. A word that is in every text
-    /// differs only by rounding and by the texts' lengths, which must not be magnified.
+    /// Floors each feature's standard deviation at a quarter of its mean. A word in every text
+    /// varies only by rounding and text length, which standardising must not magnify.
     pub fn assume_spread(&mut self, features: Range<usize>) {
         let least = (1.0 + 1.0 / 16.0) / self.rows.max(1.0);
         for column in self.columns.iter_mut().take(features.end).skip(features.start) {
@@ -62,7 +62,7 @@ impl Statistics {
         self.outliers.dedup();
     }
 
-    /// Puts `before` unseen features first, and adds more at the end to make at least `features`.
+    /// Inserts `before` unseen features at the front, and pads the end to at least `features`.
     pub fn widen(&mut self, before: usize, features: usize) -> Result<()> {
         self.outliers.iter_mut().for_each(|j| *j += before as u32);
         memory::widen(&mut self.columns, FeatureSums::default(), before, features)

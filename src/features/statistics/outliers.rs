@@ -1,4 +1,5 @@
-//! Features with a few values far beyond their others, which would set their scale for all rows.
+//! Finds features with outliers, and winsorises their statistics so that outliers do not set the
+//! scale.
 
 use super::{FeatureSpread, FeatureSums, Statistics};
 use crate::constants::{MIN_ORDINARY_ROWS, OUTLIER_SPREAD};
@@ -6,11 +7,11 @@ use crate::error::Result;
 use crate::memory;
 use crate::tensor::Matrix;
 
-/// Rows that give a frequent feature's ordinary values, and the share of them cut at each end.
+/// The rows sampled to winsorise a frequent feature, and the fraction clipped in each tail.
 const SAMPLE_ROWS: usize = 128;
 const TAIL: f64 = 0.05;
 
-/// The mean and the variance, once the tails have been moved in to their quantiles.
+/// The mean and the variance after clipping the values to their tail quantiles.
 fn winsorised_moments(values: &mut [f32]) -> (f64, f64) {
     let cut = (TAIL * values.len() as f64).ceil() as usize;
     let count = values.len();
@@ -30,15 +31,15 @@ impl FeatureSums {
 }
 
 impl Statistics {
-    /// Lists the features with outliers of `x`, whose statistics these are. If `winsorises`, their sums become
-    /// those of their ordinary values.
+    /// Lists the features of `x` that have outliers; `self` must be the statistics of `x`. If
+    /// `winsorises`, also replaces their sums with robust estimates.
     pub fn find_outliers(&mut self, x: &Matrix, winsorises: bool) -> Result<()> {
         let rows = self.rows;
         let limit = OUTLIER_SPREAD * OUTLIER_SPREAD;
         if rows < MIN_ORDINARY_ROWS {
             return Ok(());
         }
-        // An odd step, so that rows which alternate are all seen.
+        // An odd stride, so that both kinds of alternating rows are sampled.
         let sample: Vec<_> =
             (0..x.rows()).step_by((x.rows() / SAMPLE_ROWS) | 1).map(|row| x.row(row)).collect();
         let mut values = vec![0.0; sample.len()];
@@ -75,8 +76,8 @@ impl Statistics {
         Ok(())
     }
 
-    /// The same for a batch, judged by the rows that came before it. Such a feature's scale can
-    /// still grow, in case its new values are here to stay.
+    /// Winsorises a batch's statistics against the `known` ones of earlier rows. The scale can
+    /// still grow by a bounded factor, in case the large values persist.
     pub fn winsorise_by(&mut self, known: &Self) -> Result<()> {
         for (j, (column, &before)) in (0..).zip(self.columns.iter_mut().zip(&known.columns)) {
             if column.count == 0.0 || before.count < MIN_ORDINARY_ROWS {

@@ -1,4 +1,4 @@
-//! How an automatic penalty falls on each feature. No shape depends on a column's units.
+//! Per-feature factors of the automatic L2 penalty. Each shape is invariant to a column's units.
 
 use std::ops::Range;
 
@@ -11,27 +11,29 @@ use crate::simd::{larger, smaller};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum PenaltyShape {
-    /// By a feature's mean square, which takes its units out, over a power of its inverse document
-    /// frequency, which lets a rare feature have a larger effect.
+    /// Mean square / idf^2.5. The mean square removes the units; the idf lets rare features act
+    /// more.
     Rarity,
-    /// Alike for all the features that share their units; else by the mean square. Only saved models have it.
+    /// Equal for sparse features that share units, else the mean square. Only in older saved
+    /// models.
     Plain,
-    /// By the fourth root of a feature's count, in units that sparse features share.
+    /// (count + `PRIOR_COUNT`)^¼ times a mean square that sparse features share.
     Frequency,
-    /// For a table's chosen terms: by the mean square, times each term's own ridge.
+    /// For a table's chosen terms: the mean square times the term's ridge.
     Terms,
 }
 
-/// Added to a feature's count, so that the rarest are not trusted too far.
+/// Added to a feature's count, so that the rarest are still regularised.
 const PRIOR_COUNT: f64 = 10.0;
-/// A feature whose mean square is further than this from the shared one has units of its own.
+/// A feature whose mean square differs from the shared one by more than this factor has its own
+/// units.
 const MAX_SHARED_RATIO: f64 = 64.0;
-/// Unless this share of their entries are within that, features share no units at all.
+/// Features share units only if this fraction of their entries is within `MAX_SHARED_RATIO`.
 const MIN_SHARED_ENTRIES: f64 = 0.9;
 
 impl Statistics {
-    /// The root of each feature's factor in the penalty. `words` are each text's features, or `None`
-    /// for raw numeric rows. `complete` says that no more rows will come.
+    /// The square root of each feature's factor in the penalty. `words` has each text column's
+    /// features, and is `None` for raw numeric rows. `complete` says that no more rows will come.
     pub fn penalty_roots(
         &self,
         shape: PenaltyShape,
@@ -46,7 +48,7 @@ impl Statistics {
         };
         let all = std::slice::from_ref(&Range { start: 0, end: usize::MAX });
         if shape == PenaltyShape::Frequency {
-            // A few columns of numbers may each have units of their own.
+            // Wide numeric data is one group; in narrow data each column may have its own units.
             let raw = if self.columns.len() > MAX_BLOCK_FEATURES || !self.copies.is_empty() {
                 all
             } else {
@@ -86,8 +88,8 @@ impl Statistics {
         Ok(roots)
     }
 
-    /// `groups` are the features that share their units. Taking out each one's own would undo a
-    /// weighting such as tf-idf.
+    /// The roots for [`PenaltyShape::Frequency`]. Each of `groups` is a range of features that
+    /// share units: standardising them one by one would undo a weighting such as tf-idf.
     fn roots_by_frequency(
         &self,
         groups: &[Range<usize>],
@@ -102,7 +104,8 @@ impl Statistics {
             let group = group.start.min(shapes.len())..group.end.min(shapes.len());
             (done..group.start).for_each(|j| roots[j] = root(shapes[j].count, shapes[j].square));
             done = group.end;
-            // The bits of a float rise as its logarithm does, so their mean is a geometric mean.
+            // A float's bits are roughly linear in its logarithm, so their mean gives a geometric
+            // mean.
             let mut entries = 0.0;
             let mut bits = 0.0;
             let sparse =
@@ -129,7 +132,7 @@ impl Statistics {
         Ok(roots)
     }
 
-    /// The `l2` that, with those roots, is to these rows what C = 10 is to rows of unit length.
+    /// The default `l2` = 0.1 · mean ‖x / roots‖² / rows, which is C = 10 for rows of unit norm.
     pub fn usual_l2(&self, roots: &[f32]) -> f64 {
         let varying =
             self.columns.iter().zip(roots).enumerate().filter(|&(_, (_, &root))| root > 0.0);
@@ -142,10 +145,10 @@ impl Statistics {
     }
 }
 
-/// A feature as conditioning sees it.
+/// A feature's frequency, scale and centre.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FeatureSpread {
-    /// Rows in which it is not zero once centred.
+    /// The rows in which it is non-zero after centring.
     pub count: f64,
     /// Its mean square in those rows; 0 if it never varies.
     pub square: f64,
@@ -153,8 +156,8 @@ pub struct FeatureSpread {
 }
 
 impl FeatureSpread {
-    /// Features in over half of the rows are centred. `complete` says that no more rows will come,
-    /// so a constant feature is left to the bias.
+    /// Features in over half of the rows are centred. If `complete`, no more rows will come, so a
+    /// constant feature is left to the bias.
     #[inline]
     pub fn of(column: FeatureSums, rows: f64, complete: bool) -> Self {
         let FeatureSums { count, sum, squares, .. } = column;
@@ -171,7 +174,8 @@ impl FeatureSpread {
         Self { count, square: if count > 0.0 { squares / count } else { 0.0 }, mean: 0.0 }
     }
 
-    /// A feature that later rows may bring: as if seen once, at the size of the mean entry.
+    /// The spread assumed for a feature not seen yet: one occurrence, with the average entry's mean
+    /// square.
     pub fn of_unseen(statistics: &Statistics) -> Self {
         let mut entries = 0.0;
         let mut mass = 0.0;

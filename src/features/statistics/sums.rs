@@ -10,9 +10,9 @@ use crate::simd::splat;
 use crate::tensor::Matrix;
 use crate::work::Work;
 
-/// Beyond this many columns, precise sums outgrow the cache and cost more than a pass of SGD.
+/// Beyond this many columns, float64 sums outgrow the cache and cost more than a pass of SGD.
 const MANY_COLUMNS: usize = 1 << 13;
-/// Rows that one cell takes: float32 sums of this many are right to a part in a thousand.
+/// The most rows per accumulator: float32 sums of this many are right to a part in a thousand.
 const CELL_ROWS: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,7 +21,7 @@ pub struct FeatureSums {
     pub count: f64,
     pub sum: f64,
     pub squares: f64,
-    /// Of the bits of |x| as a whole number, which rise as its logarithm does.
+    /// The sum of the bit patterns of |x|, which are roughly linear in ln |x|.
     pub logs: f64,
 }
 
@@ -34,13 +34,13 @@ impl FeatureSums {
         self.logs += other.logs;
     }
 
-    /// Of the sizes that are not zero, to within a tenth.
+    /// The geometric mean of the non-zero |x|, to within 10%.
     pub fn geometric_mean(self) -> f64 {
         f32::from_bits((self.logs / self.count) as u32).into()
     }
 }
 
-/// One column's sums over some rows.
+/// An accumulator of one column's sums.
 trait Cell: Copy + Default + Send + Into<FeatureSums> {
     fn take(&mut self, value: f32, count: f32);
 }
@@ -54,7 +54,7 @@ impl Cell for FeatureSums {
     }
 }
 
-/// The same four in one vector.
+/// The four [`FeatureSums`] in one float32 vector.
 #[derive(Clone, Copy, Default)]
 struct Rough(f32x4);
 
@@ -78,7 +78,8 @@ impl From<Rough> for FeatureSums {
     }
 }
 
-/// Whether rough sums will do: no square was out of range, and no variance is a small difference.
+/// Whether float32 sums suffice: no square under- or overflowed, and no variance suffers
+/// cancellation.
 fn are_clear(columns: &[FeatureSums], rows: f64) -> bool {
     let mut clear = true;
     for &FeatureSums { count, sum, squares, .. } in columns {
@@ -117,7 +118,8 @@ fn empty_into<C: Cell>(totals: &mut [FeatureSums], cells: &mut [C]) {
     }
 }
 
-/// Rows are split by their number and size, never by workers, so that sums round alike on any pool.
+/// Shards depend on the data's size, never on the worker count, so that sums round alike on any
+/// pool.
 async fn summed<C: Cell>(x: &Matrix, work: &Work) -> Result<Vec<FeatureSums>> {
     let affordable = x.values().len() / (12 * x.columns() + (1 << 15));
     let shards = x

@@ -1,4 +1,4 @@
-//! The binary sections: numbers that are too many for JSON.
+//! The binary sections, for arrays too large for JSON.
 
 use serde::{Deserialize, Serialize};
 
@@ -42,7 +42,7 @@ pub fn write_weights(bytes: &mut Vec<u8>, weights: &[f32], sparse: bool) -> Resu
     Ok(())
 }
 
-/// All `count` weights, from a list of those that are not zero.
+/// Expands a list of (gap, weight) pairs into all `count` weights.
 pub fn read_weights(mut listed: &[u8], count: usize) -> Result<Vec<f32>> {
     let mut weights = memory::zeroed(count)?;
     let mut next = 0usize;

@@ -1,5 +1,4 @@
-//! The `HEAD` section: what the scores mean. A field that is not known could change that, so it is
-//! refused.
+//! The `HEAD` section: what the scores mean. An unknown field could change that, so it is refused.
 
 use serde::{Deserialize, Serialize};
 
@@ -40,7 +39,8 @@ impl Head {
         }
     }
 
-    /// `read` gives that many weights, once it is known that there may be so many.
+    /// Builds the model. `read(count)` loads the weights, after `count` has been checked against
+    /// the limit.
     pub fn restore(
         self,
         recipe: Recipe,

@@ -33,7 +33,7 @@ struct Document {
     errors: Vec<f32>,
 }
 
-/// One output's weights: all in order, or with `indices` those that are not zero.
+/// One output's weights: dense, or with `indices` only the non-zero ones.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct OutputWeights {
@@ -84,7 +84,8 @@ pub fn write_model_json(model: &Model) -> Result<Vec<u8>> {
 }
 
 pub fn read_model_json(text: &[u8]) -> Result<Model> {
-    // The parser cannot report running out of memory, and `0,` becomes four bytes in a list that doubles.
+    // The parser cannot report running out of memory, so check first: `0,` becomes four bytes in a
+    // vector that doubles.
     memory::check_room(text.len().saturating_mul(4))?;
     let Mark { format, version } = json::parse(text).unwrap_or_default();
     ensure!(

@@ -54,7 +54,7 @@ pub fn write_and_measure(model: &Model) -> Result<(Vec<u8>, SizeReport)> {
 
     let weights = model.weights.len();
     let non_zero_weights = model.weights.iter().filter(|&&weight| weight != 0.0).count();
-    // A listed weight takes five bytes, or a little more after a long gap.
+    // A sparse weight takes five bytes, or a little more after a long gap; a dense one takes four.
     let sparse = non_zero_weights < weights / 5 * 4;
     let tag = if sparse { b"SPRS" } else { b"DENS" };
     let weight_bytes =
@@ -136,7 +136,7 @@ fn read_sections(contents: &[u8]) -> Result<Model> {
     }
     if let Some(training) = sections.find(b"trng") {
         let mut training = parse::<SavedTraining>(training)?.restore(&model);
-        // Format 2 had it only here.
+        // Format 2 saved the loss's option only in the training settings.
         model.loss_option = training.settings.loss_option();
         training.profile = read_profile(sections.needed(b"prof")?, &model)?;
         if let Some(state) = sections.find(b"ckpt") {

@@ -12,7 +12,7 @@ pub fn damaged() -> Error {
     error!(InvalidModel, "the model's contents do not follow its format")
 }
 
-/// Adds a section of what `fill` appends, and gives the length of that.
+/// Writes a section whose contents `fill` appends, and returns their length.
 pub fn write_section(
     bytes: &mut Vec<u8>,
     tag: &Tag,
@@ -45,7 +45,7 @@ pub fn parse<T: DeserializeOwned>(text: &[u8]) -> Result<T> {
 pub struct Sections<'a>(Vec<(&'a Tag, &'a [u8])>);
 
 impl<'a> Sections<'a> {
-    /// `known` are the needed sections that the caller reads.
+    /// `known` lists the required (capitalised) tags that the caller understands.
     pub fn split(mut bytes: &'a [u8], known: &[&Tag]) -> Result<Self> {
         let mut sections = Vec::new();
         while !bytes.is_empty() {

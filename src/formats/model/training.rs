@@ -1,5 +1,5 @@
-//! The `trng` section: a model's record of its training. A field that is not known is skipped, and
-//! a new one needs a default.
+//! The `trng` section: the training record. Unknown fields are skipped, and a new one needs a
+//! default.
 
 use serde::{Deserialize, Serialize};
 

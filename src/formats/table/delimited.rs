@@ -1,5 +1,4 @@
-//! One record of CSV or TSV. csv-core parses it; since that accepts anything, its quotes are
-//! checked here.
+//! Parses one record of CSV or TSV. csv-core accepts any input, so quoting is validated here.
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
 
@@ -9,9 +8,9 @@ use crate::data::Texts;
 use crate::error::Result;
 use crate::{ensure, error, memory};
 
-/// The delimiter of a table with one column: text never holds it once decoded.
+/// The delimiter of a one-column table. Decoded text never contains it.
 pub const NO_DELIMITER: u8 = b'\r';
-/// Stands for any run of spaces, as in columns that are lined up.
+/// Stands for any run of spaces, as in space-aligned columns.
 pub const SPACES: u8 = b'\n';
 
 pub fn spell(delimiter: u8) -> String {
@@ -27,7 +26,7 @@ pub struct FieldParser {
     pub quotes: Option<bool>,
     parser: Box<Reader>,
     unescaped: Vec<u8>,
-    /// Of the last record, without the white space around them.
+    /// The last record's fields, trimmed.
     pub fields: Texts,
 }
 
@@ -45,8 +44,8 @@ impl FieldParser {
         Self { delimiter, quotes, parser, unescaped: Vec::new(), fields: Texts::default() }
     }
 
-    /// Reads the record at the start of `text`, which is whole lines, and gives its length; `None`
-    /// if it goes on past them. `width` is how many fields a record has, where that is known.
+    /// Parses the record at the start of `text`, which is whole lines, and returns its length;
+    /// `None` if it continues past `text`. `width` is the expected number of fields, if known.
     pub fn split(
         &mut self,
         text: &str,

@@ -11,7 +11,7 @@ use crate::warning::Warning;
 use crate::work::Work;
 use crate::{error, memory};
 
-/// The cells that a column is given at once.
+/// The cells added to a column at once.
 const BLOCK_ROWS: usize = 64;
 
 pub struct DelimitedRows {
@@ -22,19 +22,19 @@ pub struct DelimitedRows {
     has_row_names: bool,
     /// One for each field of a record; empty where there is no header.
     names: Vec<String>,
-    /// For each of the sheet's columns, its field.
+    /// For each of the sheet's columns, the index of its field in a record.
     fields: Vec<Option<usize>>,
     /// The line that set the number of fields.
     first_line: u64,
 }
 
-/// Records as places in the text, which is not copied.
+/// Records as byte ranges of the text, which is not copied.
 #[derive(Default)]
 pub struct FieldSpans {
-    /// Each field's start and end, row after row. Places past the text's end are in `unescaped`.
+    /// Each field's start and end, row after row. Offsets past the text's end are in `unescaped`.
     spans: Vec<[u32; 2]>,
     unescaped: String,
-    /// For each row, the piece's lines before it.
+    /// For each row, the number of lines before it in the piece.
     lines: Vec<u32>,
 }
 
@@ -43,7 +43,7 @@ fn is_trimmed(cell: &str) -> bool {
     matches!(cell.as_bytes(), [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'])
 }
 
-/// `str::trim`, which decodes each character, only where spaces were not all.
+/// `str::trim`, with a fast path for ASCII that decodes no characters.
 fn trimmed(cell: &str) -> &str {
     let cell = cell.trim_ascii();
     if is_trimmed(cell) { cell } else { cell.trim() }
@@ -66,8 +66,8 @@ impl FieldSpans {
     }
 }
 
-/// Appends the spans of the line at `start`, and gives its end; `None` at a quote, or where it has
-/// more than `width` fields. There must be room for that many.
+/// Appends the field spans of the line at `start`, and returns its end; `None` at a quote, or if it
+/// has more than `width` fields. `spans` must have room for `width` more.
 #[inline]
 fn scan(
     text: &[u8],
@@ -115,7 +115,7 @@ impl DelimitedRows {
         !self.names.is_empty()
     }
 
-    /// Takes the columns from the first record, and says whether that was all there.
+    /// Takes the columns from the first record. Returns false if that record is not complete yet.
     pub fn begin(&mut self, cursor: &mut Cursor, sheet: &mut Sheet) -> Result<bool> {
         let mut parser = FieldParser::new(self.delimiter, self.quotes);
         let Some(length) = parser.split(cursor.rest(), cursor.is_all, None)? else {
@@ -143,8 +143,8 @@ impl DelimitedRows {
         Ok(true)
     }
 
-    /// Reads a line that has no quote, a full set of fields, and is plainly neither blank nor a
-    /// header. That is most lines of most files.
+    /// The fast path, for a line with no quote and all its fields that is clearly neither blank nor
+    /// a header. Returns false for any other line.
     #[inline]
     fn read_plain(&self, cursor: &mut Cursor, grid: &mut FieldSpans) -> bool {
         let before = grid.spans.len();
@@ -167,7 +167,7 @@ impl DelimitedRows {
         false
     }
 
-    /// Whether these fields are a row, and not a blank line or a header again.
+    /// Whether `fields` are a data row, rather than a blank line or a repeated header.
     fn is_row(&self, fields: &Texts) -> Result<bool> {
         let width = self.names.len();
         // Files joined end to end repeat their header.
@@ -177,7 +177,7 @@ impl DelimitedRows {
         {
             return Ok(false);
         }
-        // A delimiter at the end of the header, or of a row, is no column.
+        // A trailing delimiter, in the header or in a row, does not make a column.
         let lacks_only_blanks =
             self.names.iter().skip(fields.len()).all(|name| self.has_header && name.is_empty());
         if lacks_only_blanks && fields.iter().skip(width).all(str::is_empty) {

@@ -1,4 +1,4 @@
-//! Which columns only tell rows apart. A number is judged by its name as well as its values, since
+//! Detects identifier columns. A numeric column is judged by its name as well as its values, since
 //! a measurement may be sorted or distinct too.
 
 use super::survey::CellSurvey;
@@ -8,7 +8,7 @@ use crate::error::Result;
 /// In fewer rows, values may all differ by chance.
 const ENOUGH_ROWS: usize = 20;
 const ID_WORDS: [&str; 6] = ["id", "uid", "uuid", "guid", "rowid", "rownum"];
-/// What an identifier is often of, where its name is one word such as `userid`.
+/// Prefixes of one-word identifier names such as `userid`.
 const OWNERS: [&str; 12] = [
     "user",
     "customer",
@@ -23,7 +23,7 @@ const OWNERS: [&str; 12] = [
     "account",
     "p",
 ];
-/// Whole names that row numbers have, and other numbers too.
+/// Names that suggest a row number, but only if the values count up too.
 const COUNTER_NAMES: [&str; 14] = [
     "",
     "index",
@@ -92,8 +92,7 @@ fn counts_rows(column: &Column) -> bool {
     })
 }
 
-/// Whether a column of the given kind is surely an identifier, and what to tell the user; `None` if
-/// nothing suggests it.
+/// `Some((is certain, warning))` if the column looks like an identifier.
 pub fn judge(column: &Column, survey: &CellSurvey, kind: Kind) -> Result<Option<(bool, String)>> {
     let rows = survey.tally.present;
     let words = words_of(&column.name);

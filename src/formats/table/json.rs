@@ -37,7 +37,7 @@ impl Types {
         self.words |= more.words;
     }
 
-    /// Whether the values came from a source that has types, and so a decimal point.
+    /// Whether the values came from a typed source, where the decimal mark is always a point.
     pub fn is_typed(self) -> bool {
         self.strings || self.booleans || self.numbers
     }
@@ -86,7 +86,7 @@ fn malformed(cause: serde_json::Error) -> Error {
     error!(Parse, "this is not valid JSON: {what}").at_line(line)
 }
 
-/// A line with Python's `NaN` and `Infinity` as strings, which JSON allows.
+/// Makes Python's output valid JSON: `NaN` becomes `null`, and `Infinity` becomes a string.
 fn mended(line: &str) -> String {
     let mut mended = String::new();
     let mut rest = line;
@@ -108,7 +108,7 @@ fn mended(line: &str) -> String {
     mended
 }
 
-/// The value at the start of `text`, and its length there; `None` if it goes on past it.
+/// The JSON value at the start of `text`, and its length there; `None` if it continues past `text`.
 pub fn first_value(text: &str, is_all: bool) -> Result<Option<(Cow<'_, str>, usize)>> {
     let mut values = Deserializer::from_str(text).into_iter::<IgnoredAny>();
     match values.next().transpose() {

@@ -17,19 +17,19 @@ pub struct KeyedRows {
     is_items: bool,
     /// The loose name of the key whose array is a list of labels, and not several columns.
     label: String,
-    /// Whether the file is one array of records, and that is open.
+    /// Whether the reader is inside a top-level array of records.
     pub is_in_array: bool,
-    /// Of the first record: whether it is an object, and its number of values.
+    /// Whether the first record is an object, and its number of values.
     shape: Option<(bool, usize)>,
 }
 
-/// Records, by key.
+/// One piece's records, stored by key.
 #[derive(Default)]
 pub struct Records {
     keys: Terms,
-    /// For each key.
+    /// The cells of each key.
     cells: Vec<KeyCells>,
-    /// For each row, the piece's lines before it.
+    /// For each row, the number of lines before it in the piece.
     lines: Vec<u32>,
     is_in_array: bool,
     shape: Option<(bool, usize)>,
@@ -43,7 +43,7 @@ struct KeyCells {
 }
 
 impl Records {
-    /// Gives the open row a value.
+    /// Sets a value in the current row.
     fn set(&mut self, key: &str, cell: &str, types: Types) -> Result<()> {
         let at = self.keys.add(key)?;
         let row = self.lines.len() as u32;
@@ -76,7 +76,7 @@ impl KeyedRows {
         Self { is_fast_text: true, shape: Some((true, 2)), ..Self::default() }
     }
 
-    /// Reads a record or what lies between two, and gives its length; `None` if it is not all there.
+    /// Reads a record or a separator, and returns its length; `None` if it is incomplete.
     fn read_json(&self, cursor: &Cursor, records: &mut Records) -> Result<Option<usize>> {
         let text = cursor.rest();
         match text.chars().next() {

@@ -1,4 +1,6 @@
-//! What each column is: as the options say, or else as its cells look.
+//! Infers each column's kind from its cells, unless the options declare it.
+//!
+//! A "filler" is a word that stands for a missing number or date, such as `unknown`.
 
 use super::survey::{CellSurvey, CellTally};
 use super::{TableOptions, identifiers};
@@ -11,10 +13,10 @@ use crate::work::Work;
 use crate::{ensure, error};
 
 const SAMPLE_CELLS: usize = 500;
-/// A column has a few fillers at most; more words than that are its values.
+/// More distinct words than this are values, not fillers.
 const MAX_FILLERS: usize = 4;
-/// Beside this many different numbers a word is a filler. Beside fewer, as in "2, 4, more", it is a
-/// category unless it is one of the usual fillers.
+/// Among this many distinct numbers, any word is a filler. Among fewer, as in "2, 4, more", it is a
+/// category unless it is one of `USUAL_FILLERS`.
 const MANY_NUMBERS: usize = 8;
 const USUAL_FILLERS: [&str; 14] = [
     "-", "--", "---", "–", "—", ".", "..", "unknown", "missing", "none", "n.a.", "tbd", "#value!",
@@ -99,13 +101,14 @@ impl Declared {
     }
 }
 
-/// A few other cells are slips, to be refused, and do not change what a column is.
+/// Whether `some` is at least 90% of `all`, or all but one. The rest are typos, which are reported
+/// as errors and do not change the column's kind.
 pub fn is_mostly(some: usize, all: usize) -> bool {
     let others = all - some;
     some > others && (others <= 1 || 10 * others <= all)
 }
 
-/// The distinct values that are `is_filler`, and their rows; `None` if there are too many.
+/// The distinct values that pass `is_filler`, and their row count; `None` if there are too many.
 fn fillers_in(
     column: &Column,
     survey: &CellSurvey,
@@ -132,7 +135,7 @@ pub fn fillers_among_numbers(column: &Column, survey: &CellSurvey) -> Option<Vec
     if numbers == 0 || numbers == present {
         return (numbers > 0).then(Vec::new);
     }
-    // A cell with a digit is a number gone wrong, and infinity is not a missing number.
+    // A cell with a digit is a malformed number, and infinity is not a missing value.
     let is_word = |code: usize| {
         let cell = filler(&column.values.text(code));
         let is_slip = cell.contains(|c: char| c.is_ascii_digit()) || cell.parse::<f64>().is_ok();
@@ -141,7 +144,7 @@ pub fn fillers_among_numbers(column: &Column, survey: &CellSurvey) -> Option<Vec
     let is_number = |&code: &usize| column.number(code).is_some();
     let sample = survey.present(column).take(SAMPLE_CELLS);
     let distinct = sample.clone().filter(is_number).count();
-    // Spares a column of codes, of which a few happen to be all digits, a second reading.
+    // Skips the full scan for a column of codes, of which a few happen to be all digits.
     let is_possible = sample.filter(|code| !is_number(code)).count() <= distinct + 3 * MAX_FILLERS;
     let is_sound = |(fillers, _): &(Vec<String>, usize)| {
         distinct >= MANY_NUMBERS
@@ -153,7 +156,7 @@ pub fn fillers_among_numbers(column: &Column, survey: &CellSurvey) -> Option<Vec
     is_mostly(numbers, present - rows.min(present - numbers)).then_some(fillers)
 }
 
-/// The same for dates, among which anything may be a filler, such as 0000-00-00.
+/// The fillers of a date column; `None` for any other. They may have digits, as 0000-00-00 does.
 fn fillers_among_dates(
     column: &Column,
     survey: &CellSurvey,
@@ -175,7 +178,7 @@ fn fillers_among_dates(
     if !is_declared && 2 * dates <= present {
         return None;
     }
-    // One that has a digit and is there only once is a date gone wrong.
+    // A cell that has a digit and occurs only once is a malformed date.
     let is_filler = |code: usize| {
         let has_digit = column.values.text(code).contains(|c: char| c.is_ascii_digit());
         (!has_digit || survey.counts[code] > 1) && column.times(code).is_none()
@@ -184,7 +187,7 @@ fn fillers_among_dates(
     (is_declared || is_mostly(dates, present - rows)).then_some(fillers)
 }
 
-/// A column's kind and fillers, and a code and the rest of a message for each doubt.
+/// A column's kind and fillers, and the code and text of each warning about it.
 #[derive(Default)]
 struct Verdict {
     kind: Kind,
@@ -304,7 +307,7 @@ pub async fn infer(
     used.try_for_each(|column| index.find(&column.name).map(drop))
 }
 
-/// Such as `3 kg`.
+/// Whether a cell is a number with a unit, such as `3 kg`.
 fn has_unit(cell: &str) -> bool {
     cell.rsplit_once([' ', '\u{a0}']).is_some_and(|(number, unit)| {
         unit.len() <= 4 && Decimal::Point.parse(number).or(Decimal::Comma.parse(number)).is_some()
@@ -334,7 +337,7 @@ fn kind_of_words(column: &Column, survey: &CellSurvey, is_alone: bool) -> Result
     }
     let is_varied = 2 * distinct.len() > cells;
     Ok(if amounts == cells && is_varied {
-        // As categories they would teach nothing. As numbers, their unit is refused by name.
+        // Useless as categories. As numbers they raise an error that shows the unit.
         Kind::Numeric
     } else if words >= 3 * cells || (2 * words > 3 * cells && (is_varied || is_alone)) {
         Kind::Text
@@ -343,7 +346,7 @@ fn kind_of_words(column: &Column, survey: &CellSurvey, is_alone: bool) -> Result
     })
 }
 
-/// A spreadsheet's last row of sums would be learned as one huge example.
+/// Refuses a spreadsheet's last row of totals, which would be learned as one huge outlier.
 pub fn refuse_totals(table: &Table) -> Result<()> {
     let Some(last) = table.rows().checked_sub(1).filter(|&last| last > 1) else { return Ok(()) };
     let is_title = |column: &Column| {

@@ -1,4 +1,4 @@
-//! The label column's cells into labels.
+//! Parses the label column.
 
 use super::TableOptions;
 use super::json::{self, Types};
@@ -6,7 +6,7 @@ use crate::data::{Kind, Label, LabelTexts, Labels, Naming, Table, Terms, compose
 use crate::error::{Result, quoted};
 use crate::{ensure, error, memory};
 
-/// `as_spelled` keeps every label that is not empty as a class of its own. `types` is by column.
+/// With `as_spelled`, every distinct non-empty text is a class. `types` has an item per column.
 pub fn labels_of(
     table: &Table,
     as_spelled: bool,
@@ -76,7 +76,7 @@ fn classes_of(table: &Table, at: usize, as_spelled: bool, are_booleans: bool) ->
         if id < names.len() {
             continue;
         }
-        // The case of a single letter is likely meant.
+        // A one-letter label's case is probably significant.
         let key = if as_spelled || cell.chars().nth(1).is_none() {
             cell.to_string()
         } else {

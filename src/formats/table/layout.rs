@@ -37,7 +37,7 @@ impl Record {
         self.fields.iter().filter(|field| !field.is_empty()).count()
     }
 
-    /// "#1,a" may be a row, and "# a, b" is a comment.
+    /// Whether a line that starts with `#` may be a row: "#1,a" may be, but "# a, b" is a comment.
     fn is_tag(&self) -> bool {
         let rest = self.fields.get(0).strip_prefix('#');
         self.fields.len() > 1 && rest.is_some_and(|rest| !rest.starts_with(' '))
@@ -50,15 +50,15 @@ impl Record {
     }
 }
 
-/// The start of a file as one delimiter would have it.
+/// The start of a file, parsed with one candidate delimiter.
 struct Dialect {
     delimiter: u8,
     records: Vec<Record>,
     /// The commonest number of fields above 1, or else 1.
     width: usize,
-    /// The share of rows that have it, from the first that does.
+    /// The fraction of the non-comment records that have `width` fields.
     agreement: f32,
-    /// The first record that holds a name that the header is known to have.
+    /// The record that contains a known column name, and so is the header.
     named: Option<usize>,
     /// Whether the delimiter is known, and not a guess.
     is_given: bool,
@@ -73,7 +73,8 @@ impl Dialect {
         while start < text.len() && rows < MAX_RECORDS {
             let line = first_line(&text[start..]);
             let is_comment = is_comment(line);
-            // A fault may be the wrong delimiter's. If not, reading the rows finds it again.
+            // A parse error may be due to a wrong delimiter. If not, reading the rows raises it
+            // again.
             let length =
                 match parser.split(if is_comment { line } else { &text[start..] }, true, None) {
                     Ok(Some(length)) => length,
@@ -106,7 +107,7 @@ impl Dialect {
             };
             let mut found =
                 dialect.records.iter().enumerate().take(above + 10).filter(|&r| is_header(r));
-            // A title can be one of the names too.
+            // A title line can match a column name too, so prefer a full-width record.
             let wide = found.clone().find(|(_, r)| r.fields.len() == width && r.filled() > 1);
             dialect.named =
                 wide.filter(|&(at, _)| at <= above + 1).or(found.next()).map(|(at, _)| at);
@@ -148,7 +149,7 @@ impl Dialect {
             && rows.any(|row| !row.fields.get(self.width - 1).is_empty())
     }
 
-    /// Whether these are columns that spaces line up, and not the words of texts.
+    /// Whether the lines are space-aligned columns rather than words of text.
     fn is_lined_up(&self, text: &str) -> bool {
         let below = || self.rows().skip(1).map(|(_, record)| &record.fields);
         let numbers = below().flat_map(Texts::iter).filter(|field| is_number(field)).count();
@@ -158,7 +159,7 @@ impl Dialect {
             && (self.has_row_names(text) || (is_full && 2 * numbers > below().count() * self.width))
     }
 
-    /// Whether the record at `at` names the columns; `None` if the signs disagree.
+    /// Whether the record at `at` is a header; `None` if the evidence conflicts.
     fn naming(&self, at: usize) -> Result<Option<Naming>> {
         let top = &self.records[at].fields;
         let below: Vec<_> =
@@ -237,7 +238,7 @@ fn best_dialect(text: &str, options: &TableOptions) -> Result<Dialect> {
     }
 }
 
-/// For a file after a table's first. It repeats the header, or has only rows.
+/// The layout of a table's second or later file, which repeats the header or has only rows.
 pub fn find_later_layout(
     text: &str,
     options: &TableOptions,
@@ -286,7 +287,7 @@ fn layout_by(dialect: Dialect, text: &str, options: &TableOptions) -> Result<Fil
     if options.header == Some(false) {
         return layout(top.start, Naming::None);
     }
-    // Lines above the table are only passed over where a header shows that they are not rows.
+    // Skip lines above the table only if a header shows that they are not rows.
     let full = dialect.first_full();
     if full > first && dialect.naming(full)? == Some(Naming::Header) {
         return layout(dialect.records[full].start, Naming::Header);
@@ -297,7 +298,7 @@ fn layout_by(dialect: Dialect, text: &str, options: &TableOptions) -> Result<Fil
     let by_position = |(key, kind): &(ColumnKey, Kind)| {
         matches!(key, ColumnKey::Position(_)) && *kind == Kind::Label
     };
-    // A wrong guess shows when a label is sought by name, but not when by position.
+    // A wrong guess causes an error if the label is given by name, but goes unseen if by position.
     let is_safe =
         |naming: &Naming| *naming != Naming::LikelyHeader || !options.kinds.iter().any(by_position);
     let naming = dialect.naming(first)?.filter(is_safe).ok_or_else(|| {

@@ -38,7 +38,7 @@ pub struct TableReader {
     options: TableOptions,
     file: TextFile,
     sheet: Sheet,
-    /// What the first rows taken settled.
+    /// The column kinds and formats, fixed by the first call of `take`.
     settled: Option<Settled>,
 }
 
@@ -60,8 +60,8 @@ impl TableReader {
         Ok(())
     }
 
-    /// Ends the present file, if it has begun. What follows is another part of the same table, and
-    /// has no lines if it comes through [`Self::add_columns`].
+    /// Ends the current file, if it has begun, and starts another part of the same table. A part
+    /// that comes through [`Self::add_columns`] has no lines.
     pub fn begin_part(&mut self, part: SourcePart, work: &Work) -> Result<()> {
         if self.file.has_begun() || self.sheet.typed_rows > 0 {
             self.file.end(&mut self.sheet, &self.options, work)?;

@@ -1,4 +1,4 @@
-//! What the user may say about a table.
+//! The user's options for reading a table.
 
 use encoding_rs::Encoding;
 use serde::Deserialize;
@@ -8,7 +8,7 @@ use crate::data::{ColumnKey, Decimal, Kind, Ngrams, TextOptions, loose_name};
 use crate::error::{Result, quoted};
 use crate::{ensure, error};
 
-/// What the bytes are.
+/// How the input arrives.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum InputKind {
     #[default]
@@ -30,7 +30,7 @@ pub struct TableOptions {
     pub curved: Vec<ColumnKey>,
     pub cross: Vec<(ColumnKey, ColumnKey)>,
     pub label_separator: Option<String>,
-    /// A name that marks the header if the file has one, but need not be there.
+    /// A column name that identifies the header if present, but is not required.
     pub likely_name: Option<String>,
     /// The label's name, and its position where there are no names, unless `kinds` gives a label.
     pub likely_label: Option<(String, usize)>,
@@ -99,7 +99,7 @@ impl TableOptions {
         }
     }
 
-    /// The loose name of the label's key in a record, which in an array is its position.
+    /// The loose name of the label's key in a JSON record; for array records, its position.
     pub(super) fn label_key(&self) -> String {
         match self.kinds.iter().find(|(_, kind)| *kind == Kind::Label) {
             Some((ColumnKey::Name(name), _)) => loose_name(name),
@@ -108,7 +108,7 @@ impl TableOptions {
         }
     }
 
-    /// The names that the options use.
+    /// The column names that `kinds` mentions.
     pub(super) fn names(&self) -> impl Iterator<Item = &String> {
         self.kinds.iter().filter_map(|(key, _)| match key {
             ColumnKey::Name(name) => Some(name),

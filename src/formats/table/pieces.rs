@@ -1,7 +1,7 @@
-//! Text parsed on all workers, with the result of parsing it in order.
+//! Parses text in parallel, with the same result as parsing it in order.
 //!
-//! Where a record starts is only known by reading all before it, so each piece starts at a guess.
-//! It counts only if the piece before it ended just there; the rest is cut anew.
+//! A record boundary is only certain after reading all before it, so each piece starts at a guess.
+//! A piece is kept only if the one before it ended exactly there; otherwise the rest is cut again.
 
 use super::sheet::Sheet;
 use crate::error::Result;
@@ -10,14 +10,14 @@ use crate::work::Work;
 /// A shorter piece is not worth handing to another thread.
 const MIN_PIECE_BYTES: usize = 1 << 15;
 
-/// A place in whole lines of text.
+/// A position in a text of whole lines.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     pub text: &'a str,
     pub at: usize,
-    /// The lines before it.
+    /// The number of lines before `at`.
     pub lines: u64,
-    /// Whether the file ends with the text.
+    /// Whether `text` reaches the end of the file.
     pub is_all: bool,
 }
 
@@ -32,7 +32,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// A syntax of records.
+/// A record format: delimited or keyed.
 pub trait RecordSyntax: Sync {
     type Batch: Default + Send;
 
@@ -43,7 +43,8 @@ pub trait RecordSyntax: Sync {
     /// cursor at the start of its record.
     fn parse(&self, cursor: &mut Cursor, end: usize, batch: &mut Self::Batch) -> Result<()>;
 
-    /// Whether the next batch, which was parsed without regard to this one, is still right.
+    /// Whether this batch leaves the parser's state unchanged, so that the next batch is still
+    /// valid.
     fn changes_nothing(&self, _batch: &Self::Batch) -> bool {
         true
     }

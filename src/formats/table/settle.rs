@@ -1,5 +1,5 @@
-//! From the cells that were read to a data set: how numbers and dates are written, what each column
-//! is, and the labels and weights.
+//! Turns the cells that were read into a dataset: infers number and date formats and column kinds,
+//! and extracts the labels and weights.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::error::{Result, quoted};
 use crate::work::Work;
 use crate::{error, memory};
 
-/// What one chunk of a stream hands on to the next.
+/// What a stream's first chunk decides for the later ones.
 pub struct Settled {
     declared: Declared,
     /// The columns, with no rows.
@@ -114,7 +114,7 @@ fn weights_of(table: &Table) -> Result<Option<Vec<f32>>> {
 }
 
 impl CellTally {
-    /// Whether any number is more than a stray one among codes.
+    /// Whether at least a quarter of the cells are numbers, rather than a stray few among codes.
     fn has_numbers(&self) -> bool {
         self.numbers > 0 && 4 * self.numbers >= self.present
     }

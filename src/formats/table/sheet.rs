@@ -8,7 +8,7 @@ use crate::warning::Warning;
 use crate::work::Work;
 use crate::{ensure, error, memory};
 
-/// Aligned so that threads that fill neighbours share no cache line.
+/// Aligned so that threads filling neighbouring columns share no cache line.
 #[repr(align(128))]
 pub struct OpenColumn {
     pub name: String,
@@ -16,7 +16,7 @@ pub struct OpenColumn {
     pub types: Types,
 }
 
-/// A column of a source that has types.
+/// A column from a typed source, such as Arrow or Parquet.
 pub enum TypedCells {
     /// NaN is an empty cell.
     Numbers(Vec<f64>),
@@ -24,7 +24,7 @@ pub enum TypedCells {
     Times(Vec<f64>),
     /// 0, 1 or NaN.
     Booleans(Vec<f64>),
-    /// Each cell's end in the text. With `are_lists`, a cell is a JSON array of labels.
+    /// `ends` has each cell's end in `text`. With `are_lists`, a cell is a JSON array of labels.
     Texts { text: String, ends: Vec<u32>, are_lists: bool },
 }
 
@@ -75,9 +75,9 @@ impl TypedCells {
 pub struct Sheet {
     pub columns: Vec<OpenColumn>,
     pub naming: Naming,
-    /// The last is being read.
+    /// The files or arrays so far; the last is being read.
     pub parts: Vec<SourcePart>,
-    /// Of the last part, if it is typed.
+    /// The rows so far in the last part, if it is typed.
     pub typed_rows: u64,
     pub warnings: Vec<Warning>,
     origins: Vec<Origin>,
@@ -95,9 +95,10 @@ impl Sheet {
         self.parts.last().expect("a reader starts with one part")
     }
 
+    /// An upper estimate of the bytes that the rows and their features will take.
     pub fn footprint(&self) -> usize {
         let columns = self.columns.iter().map(|column| column.cells.footprint());
-        // A row's origin, its label, and what training keeps for it.
+        // 48 bytes a row cover its origin, its label, and what training keeps for it.
         if self.rows() == 0 { 0 } else { columns.fold(48 * self.rows(), usize::saturating_add) }
     }
 
@@ -125,7 +126,8 @@ impl Sheet {
         Ok(self.columns.len() - 1)
     }
 
-    /// For each column, which of a file's fields it is. The first file's fields become the columns.
+    /// For each column, the index of its field in this file. The first file's fields become the
+    /// columns.
     pub fn match_columns(&mut self, names: &[String]) -> Result<Vec<Option<usize>>> {
         if self.columns.is_empty() {
             names.iter().try_for_each(|name| self.add_column(name, name.clone(), names.len()))?;
@@ -170,7 +172,7 @@ impl Sheet {
         }
     }
 
-    /// Runs `task(its place, column)` for all columns, side by side.
+    /// Runs `task(index, column)` for all columns in parallel.
     pub fn fill(
         &mut self,
         work: &Work,
@@ -181,7 +183,7 @@ impl Sheet {
         tasks.into_iter().try_for_each(|(_, outcome)| outcome)
     }
 
-    /// Counts rows in, each with `before` and its own number of lines above it.
+    /// Records the origins of new rows. Row `i` has `before + lines[i]` lines above it.
     pub fn end_rows(&mut self, before: u64, lines: &[u32]) -> Result<()> {
         let part = self.parts.len() - 1;
         let first = before + u64::from(self.part().has_lines);

@@ -19,21 +19,22 @@ pub struct CellTally {
     pub only_with_point: usize,
     pub only_with_comma: usize,
     pub dates: usize,
-    /// Dates that can only have their day first, and only their month.
+    /// Dates that can only be day-first. The next field counts the month-first ones.
     pub day_first: usize,
     pub month_first: usize,
-    /// The first value whose number depends on the decimal mark, as 1,234 does.
+    /// The code of the first value that depends on the decimal mark, as 1,234 does.
     pub two_faced_number: Option<usize>,
-    /// The first that is another date if its day comes first.
+    /// The code of the first date whose day and month are ambiguous.
     pub two_faced_date: Option<usize>,
-    /// The first value with a currency or per cent sign, and the first with another.
+    /// The codes of the first value with a currency or per cent sign, and the first with a
+    /// different one.
     pub units: [Option<usize>; 2],
 }
 
 #[derive(Default)]
 pub struct CellSurvey {
     pub tally: CellTally,
-    /// For each value, its rows.
+    /// Each value's row count.
     pub counts: Vec<u32>,
     /// Each text as a number with a decimal point, or NaN; empty if few are numbers.
     pub numbers: Vec<f64>,
@@ -59,7 +60,7 @@ impl CellTally {
         tally
     }
 
-    /// Gives the cell as a number with a decimal point.
+    /// Tallies a value that `rows` rows have, and returns it as parsed with a decimal point.
     fn count(&mut self, column: &Column, code: usize, cell: &str, rows: usize) -> Option<f64> {
         let point = Decimal::Point.parse(cell);
         let has_mark = cell.bytes().take(64).any(|byte| matches!(byte, b'.' | b','));
@@ -110,7 +111,7 @@ impl CellTally {
 }
 
 impl CellSurvey {
-    /// One for each column; an empty one for those that are not `wanted`.
+    /// A survey of each column, left empty if the column is not `wanted`.
     pub async fn of_table(table: &Table, wanted: &[bool], work: &Work) -> Result<Vec<Self>> {
         let mut counts: Vec<_> = wanted.iter().map(|_| Ok(Vec::new())).collect();
         work.each_paced(&mut counts, |at, counts| {
@@ -148,7 +149,7 @@ impl CellSurvey {
         Ok(surveys)
     }
 
-    /// The values that are not missing.
+    /// The codes of the values that are not missing.
     pub fn present<'a>(&'a self, column: &'a Column) -> impl Iterator<Item = usize> + Clone + 'a {
         (0..self.counts.len()).filter(|&code| !column.values.is_missing(code))
     }

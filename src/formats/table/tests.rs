@@ -88,7 +88,7 @@ fn features_follow_the_documented_formulas() {
         "price 617.500, price (missing) 1.000, city=Paris 1.000, note: four 0.613, note: two 0.790"
     );
     let other = read("Note,extra,CITY,price\nseven five,x,Rome,2\n").unwrap();
-    // It is shorter than any training row, and so is divided by the length of the shortest.
+    // This text is shorter than any training row, so it is divided by the shortest's norm.
     assert_eq!(features(&recipe, &other).unwrap(), ["price 2.000, note: five 0.681"]);
     let lacking = features(&recipe, &read("note,price\nx,1\n").unwrap()).unwrap_err();
     assert!(lacking.message.starts_with("there is no column \"city\""), "{lacking}");

@@ -16,7 +16,7 @@ use crate::warning::Warning;
 use crate::work::Work;
 use crate::{ensure, error, memory};
 
-/// The layout is found from the whole lines in at least this many bytes, and at least this many.
+/// The layout is inferred from a sample of at least this many bytes and this many lines.
 const SAMPLE_BYTES: usize = 1 << 16;
 const SAMPLE_LINES: usize = 16;
 
@@ -30,7 +30,7 @@ pub struct TextFile {
     decoder: Decoder,
     /// Decoded and not yet read.
     text: String,
-    /// How long `text` must be before it is worth another look.
+    /// The length that `text` must reach before parsing is tried again.
     wanted: usize,
     /// The lines before `text`.
     lines: u64,
@@ -38,7 +38,7 @@ pub struct TextFile {
     has_begun: bool,
     /// The delimiter of the file before this one.
     earlier_delimiter: Option<u8>,
-    /// The first encoding that was a guess, in a file before this one.
+    /// The first guessed encoding among the earlier files.
     guess: Option<String>,
 }
 
@@ -168,7 +168,7 @@ impl TextFile {
         Ok(())
     }
 
-    /// Reads something at the cursor, and says whether it could without more text.
+    /// Reads what it can at the cursor. Returns false if it needs more text.
     fn step(
         &mut self,
         cursor: &mut Cursor,
@@ -241,11 +241,11 @@ impl TextFile {
     }
 }
 
-/// Places an error whose line, if it has one, is counted from the line after `lines`.
+/// Adds the file and the line to an error. A line that it has already is relative to `lines`.
 fn locate(mut error: Error, lines: u64, sheet: &Sheet) -> Error {
     let part = sheet.part();
     let below = error.line.take().map_or(0, |line| line.saturating_sub(1));
-    // What is not a table at all has no line at fault.
+    // A file that is not a table at all has no line to blame.
     if error.code == Code::Unsupported && lines == 0 && part.name.is_empty() {
         return error;
     }

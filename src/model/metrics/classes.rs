@@ -1,4 +1,4 @@
-//! The metrics of a classifier, for one class a row or several labels.
+//! Classification metrics, for single-label and multilabel models.
 
 use serde::Serialize;
 
@@ -16,10 +16,10 @@ use crate::work::Work;
 #[serde(rename_all = "camelCase")]
 pub struct Classification {
     pub rows: usize,
-    /// A row of an unknown class is a miss here, and is left out of the other figures. With several
-    /// labels, all must be right.
+    /// A row of an unknown class counts as wrong here, and is left out of the other metrics. For
+    /// multilabel, all of a row's labels must be right.
     pub accuracy: f64,
-    /// For more than two classes, the mean over classes of each against the rest.
+    /// For more than two classes, the macro average of one-vs-rest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auc: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,7 +28,8 @@ pub struct Classification {
     pub log_loss: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub brier: Option<f64>,
-    /// Of the positive class; for more than two, the mean over the classes that occur or are predicted.
+    /// Of the positive class; for more than two, the macro average over classes that occur or are
+    /// predicted.
     pub precision: f64,
     pub recall: f64,
     pub f1: f64,
@@ -39,7 +40,7 @@ pub struct Classification {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub precision_at1: Option<f64>,
     pub per_class: Vec<ClassMetrics>,
-    /// True class by predicted class; empty for several labels a row.
+    /// Indexed by true class, then predicted class; empty for multilabel.
     pub confusion: Vec<Vec<f64>>,
     pub unknown_classes: Vec<Label>,
     #[serde(flatten)]
@@ -56,7 +57,7 @@ pub struct ClassMetrics {
     support: f64,
 }
 
-/// The weight of a class's rows, of those that it was predicted for, and of those that are both.
+/// One class's weighted counts: actual rows, predicted rows, and true positives.
 #[derive(Clone, Copy, Default)]
 struct ClassTally {
     actual: f64,
@@ -65,7 +66,7 @@ struct ClassTally {
 }
 
 impl ClassTally {
-    /// Precision, recall and F1; a share of nothing is 0.
+    /// Precision, recall and F1, with 0/0 taken as 0.
     fn retrieval(self) -> [f64; 3] {
         let Self { actual, predicted, hits } = self;
         [predicted, actual, 0.5 * (actual + predicted)]

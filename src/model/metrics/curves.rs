@@ -1,4 +1,5 @@
-//! The ROC, precision-recall and calibration curves. Several outputs are pooled, each against the rest.
+//! The ROC, precision-recall and calibration curves. Several outputs are micro-averaged,
+//! one-vs-rest.
 
 use serde::Serialize;
 
@@ -35,7 +36,7 @@ struct PrecisionRecallPoint {
     recall: f64,
 }
 
-/// The mean probability and the share of positive rows; their sums, until the end.
+/// The mean predicted probability and the fraction of positives. They are sums until `finish`.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 struct CalibrationBin {
     predicted: f64,
@@ -49,7 +50,7 @@ pub struct CurveSums {
 }
 
 impl Model {
-    /// A ranked score as the user gives a threshold.
+    /// Converts a ranked score to the units of a threshold: a probability for logistic loss.
     pub(in crate::model) fn threshold_at(&self, rank: f64) -> f64 {
         match self.loss {
             _ if self.criterion().is_softmax(self.outputs()) => libm::exp(rank),

@@ -1,5 +1,5 @@
-//! How well a model does on labelled rows, which may come chunk by chunk. Rows count by their
-//! weights, and definitions are scikit-learn's.
+//! Evaluation metrics, accumulated chunk by chunk. Rows count by their weights, and the definitions
+//! are scikit-learn's.
 
 mod classes;
 mod curves;
@@ -19,8 +19,8 @@ use classes::{ClassSums, Classification};
 use numbers::{NumberSums, Regression};
 pub(super) use ranking::{Cut, Ranking};
 
-/// Scores that are kept exactly for AUC and the curves, from rows in memory and from a stream.
-/// Beyond that, close ones are pooled.
+/// The most scores kept exactly for AUC and the curves: (in memory, streamed). Beyond that, close
+/// scores are pooled.
 const MAX_RANKED: (usize, usize) = (1 << 24, 1 << 20);
 
 #[derive(Debug, Serialize)]

@@ -17,7 +17,7 @@ pub struct Regression {
     pub rmse: f64,
     pub mae: f64,
     pub r2: f64,
-    /// The loss's own metrics.
+    /// Metrics specific to the loss.
     #[serde(flatten)]
     pub own: BTreeMap<&'static str, f64>,
     pub warnings: Vec<Warning>,
@@ -26,7 +26,7 @@ pub struct Regression {
 /// Weighted sums over the rows.
 #[derive(Default)]
 pub struct NumberSums {
-    /// The targets' weight, mean and squares about it, by Welford's update.
+    /// The targets' total weight, mean and sum of squared deviations, by Welford's update.
     weight: f64,
     mean: f64,
     spread: f64,

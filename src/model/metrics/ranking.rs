@@ -6,7 +6,7 @@ use crate::memory;
 
 #[derive(Clone, Copy)]
 struct RankedScore {
-    /// Rises as the score falls.
+    /// A sort key that rises as the score falls.
     key: u32,
     weights: [f32; 2],
 }
@@ -15,11 +15,11 @@ struct RankedScore {
 pub struct Ranking {
     entries: Vec<RankedScore>,
     most: usize,
-    /// Low bits of the keys that have been given up to stay within `most`.
+    /// The low bits of the keys that have been cleared to stay within `most` entries.
     dropped: u32,
 }
 
-/// The weight of the negative and the positive rows with at least that score.
+/// A threshold, with the total weight of the negative and the positive rows at or above it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cut {
     pub score: f32,
@@ -33,7 +33,7 @@ impl Cut {
     }
 }
 
-/// Its own inverse.
+/// Maps a float's bits to a key that sorts in descending order, and back again.
 fn flipped(bits: u32) -> u32 {
     if bits >> 31 == 1 { bits } else { !bits & !(1 << 31) }
 }
@@ -58,7 +58,7 @@ impl Ranking {
         }
     }
 
-    /// Makes one entry of equal scores, and of ever less close ones until half the room is free.
+    /// Merges equal scores, then drops key bits to merge near ones, until half the room is free.
     fn pool(&mut self) {
         self.entries.sort_unstable_by_key(|entry| entry.key);
         loop {
@@ -79,7 +79,7 @@ impl Ranking {
         }
     }
 
-    /// One for each score, from the highest down. The last has all rows.
+    /// One cut per distinct score, from the highest down. The last covers all rows.
     pub fn cuts(mut self) -> Result<Vec<Cut>> {
         self.entries.sort_unstable_by_key(|entry| entry.key);
         let mut cuts = Vec::new();
@@ -96,8 +96,7 @@ impl Ranking {
     }
 }
 
-/// The chance that a positive row outranks a negative one, ties counting a half; and the average
-/// precision. Each is missing where there are no rows to give it.
+/// ROC AUC, with ties counting a half, and average precision. Each is `None` where undefined.
 pub fn areas(cuts: &[Cut]) -> [Option<f64>; 2] {
     let mut all = Cut::default();
     let mut under_roc = 0.0;

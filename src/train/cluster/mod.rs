@@ -1,8 +1,9 @@
-//! A run on rows that are spread over many processes. Whoever owns the cluster moves the bytes.
+//! Distributed training on partitioned rows. The caller carries the messages between processes.
 //!
-//! Every stage goes the same way. Each task begins with the driver's request, takes its partition's
-//! rows and writes its sums; then the driver, or first some tasks, merge those in order. The first
-//! stage is the survey, the second a pass of SymSGD on each partition, and the others are sweeps.
+//! Every stage is a map and a reduce. Each task begins with the driver's request, reads its
+//! partition and writes its sums; the driver then merges the sums in order, perhaps after tasks
+//! have merged some. Stage one is the survey, stage two is a pass of SymSGD on each partition, and
+//! the rest are L-BFGS sweeps.
 
 mod share;
 mod summary;
@@ -22,17 +23,17 @@ use summary::ShardSurvey;
 use wire::{MessageReader, MessageWriter, damaged};
 
 pub enum Stage {
-    /// Gives rows as the bytes that `Learn` takes.
+    /// Serialises rows for `Learn`.
     Pack(Dataset),
-    /// Gives the request of the next stage.
+    /// Returns the request for the next stage.
     Request,
-    /// With a request, a partition's number and its count of rows.
+    /// Starts a task: the request, the partition's index and its row count.
     Begin(Vec<u8>, u32, f64),
     Learn(Vec<u8>),
-    /// Gives the sums since `Begin`.
+    /// Returns the sums accumulated since `Begin`.
     Write,
     Merge(Vec<u8>),
-    /// With the sums of all rows: ends the survey, or a pass, whose objective and gap it gives.
+    /// Once all sums are merged: ends the survey, or ends a pass and returns its objective and gap.
     End,
 }
 
@@ -63,7 +64,7 @@ impl Member {
         self.plan.source = Source::Shards { pilot };
     }
 
-    /// There is none until the survey is over.
+    /// `None` until the survey is over.
     pub fn snapshot(&self) -> Option<Snapshot> {
         self.share.as_ref().map(|share| share.run.snapshot())
     }

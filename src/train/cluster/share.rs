@@ -1,4 +1,4 @@
-//! A process's share of the passes of a run, once the survey is over.
+//! One process's part in the training passes that follow the survey.
 
 use super::summary::ShardSurvey;
 use super::wire::{MessageReader, MessageWriter, damaged};
@@ -20,20 +20,21 @@ use crate::{ensure, memory};
 pub struct Share {
     survey: Survey,
     pub run: Run,
-    /// The number of the partition that is being read, and all its rows.
+    /// The index of the partition being read.
     partition: u64,
     rows: f64,
-    /// Sums of this stage: the rows, and for SGD their loss, parallel rows and blocks.
+    /// This stage's sums: rows, and for SGD also loss, parallel rows and blocks.
     tally: [f64; 4],
-    /// For SGD, each partition's weights times its share of the rows.
+    /// For SGD, the average of the partitions' weights, weighted by their row counts.
     mean: Vec<f32>,
-    /// Until the temperature is fitted: which rows this stage leaves out, and where a sweep scores them.
+    /// The rows that this stage holds out, until the temperature is fitted. A sweep scores them
+    /// with the `trial` weights into `held`.
     holdout: Option<Holdout>,
     trial: Option<Weights>,
     held: Scores,
 }
 
-/// How near its optimum the model is when the held-out rows give its temperature, and are then learned too.
+/// The optimality gap at which the temperature is fitted and the held-out rows rejoin training.
 const HOLDING_GAP: f64 = 3e-2;
 
 impl Share {
@@ -64,12 +65,12 @@ impl Share {
         })
     }
 
-    /// Whether some rows are still left out, to fit the temperature on.
+    /// Whether rows are still held out to fit the temperature.
     fn holds_out(&self) -> bool {
         self.run.setup.is_spread && self.run.state.temperature.is_none()
     }
 
-    /// What the next stage is to work out: a sweep, or nothing for the pass of SGD.
+    /// Writes the next stage's request: an L-BFGS sweep, or an empty message for the SGD pass.
     pub fn request(&self, out: &mut MessageWriter) -> Result<()> {
         let Some(solver) = &self.run.state.solver else { return Ok(()) };
         let Request { weights, gather, tier, seed } = solver.request(&self.run.problem);
@@ -83,7 +84,7 @@ impl Share {
         out.array(&weights)
     }
 
-    /// Forgets any earlier task, so that a task's result depends on its request and rows alone.
+    /// Resets all task state, so that a task's result depends only on its request and rows.
     pub fn begin(&mut self, request: &[u8], partition: u32, rows: f64) -> Result<()> {
         let holds_out = self.holds_out();
         let Run { setup, problem, learner, accumulator, .. } = &mut self.run;
@@ -122,7 +123,7 @@ impl Share {
         Ok(())
     }
 
-    /// Takes the partition's next chunk.
+    /// Learns the partition's next chunk.
     pub async fn learn(&mut self, data: &Dataset, work: &Work) -> Result<()> {
         let Run { setup, problem, learner, accumulator, .. } = &mut self.run;
         let x = match setup.recipe.columns() {
@@ -206,7 +207,7 @@ impl Share {
         })
     }
 
-    /// Once the sweeps have come near the optimum. They then go on with all the rows.
+    /// Fits the temperature once L-BFGS is near the optimum, then restarts L-BFGS on all rows.
     fn fit_temperature(&mut self) -> Result<()> {
         let Run { problem, state, .. } = &mut self.run;
         let (Some(solver), Some(holdout)) = (&state.solver, &self.holdout) else { return Ok(()) };
@@ -222,7 +223,7 @@ impl Share {
         self.run.save(weights)
     }
 
-    /// Takes the run a pass further, once it has the sums of all partitions.
+    /// Ends the pass, once the sums of all partitions are merged.
     pub async fn end_pass(&mut self, out: &mut MessageWriter, work: &Work) -> Result<()> {
         let Run { problem, learner, state, accumulator, .. } = &mut self.run;
         let [rows, loss, parallel_rows, blocks] = self.tally;

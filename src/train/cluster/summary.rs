@@ -1,4 +1,4 @@
-//! What the survey has to know of some rows, in a form that merges.
+//! The survey's statistics for one shard of the rows, in a mergeable form.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ pub struct ShardSurvey {
     base: Option<IndexBase>,
     label_counts: LabelCounts,
     statistics: Statistics,
-    /// A regression's targets and their weights, each there with a chance of 2^−`halvings`.
+    /// A sample of a regression's targets, each kept with probability 2^−`halvings`.
     targets: Vec<f64>,
     weights: Vec<f32>,
     halvings: u32,
@@ -45,7 +45,7 @@ impl ShardSurvey {
         Ok(summary)
     }
 
-    /// Halves the sample of targets that often, and further while it is too large.
+    /// Halves the target sample until it has been halved `halvings` times and is small enough.
     fn thin(&mut self, halvings: u32) {
         while self.halvings < halvings || self.targets.len() > SUMMARY_TARGETS {
             let mut random = Random::new(self.targets.len() as u64);
@@ -62,7 +62,7 @@ impl ShardSurvey {
     }
 
     pub fn merge(&mut self, mut other: Self) -> Result<()> {
-        // One use of index 0 shows that all the files count from it.
+        // One use of index 0 shows that all the files are zero-based.
         let is_zero_based = |summary: &Self| summary.base.is_some_and(|base| base.zero_based);
         match (is_zero_based(self), is_zero_based(&other)) {
             (true, false) => other.statistics.widen(1, 0)?,
@@ -119,7 +119,7 @@ impl ShardSurvey {
         })
     }
 
-    /// The survey of all the rows, and rows without features that stand for their targets.
+    /// The survey of all rows, and a dataset without features that holds the sampled targets.
     pub async fn into_survey(self, plan: Plan, work: &Work) -> Result<(Survey, Dataset)> {
         let Self { base, mut label_counts, mut statistics, targets, weights, .. } = self;
         let kind = std::mem::discriminant;
@@ -139,7 +139,7 @@ impl ShardSurvey {
         let recipe =
             survey.recipe.get_or_insert_with(|| Recipe::Numeric { width: None, base }.into());
         if recipe.columns().is_none() {
-            // A row as wide as one column shows how far the recipe moves these rows' indices.
+            // A one-column probe shows how far the recipe shifts feature indices.
             let probe = Features::Numeric { x: Matrix::dense(0, 1, Arc::default())?, base };
             survey.inserted = Arc::make_mut(recipe).admit(&probe);
             statistics.widen(recipe.apply(&probe, work).await?.columns().saturating_sub(1), 0)?;

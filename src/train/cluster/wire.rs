@@ -1,6 +1,6 @@
-//! Messages between the processes of a cluster: arrays end to end, each after its length.
+//! Messages between the processes of a cluster: a sequence of length-prefixed arrays.
 //!
-//! Both ends run the same wasm, and nothing here is ever saved, so there are no versions.
+//! Both ends run the same wasm and messages are never saved, so the format has no versions.
 
 use std::sync::Arc;
 
@@ -99,14 +99,15 @@ impl<'a> MessageReader<'a> {
     }
 }
 
-/// Rows of numbers keep their own index base, since only all chunks together show the true one.
+/// Serialises a chunk. Numeric rows keep their index base: only all chunks together show the true
+/// one.
 pub async fn pack(plan: &Plan, data: &Dataset, work: &Work) -> Result<Vec<u8>> {
     let recipe = plan.initial.as_ref().map(|model| &model.recipe).or(plan.recipe.as_ref());
     let (x, base) = match (recipe.map(|recipe| &**recipe), data.features()) {
         (None | Some(Recipe::Numeric { .. }), Features::Numeric { x, base }) => (x.clone(), *base),
         (recipe, rows) => (recipe.ok_or_else(damaged)?.apply(rows, work).await?, None),
     };
-    // Only here can a bad label still be traced to its line.
+    // Check the labels here, while a bad one can still be traced to its line.
     let settings = &plan.settings;
     let label_counts = LabelCounts::of(data, plan.settings.loss)?;
     let fixed = plan.initial.as_ref().map(|model| (model.task, &model.classes[..]));

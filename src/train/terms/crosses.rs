@@ -1,5 +1,5 @@
-//! Finds the pairs of variables that act together. Every pair is judged on a coarse grid, and the
-//! best get grids as fine as their evidence bears.
+//! Finds pairwise interactions. Every pair is screened on a coarse grid, and the best get grids as
+//! fine as their evidence supports.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,17 +10,17 @@ use crate::error::Result;
 use crate::features::{Basis, Cross, Factor};
 use crate::solver::backfit::{Grid, Side, Term};
 
-/// The most crosses after each round. Pairs are judged anew each time, by what the last ones left.
+/// The limit on crosses after each round. Each round screens the pairs on the current residuals.
 const ROUNDS: [usize; 3] = [8, 24, 64];
-/// Only pairs of this many variables are judged: those with the most effect by themselves.
+/// Only this many variables are paired: the ones with the largest main effects.
 const MAX_VARIABLES: usize = 24;
-/// The slots of a coarse side: of a number, and of a category.
+/// Slots per side of a coarse grid, for a number and for a category.
 const COARSE_KNOTS: usize = 6;
 const COARSE_LEVELS: usize = 11;
 const MAX_SLOTS: usize = 32;
-/// The cells of a grid, from that much evidence for each output.
+/// (minimum log evidence per output, cells of the grid).
 const GRIDS: [(f64, usize); 3] = [(60.0, 200), (20.0, 81), (f64::MIN, 36)];
-/// The most cells of a cross that the user has asked for. A larger one is left to SymSGD.
+/// The most cells of a user-requested cross that is backfitted. A larger one is left to SymSGD.
 const MAX_ASKED_CELLS: usize = 400;
 
 struct CrossCandidate {
@@ -29,10 +29,10 @@ struct CrossCandidate {
     ridge: Option<f64>,
 }
 
-/// By variable and number of slots.
+/// A cache of grid sides, keyed by variable and slot count.
 type Sides = BTreeMap<(usize, usize), (Factor, Arc<Side>)>;
 
-/// The log evidence that the next cross needs. The more that were real, the likelier it is too.
+/// The log evidence that the next cross needs: a multiple-testing bar that falls with each find.
 fn min_evidence(pairs: usize, found: usize) -> f64 {
     (MIN_FAMILY_EVIDENCE + libm::log(pairs as f64 / (1 + found) as f64)).max(MIN_EVIDENCE)
 }
@@ -41,7 +41,8 @@ fn min_evidence(pairs: usize, found: usize) -> f64 {
 type GridSides = [(usize, usize); 2];
 
 impl Choice<'_> {
-    /// Takes those of the `asked` crosses that it can fit.
+    /// Fits the `asked` crosses that are small enough, removing them from the list, then seeks
+    /// more.
     pub(super) async fn fit_crosses(&mut self, asked: &mut Vec<Cross>) -> Result<()> {
         let mut sides = Sides::new();
         let mut candidates = self.pairs();
@@ -81,7 +82,7 @@ impl Choice<'_> {
             {
                 self.terms.add(Role::Cross(factors), term);
                 let number = self.terms.roles.len() - 1;
-                // What was just fitted was noise to this pair when it was judged.
+                // Test again: the crosses fitted since screening may explain the same signal.
                 self.terms.fit.visit(number, Some(min_evidence(pairs, found)), self.work)?;
                 if self.terms.fit.terms[number].is_kept() {
                     found += 1;
@@ -101,7 +102,7 @@ impl Choice<'_> {
                 break;
             }
             self.cycles(1).await?;
-            // A pair that showed nothing will show nothing, unless the noise has fallen.
+            // A pair without evidence is dropped, unless the residual noise has fallen.
             let is_quieter = self.terms.fit.dispersion < 0.8 * dispersion;
             candidates.retain(|candidate| is_quieter || candidate.evidence > MIN_EVIDENCE);
             candidates.append(&mut untaken);
@@ -140,7 +141,7 @@ impl Choice<'_> {
         chosen.iter().enumerate().flat_map(with_later).collect()
     }
 
-    /// Judges the candidates on coarse grids, and sorts them by falling evidence.
+    /// Scores the candidates on coarse grids, and sorts them by descending evidence.
     async fn scan(&mut self, candidates: &mut [CrossCandidate], sides: &mut Sides) -> Result<()> {
         let coarse = |at: usize| (at, self.coarse_slots(at));
         let grids: Vec<_> =
@@ -164,7 +165,7 @@ impl Choice<'_> {
         })
     }
 
-    /// Each side's variable and slots. What one side cannot use goes to the other.
+    /// Each side's variable and slot count. Cells that one side cannot use go to the other.
     fn fine_grid(&self, candidate: &CrossCandidate) -> [(usize, usize); 2] {
         let evidence = candidate.evidence / self.terms.outputs() as f64;
         let cells = GRIDS.iter().find(|&&(least, _)| evidence >= least).map_or(0, |grid| grid.1);
@@ -177,7 +178,7 @@ impl Choice<'_> {
         })
     }
 
-    /// A term for each grid, judged from its ridge on.
+    /// A term for each grid, with its evidence. The search for its ridge starts at the given value.
     async fn judged(
         &self,
         grids: &[(GridSides, Option<f64>)],

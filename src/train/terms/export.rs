@@ -8,19 +8,19 @@ use crate::memory;
 use crate::solver::backfit::Term;
 use crate::work::Work;
 
-/// The weights of a recipe's features, output after output.
+/// The weights of a recipe's features, output-major.
 pub struct Fitted {
     pub weights: Vec<f32>,
     pub bias: Vec<f64>,
 }
 
 impl Variable {
-    /// Its slots, and one for none.
+    /// The slot count, plus one for a missing value.
     fn slots(&self) -> usize {
         1 + self.axis.as_ref().map_or(self.levels.len(), |axis| axis.slots())
     }
 
-    /// The slope of values that lie in a line over its knots, and their value at 0.
+    /// The slope and intercept of `values`, which are linear in the knots.
     fn line_through(&self, values: &[f64]) -> (f64, f64) {
         let last = self.knots.len() - 1;
         let [low, high] = [0, last].map(|at| f64::from(self.knots[at]));
@@ -28,8 +28,8 @@ impl Variable {
         (slope, values[0] - slope * low)
     }
 
-    /// Writes the weights that give those values in its slots and, last, in none. Gives what the bias
-    /// must add.
+    /// Writes the weights that reproduce `values`: the effect in each slot, then that of a missing
+    /// value. Returns the constant to add to the bias.
     fn write_weights(&self, encoding: &Encoding, values: &[f64], weights: &mut [f32]) -> f64 {
         let (&none, slots) = values.split_last().expect("there is a value for none");
         let mut write = |first: usize, values: &[f64], less: f64| {
@@ -44,7 +44,7 @@ impl Variable {
                 (&date.trend, if date.flags_missing { Flag::Missing } else { Flag::None }, 0.0)
             }
             (Encoding::Date(date), VariableKind::Season) => {
-                // The last slot is the first again. Over the others the waves are orthogonal.
+                // The last slot repeats the first. Over the rest, the Fourier terms are orthogonal.
                 let year = &slots[1..];
                 let share = |wave: usize| {
                     (1..)
@@ -72,7 +72,7 @@ impl Variable {
                 return none;
             }
         };
-        // What the spline's features leave to the bias, and what they give a missing number.
+        // The intercept, and what the spline contributes for an imputed value.
         let (level, filled) = if spline.is_curved() {
             write(0, slots, 0.0);
             (0.0, 0.0)
@@ -89,7 +89,7 @@ impl Variable {
         if flag == Flag::Present { none } else { level }
     }
 
-    /// Writes the standard errors that go with those variances in its slots and, last, in none.
+    /// Writes standard errors from `variances`: one for each slot, then one for a missing value.
     fn write_errors(&self, encoding: &Encoding, variances: &[f64], errors: &mut [f32]) {
         let (&none, slots) = variances.split_last().expect("there is a variance for none");
         let mut write = |first: usize, variances: &[f64]| {
@@ -101,7 +101,7 @@ impl Variable {
         let (spline, has_flag) = match (encoding, self.part) {
             (Encoding::Number(number), _) => (&number.spline, number.flag != Flag::None),
             (Encoding::Date(date), VariableKind::Trend) => (&date.trend, date.flags_missing),
-            // The squares of the four waves sum to 2.
+            // The squares of the four Fourier terms sum to 2.
             (Encoding::Date(date), VariableKind::Season) => {
                 return write(
                     date.starts()[0],
@@ -125,7 +125,8 @@ impl Variable {
         if spline.is_curved() {
             write(0, slots);
         } else {
-            // The line's error grows from nothing at the mean to these at its bounds.
+            // A line's standard error grows from 0 at the mean to the end slots' errors at its
+            // bounds.
             let span = f64::from(spline.knots[1]) - f64::from(spline.knots[0]);
             write(0, &[((slots[0].sqrt() + slots[slots.len() - 1].sqrt()) / span).powi(2)]);
         }
@@ -140,7 +141,7 @@ impl AdditiveModel {
         self.fit.terms.iter().zip(&self.roles).filter(|(term, _)| term.is_kept())
     }
 
-    /// For each variable, what it adds to that output in each slot and, last, in none. Also the constant.
+    /// Each variable's effect on `output` in each slot (last: missing), and the intercept.
     fn effects(&self, output: usize) -> (Vec<Vec<f64>>, f64) {
         let mut effects: Vec<_> = self.variables.iter().map(|it| vec![0.0; it.slots()]).collect();
         let mut constant = self.bias[output];
@@ -210,7 +211,7 @@ impl AdditiveModel {
             let missing = axis.shares[axis.slots()];
             match &mut recipe.inputs[variable.input].encoding {
                 Encoding::Number(number) => {
-                    // A mean that no outlier has moved past the bounds.
+                    // Impute the winsorised mean.
                     let knots: Vec<f64> = variable.knots.iter().map(|&knot| knot.into()).collect();
                     number.fill = (mean(&knots, &axis.shares) / (1.0 - missing)) as f32;
                     number.spline = spline;
@@ -225,7 +226,7 @@ impl AdditiveModel {
         }
     }
 
-    /// Each kept cross's term, and its first feature. They are the recipe's last.
+    /// Each kept cross's term and first feature. These crosses come last in the recipe.
     fn crosses(&self, recipe: &ColumnRecipe) -> Vec<(&Term, usize)> {
         let mut first = recipe.features();
         let terms: Vec<_> =
@@ -238,7 +239,7 @@ impl AdditiveModel {
         placed.collect()
     }
 
-    /// For the recipe that the terms have shaped. The biases are less the targets' offset.
+    /// The weights for a recipe that [`Self::shape`] has updated. Biases exclude the target offset.
     pub fn weights(&self, recipe: &ColumnRecipe) -> Result<Fitted> {
         let blocks = recipe.blocks();
         let features = recipe.features();
@@ -262,7 +263,7 @@ impl AdditiveModel {
         Ok(Fitted { weights, bias })
     }
 
-    /// For each output, each feature's standard error as [`crate::model::Summary`] means it.
+    /// Each feature's standard error, output-major, as defined by [`crate::model::Summary`].
     pub fn errors(&self, recipe: &ColumnRecipe, work: &Work) -> Result<Vec<f32>> {
         let blocks = recipe.blocks();
         let features = recipe.features();
@@ -287,7 +288,7 @@ impl AdditiveModel {
                     .zip(variances)
                     .for_each(|(to, x)| *to = x.sqrt() as f32);
             }
-            // A variable's lines and its own term overlap, so the less certain of them counts.
+            // A variable's linear terms and its own term overlap, so take the larger variance.
             let mut slots: Vec<_> =
                 self.variables.iter().map(|it| vec![0.0f64; it.slots()]).collect();
             for ((_, role), variances) in terms.iter().zip(&found[crosses.len()..]) {

@@ -1,6 +1,8 @@
-//! Chooses a table's terms, each with its own penalty, by their evidence. No row is held out.
+//! Fits an additive model to a table. Each term and its ridge penalty are chosen by evidence
+//! (marginal likelihood), so no row is held out.
 //!
-//! Lines come first, in one joint fit. Then each column's curve or categories, and then crosses.
+//! Linear terms ("lines") come first, fitted jointly; then each column's spline or category
+//! effects; then pairwise crosses.
 
 mod crosses;
 mod export;
@@ -21,25 +23,26 @@ use crate::solver::backfit::{Backfit, Lines, Term};
 use crate::work::Work;
 use variable::{Line, Variable, VariableKind, VariableOptions};
 
-/// A curve's knots, for fewer rows than `MANY_ROWS` and for more.
+/// A spline's knot count, below `MANY_ROWS` rows and from there on.
 const KNOTS: [usize; 2] = [32, 64];
 const MANY_ROWS: usize = 8000;
-/// Lines that are solved together. That costs their square for each row.
+/// The most linear terms solved jointly. The cost per row is quadratic in their number.
 const MAX_JOINT_LINES: usize = 128;
-/// The slopes' prior is Student's t with this many degrees of freedom, so that a strong one is not
-/// shrunk for the sake of many weak ones.
+/// The slopes' prior is Student's t with this many degrees of freedom, so that many weak slopes do
+/// not cause a strong one to be shrunk.
 const SLOPE_FREEDOM: f64 = 4.0;
-/// The log evidence that a term needs: for a line to bend, and for any other.
+/// The log evidence needed to keep a spline, and to keep a category or calendar term.
 const MIN_CURVE_EVIDENCE: f64 = 2.0;
 const MIN_EVIDENCE: f64 = 0.5;
-/// The best of n terms needs this much more than ln n, or all are taken for noise.
+/// Multiple testing: unless the best of n terms has log evidence above ln n plus this, all are
+/// noise.
 const MIN_FAMILY_EVIDENCE: f64 = 2.3;
 /// A ridge that holds a coefficient at zero.
 const SHUT: f64 = 1e30;
 
 /// What a term of the fit stands for.
 enum Role {
-    /// After the constant, for each line its variable, its kind and its values in the slots.
+    /// An intercept, then linear terms: each one's variable, kind and value in every slot.
     Lines(Vec<(usize, Line, Vec<f64>)>),
     Variable(usize),
     Cross([Factor; 2]),
@@ -52,24 +55,24 @@ pub struct AdditiveModel {
     variables: Vec<Variable>,
     /// Each row's weight.
     weights: Vec<f32>,
-    /// What every row scored before any term.
+    /// The baseline score of each output, before any term.
     bias: Vec<f64>,
 }
 
 /// The rows that terms are chosen on.
 pub struct TermRows<'a> {
-    /// Their numbers in the table.
+    /// Row indices in the table.
     pub rows: &'a [u32],
     /// Their targets and weights.
     pub examples: &'a Examples,
     pub criterion: Criterion,
     pub bias: &'a [f64],
-    /// Whether columns of many categories get terms, or are left to SymSGD.
+    /// Whether high-cardinality columns get terms, or are left to SymSGD.
     pub takes_many_levels: bool,
 }
 
 impl AdditiveModel {
-    /// Also gives the draft's recipe the terms. Their coefficients are near their optimum.
+    /// Chooses the terms, fits them to near their optimum, and adds their features to the draft.
     pub async fn choose(
         draft: &mut RecipeDraft<'_>,
         sample: TermRows<'_>,
@@ -156,24 +159,24 @@ async fn variables(
     Ok(found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-/// Terms while they are being chosen.
+/// The state of term selection.
 struct Choice<'a> {
     terms: &'a mut AdditiveModel,
     settings: &'a Settings,
     /// For each variable, whether the user has asked for its curve.
     curved: Vec<bool>,
-    /// Whether no line, curve or category does better than chance would.
+    /// Whether no line, spline or category term does better than chance.
     is_noise: bool,
     work: &'a Work,
 }
 
 impl Choice<'_> {
-    /// How many terms are of lines. They come first.
+    /// The number of `Role::Lines` terms, which come first.
     fn joint_terms(&self) -> usize {
         self.terms.roles.iter().take_while(|role| matches!(role, Role::Lines(_))).count()
     }
 
-    /// Measures the residuals anew, and a loss's width with them.
+    /// Re-estimates the dispersion from the residuals, and the loss's width if it has one.
     fn measure(&mut self) {
         let fit = &mut self.terms.fit;
         if width::needs_residuals(self.settings) {
@@ -228,7 +231,7 @@ impl Choice<'_> {
         Ok(())
     }
 
-    /// Judges every term anew, and leaves out those with too little evidence.
+    /// Recomputes every term's evidence, and leaves out the terms with too little.
     async fn judge_all(&mut self) -> Result<()> {
         self.measure();
         self.judge_lines().await?;
@@ -274,7 +277,7 @@ impl Choice<'_> {
         self.cycles(1).await
     }
 
-    /// Drops a skewed column's line in its ranks, where that in its values plainly does the work.
+    /// Drops a skewed column's rank term if the term in its raw value clearly explains more.
     fn straighten(&mut self) {
         let outputs = self.terms.outputs();
         let AdditiveModel { fit, roles, .. } = &mut *self.terms;

@@ -1,4 +1,6 @@
-//! A column, or a part of a date, as the fit sees it: where each row lies, and the prior on its effect.
+//! A variable of the additive model: a column or a part of a date, with the prior on its effect.
+//!
+//! A variable's "slots" are its knots or its categories. One more slot stands for a missing value.
 
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -9,17 +11,17 @@ use crate::memory;
 use crate::simd::smaller;
 use crate::solver::backfit::{Axis, Grid, Levels, Side, TermShape};
 
-/// The share of the rows at each end that lie beyond a curve's knots.
+/// The fraction of the rows in each tail that lie beyond a spline's inner knots.
 const TAIL: f64 = 0.002;
-/// Beyond its knots a line goes on for this many times their range or, where the tails are heavy, this
-/// many times the range of their middle half.
+/// A line extrapolates past the inner knots by this many ranges or, with heavy tails, this many
+/// interquartile ranges. Values further out are winsorised.
 const REACH_IN_RANGES: f32 = 2.0;
 const REACH_IN_QUARTILES: f32 = 8.0;
-/// A column whose values follow their ranks less closely than this is skewed.
+/// A column is skewed if its values correlate with their ranks less than this.
 const MIN_RANK_CORRELATION: f64 = 0.9;
-/// With more categories, their effects are judged as if independent, which costs far less.
+/// With more categories, their effects are treated as independent, which is much cheaper.
 pub const MAX_DENSE_LEVELS: usize = 32;
-/// A year's waves are fitted as straight lines between this many points.
+/// The yearly Fourier terms are approximated by this many linear pieces.
 const SEASON_PIECES: usize = 96;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,34 +34,34 @@ pub enum VariableKind {
     Hour,
 }
 
-/// A function of a variable that gets a slope in the joint fit of all such.
+/// A transform of a variable that gets one slope in the joint linear fit.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Line {
     Value,
     Rank,
-    /// One of the season's.
+    /// One of the yearly Fourier terms.
     Wave,
-    /// 1 in that slot.
+    /// 1 in the given slot, else 0.
     Indicator(usize),
 }
 
 pub struct Variable {
     pub input: usize,
     pub part: VariableKind,
-    /// The rows' own.
+    /// The value in each row.
     parsed: Arc<Parsed>,
-    /// Of a number or a trend: its distinct values in order, and how many rows have each.
+    /// For a number or a trend: its sorted distinct values, with their row counts.
     distribution: Vec<(f32, u32)>,
-    /// Its slots, if it is one of those. The outer two bound its line.
+    /// For a number or a trend: one knot per slot. Values are clipped to the outer two.
     pub knots: Vec<f32>,
-    /// Of a category, the feature of each slot, the commonest first.
+    /// For a category: the feature of each slot, most frequent first.
     pub levels: Vec<u32>,
-    /// Unless it has too many categories.
+    /// Each row's position among the slots. `None` above `MAX_DENSE_LEVELS` categories.
     pub axis: Option<Arc<Axis>>,
     pub shape: Arc<dyn TermShape>,
 }
 
-/// Up to `count` values that cut the rows into about equal parts, leaving out the tails.
+/// Up to `count` knots at about equal quantiles, leaving out the tails.
 fn quantile_knots(distribution: &[(f32, u32)], count: usize) -> Vec<f32> {
     let rows: f64 = distribution.iter().map(|&(_, rows)| f64::from(rows)).sum();
     let in_tail = |values: &mut dyn Iterator<Item = &(f32, u32)>| {
@@ -77,7 +79,7 @@ fn quantile_knots(distribution: &[(f32, u32)], count: usize) -> Vec<f32> {
     if values.len() <= count {
         return values.iter().map(|&(value, _)| value).collect();
     }
-    // A value that many rows share, such as 0, counts for one part and no more.
+    // Cap each value's rows at one quantile interval, so that a common 0 does not use up the knots.
     let capped = |cap: f64| values[1..].iter().map(move |&(_, rows)| smaller(f64::from(rows), cap));
     let part = (0..4).fold(f64::MAX, |cap, _| capped(cap).sum::<f64>() / (count - 1) as f64);
     let total: f64 = capped(part).sum();
@@ -94,7 +96,7 @@ fn quantile_knots(distribution: &[(f32, u32)], count: usize) -> Vec<f32> {
     knots
 }
 
-/// Each knot's rank and value, from 0 at the first of the `inner` ones to 1 at the last.
+/// Each knot's rank and value, scaled to 0 at the first `inner` knot and 1 at the last.
 fn coordinates(distribution: &[(f32, u32)], knots: &[f32], inner: &[f32]) -> Vec<[f64; 2]> {
     let first = inner[0];
     let last = inner[inner.len() - 1];
@@ -113,7 +115,8 @@ fn coordinates(distribution: &[(f32, u32)], knots: &[f32], inner: &[f32]) -> Vec
     ranks.iter().zip(knots).map(|(&own, &knot)| [rank(own), value(knot)]).collect()
 }
 
-/// A random walk along the mean of rank and value, a line in each, and a parabola.
+/// A smoothness prior. Its covariance sums a random walk along (rank + value) / 2, a line in rank,
+/// a line in value, and a parabola.
 fn smooth_side(axis: Arc<Axis>, coordinates: &[[f64; 2]]) -> Side {
     Side::new(axis, |i, j| {
         let [a, b] = [i, j].map(|slot| coordinates[slot].map(|x| x.clamp(0.0, 1.0)));
@@ -126,7 +129,7 @@ fn independent_side(axis: Arc<Axis>) -> Side {
     Side::new(axis, |i, j| if i == j { 0.5 } else { 0.0 })
 }
 
-/// For hours or months: neighbours are alike, over about an eighth of the cycle.
+/// A cyclic prior for hours or months, with a correlation length of an eighth of the cycle.
 fn cyclic_side(axis: Arc<Axis>) -> Side {
     let slots = axis.slots();
     Side::new(axis, |i, j| {
@@ -135,7 +138,7 @@ fn cyclic_side(axis: Arc<Axis>) -> Side {
     })
 }
 
-/// The value of each of a date's waves at that slot of the season.
+/// The four yearly Fourier terms at a slot of the season.
 pub fn waves_at(slot: usize) -> [f64; 4] {
     Date::waves(TAU * slot as f64 / SEASON_PIECES as f64)
 }
@@ -144,7 +147,7 @@ fn curve(side: Side) -> Arc<dyn TermShape> {
     Arc::new(Grid { first: side.into(), second: None })
 }
 
-/// Whether the numbers rise or fall nearly all the way.
+/// Whether an evenly spaced sample of the numbers is monotonic and not constant.
 fn is_sorted(numbers: &[f32]) -> bool {
     let spaced: Vec<f32> =
         numbers.iter().copied().step_by(numbers.len() / 16 + 1).filter(|x| !x.is_nan()).collect();
@@ -154,15 +157,15 @@ fn is_sorted(numbers: &[f32]) -> bool {
 /// What a table's variables are made with.
 #[derive(Clone, Copy)]
 pub struct VariableOptions<'a> {
-    /// The rows' own.
+    /// Each row's weight.
     pub weights: &'a [f32],
     pub knots: usize,
-    /// Whether more rows follow these.
+    /// Whether the table is only the first chunk of a stream.
     pub is_partial: bool,
 }
 
 impl Variable {
-    /// Those of one input that vary among the rows, whose values `parsed` has.
+    /// The variables of one input column, leaving out constant ones. `parsed` has each row's value.
     pub fn all_of(
         input: usize,
         encoding: &Encoding,
@@ -225,7 +228,7 @@ impl Variable {
         setting: VariableOptions,
     ) -> Result<Option<Self>> {
         let Parsed::Numbers(numbers) = &*parsed else { return Ok(None) };
-        // Where a stream is sorted by a column, its first rows say nothing of that column's range.
+        // If a stream is sorted by this column, its first chunk does not show the column's range.
         if setting.is_partial && is_sorted(numbers) {
             return Ok(None);
         }
@@ -240,7 +243,7 @@ impl Variable {
         match inner[..] {
             [] => return Ok(None),
             [_] if sorted.len() == numbers.len() => return Ok(None),
-            // Only its being there can matter.
+            // Constant where present, so only missingness can matter.
             [only] => inner.push(only + only.abs().max(1.0)),
             _ => {}
         }
@@ -326,12 +329,12 @@ impl Variable {
         Ok(Some(Self { levels, ..variable }))
     }
 
-    /// Whether its own term can say anything that its lines cannot.
+    /// Whether a term of its own could add anything to its linear terms.
     pub fn has_term(&self) -> bool {
         self.shape.coefficients() > usize::from(self.axis.is_some())
     }
 
-    /// Each with its value in every slot and last in none, scaled to a mean of 0 and a variance of 1.
+    /// The linear terms, each with its standardised value in every slot (last: missing).
     pub fn lines(&self) -> Vec<(Line, Vec<f64>)> {
         let Some(axis) = &self.axis else { return Vec::new() };
         let slots = axis.slots();
@@ -343,7 +346,7 @@ impl Variable {
                 lines.push((line, all.iter().map(|own| own[at]).collect()));
             }
         } else if self.part == VariableKind::Season {
-            // As lines they are fitted first, before a curved trend can take their place.
+            // As linear terms they are fitted first, before a spline trend can absorb the season.
             lines.extend(
                 (0..4).map(|wave| {
                     (Line::Wave, (0..slots).map(|slot| waves_at(slot)[wave]).collect())
@@ -352,7 +355,7 @@ impl Variable {
         } else if self.part == VariableKind::Category && slots == 2 {
             lines.push((Line::Indicator(1), vec![0.0, 1.0]));
         }
-        // A row in no slot gets the mean, so that its own line is all that it has.
+        // A missing value gets the mean, so that only its indicator affects it.
         for (_, values) in &mut lines {
             values.push(mean(values, shares) / (1.0 - shares[slots]));
         }
@@ -379,7 +382,7 @@ impl Variable {
         lines
     }
 
-    /// The most slots that it could have as a side of a cross; under 2 if it cannot be one.
+    /// The most slots that it can have as a side of a cross; under 2 if it cannot be crossed.
     pub fn max_slots(&self) -> usize {
         match self.part {
             VariableKind::Number => self.distribution.len().min(self.knots.len() - 2),
@@ -391,7 +394,7 @@ impl Variable {
         }
     }
 
-    /// With up to that many slots, where it has a choice.
+    /// This variable as a side of a cross. Numbers and categories get at most `slots` slots.
     pub fn side(&self, slots: usize, weights: &[f32]) -> Result<(Factor, Arc<Side>)> {
         let basis = match self.part {
             VariableKind::Number | VariableKind::Trend => {
@@ -416,6 +419,7 @@ impl Variable {
     }
 }
 
+/// The mean of the slots' `values`, weighted by their `shares` of the rows.
 pub fn mean(values: &[f64], shares: &[f64]) -> f64 {
     values.iter().zip(shares).map(|(value, share)| value * share).sum()
 }

@@ -6,7 +6,7 @@ fn step(member: &mut Member, step: Stage) -> Vec<u8> {
     finish(member.step(step, &Work::default())).unwrap()
 }
 
-/// Each partition is a list of chunks. One executor takes every task, as a process that is kept does.
+/// Each partition is a list of chunks. One executor takes every task, as a reused process does.
 fn on_cluster(partitions: &[Vec<Dataset>], settings: &Settings) -> Model {
     let [mut driver, mut executor] = [0, 1].map(|_| Member::new(plan(settings)));
     loop {

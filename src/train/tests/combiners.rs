@@ -115,7 +115,7 @@ fn postponing_the_merge_of_rare_features_is_about_as_near_sequential_sgd() {
         let settings = Settings { passes: Some(4), l2: Some(1e-3), ..settings_for(Loss::Logistic) };
         let sequential = parameters(&trained(&data, &settings));
         let parallel = trained(&data, &Settings { threads: Some(4), ..settings.clone() });
-        // A given length postpones nothing.
+        // With an explicit block length, no merge is postponed.
         let block = parallel.info().update_frequency as usize;
         let merged = in_rounds(&data, &settings, Combiner::Subspace, block);
         let [off, usual] = [&parameters(&parallel), &merged].map(|w| distance(w, &sequential));

@@ -53,7 +53,7 @@ fn settings_for(loss: Loss) -> Settings {
     Settings { loss, passes: Some(2), l2: Some(1e-4), threads: Some(1), ..Settings::default() }
 }
 
-/// Even where it ends worse than no weights would, as plain summing does. A run with modifiers may.
+/// Skips the divergence check, which plain summing would fail, by claiming to have modifiers.
 fn trained_anyhow(data: &Dataset, settings: &Settings) -> Model {
     let plan = Plan { is_modified: true, ..plan(settings) };
     finish(train(plan, data.clone(), &Work::default())).unwrap()
@@ -63,7 +63,7 @@ fn parameters(model: &Model) -> Vec<f64> {
     model.weights.iter().chain(&model.bias).map(|&x| x.into()).collect()
 }
 
-/// How far `actual` is from `expected`, as a share of the latter's length.
+/// ‖actual − expected‖ / ‖expected‖.
 fn distance(actual: &[f64], expected: &[f64]) -> f64 {
     let squares: f64 = actual.iter().zip(expected).map(|(a, b)| (a - b) * (a - b)).sum();
     (squares / expected.iter().map(|b| b * b).sum::<f64>()).sqrt()

@@ -48,7 +48,7 @@ fn features_scattered_over_a_large_range_get_the_same_weights() {
     let [narrow, wide] = [x, wide].map(|x| {
         let labels = Some(narrow.labels().unwrap().clone().into());
         let data = Dataset::new(x.into(), labels, None).unwrap();
-        // The second run's rows lack features that the first gave a weight.
+        // The second run's rows lack features that have weights from the first.
         let warm = Plan { initial: Some(trained(&data, &settings)), ..plan(&settings) };
         finish(train(warm, data.select(&[0, 1, 2, 3]).unwrap(), &Work::default())).unwrap()
     });

@@ -1,4 +1,4 @@
-/** What a column is to training. */
+/** A column's role in training. */
 export type ColumnKind =
   'label' | 'weight' | 'numeric' | 'date' | 'categorical' | 'text' | 'id' | 'ignored';
 
@@ -16,6 +16,6 @@ export interface DatasetColumn extends Column {
 }
 
 export interface RecipeColumn extends Column {
-  /** How many features it makes. They follow those of the column before. */
+  /** How many features the column makes. They come right after the previous column's. */
   readonly features: number;
 }

@@ -45,7 +45,7 @@ type Matrix = CompressedSparseTensor | DenseTensor;
 export class Dataset {
   readonly #annotations: Handle<Wasm.Annotations>;
   readonly #ownsX: boolean;
-  /** Only where the rows are raw columns, of which `x` is a preview. */
+  /** Set only for a table of raw columns, of which `x` is a preview. */
   readonly #tableRows: number | undefined;
   #x: Matrix | undefined;
   #labels: readonly Label[] | undefined;
@@ -83,7 +83,7 @@ export class Dataset {
     }
   }
 
-  /** Raw texts. Those that are only to be predicted need no labels. */
+  /** A data set of raw texts. Labels are not needed for prediction. */
   static async fromTexts(
     texts: readonly string[],
     labels?: RowLabels,
@@ -110,7 +110,7 @@ export class Dataset {
     );
   }
 
-  /** The rows of an Arrow table, whose numbers and dates stay what they are. */
+  /** The rows of an Arrow table. Numbers and dates keep their types. */
   static async fromArrow(
     table: ArrowSource,
     options: ColumnOptions & DatasetOptions & LongCallOptions = {},
@@ -146,7 +146,7 @@ export class Dataset {
     return this.#tableRows ?? this.x.shape[0] ?? 0;
   }
 
-  /** The raw columns, and what training takes each to be. There are none for rows of numbers. */
+  /** The raw columns and their kinds. Empty for rows of numbers. */
   get columns(): DatasetColumn[] {
     return this.#annotations.use((raw) => raw.columns() as DatasetColumn[]);
   }
@@ -163,7 +163,7 @@ export class Dataset {
     return this.#annotations.use((raw) => raw.warnings() as Warning[]);
   }
 
-  /** The mark before the fraction of a file's numbers. */
+  /** The decimal mark of the file's numbers. */
   get decimal(): '.' | ',' {
     return this.#annotations.use((raw) => raw.hasDecimalComma()) ? ',' : '.';
   }
@@ -193,8 +193,8 @@ export class Dataset {
   }
 
   /**
-   * Copies the rows into a part to learn from and a part to test on: at random and class by class,
-   * unless a `group` or a `time` is given.
+   * Copies the rows into a training set and a test set: at random and stratified by class, unless a
+   * `group` or a `time` is given.
    */
   split(options: SplitOptions = {}): [learn: Dataset, test: Dataset] {
     checkOptions('split', options, { test: 'number', seed: 'count', ...SPLIT_KEYS });

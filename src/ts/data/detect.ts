@@ -6,7 +6,8 @@ import { isLocation, partsOf } from './parts.js';
 
 /**
  * `readTable` reads the first five; `csv` stands for any delimiter. `readTensor` reads the last
- * five, where `binary` is whatever has no mark and is not text. Later releases may add more.
+ * five, where `binary` is anything that has no magic bytes and is not text. Later releases may add
+ * more.
  */
 export type FileFormat =
   | 'csv'
@@ -26,8 +27,8 @@ export type FileFormat =
 const HEAD_BYTES = 1 << 16;
 
 /**
- * Tells a file's format from its start, and by its name where that leaves a doubt. It rejects with
- * `UNSUPPORTED`, and says what the file is, for one that cannot be read. A stream is used up.
+ * Detects a file's format from its first bytes, or from its name if they are ambiguous. For a
+ * format that cannot be read, it rejects with `UNSUPPORTED` and names it. A stream is consumed.
  */
 export async function detectFormat(
   source: Source,

@@ -1,12 +1,12 @@
-// What a reader is fed: bytes to parse, or work of another kind.
+// What a reader is fed: bytes to parse, or a step such as adding typed columns.
 import type * as Wasm from '../generated/wasm.js';
 import type { LongCallOptions } from '../options.js';
 import { copyIn } from '../runtime/bytes.js';
 import { openSource, type Reading, type Source } from '../source.js';
 
-/** Its job gives the bytes that the reader then holds, as `feed` does. @internal */
+/** A job that, like `feed`, returns the bytes that the reader then holds. @internal */
 export interface Step {
-  /** About how many bytes of text it stands for. */
+  /** Roughly the equivalent size in bytes of text. */
   length: number;
   start(reader: Wasm.RowReader): Wasm.Job;
 }
@@ -16,7 +16,7 @@ export type Batch = Uint8Array | Step;
 
 /** @internal */
 export interface Feed {
-  /** Leaving the loop over them, in any way, closes the source. */
+  /** Leaving a loop over the batches, in any way, closes the source. */
   batches: AsyncGenerator<Batch>;
   plainLength?: number | undefined;
 }

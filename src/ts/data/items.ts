@@ -16,7 +16,10 @@ export type TableRecord = object;
 const BATCH_CHARACTERS = 1 << 18;
 const encoder = new TextEncoder();
 
-/** Keeps the values that JSON would silently drop or make null. */
+/**
+ * A `JSON.stringify` replacer that keeps or refuses values that JSON would silently drop or make
+ * null.
+ */
 function spelled(key: string, given: unknown): unknown {
   const value = key === '' && !ArrayBuffer.isView(given) ? given : plainValue(given);
   if (value === Infinity || value === -Infinity) return String(value);

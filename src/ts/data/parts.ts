@@ -24,7 +24,7 @@ export type TableSource = Source | readonly Source[];
 export const isLocation = (source: unknown): source is string | URL =>
   typeof source === 'string' || tagOf(source) === 'URL';
 
-/** Each source, with the files of a folder in its place. @internal */
+/** The sources as a flat list, with each folder replaced by its files. @internal */
 export async function partsOf(sources: TableSource): Promise<Source[]> {
   const { files } = engine().configuration.platform;
   const given = (Array.isArray(sources) ? sources : [sources]) as Source[];
@@ -78,7 +78,7 @@ class Parts {
   readonly #options: LongCallOptions;
   readonly #reading: Reading;
   readonly #opening: Opening;
-  /** The bytes of the parts before the present one, and of that so far. */
+  /** The bytes of the earlier parts. `#done` counts the current part's. */
   #before = 0;
   #done = 0;
   #names: readonly string[] | undefined;
@@ -90,7 +90,7 @@ class Parts {
     this.#unopened = new Set([given].flat());
   }
 
-  /** Closes the source that is being read, and those that were never reached. */
+  /** Closes the current source and any that were never opened. */
   close(): void {
     this.current?.batches.return(undefined).catch(() => undefined);
     this.#unopened.forEach(discardSource);

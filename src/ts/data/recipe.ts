@@ -11,11 +11,11 @@ import type { RecipeColumn } from './columns.js';
 import { Dataset, type Rows } from './dataset.js';
 import type { TableRecord } from './items.js';
 
-/** What a recipe makes beyond a number's value, a category and a word. */
+/** A recipe's engineered features: everything beyond plain values, categories and words. */
 export interface Design {
   /** The columns whose numbers have a curve. */
   readonly curves: readonly string[];
-  /** Such as `'hour × weekday'`. Their features follow those of all the columns. */
+  /** Such as `'hour × weekday'`. Their features come after all the columns' features. */
   readonly crosses: readonly string[];
   /** The columns of text whose terms are not just single words. */
   readonly ngrams: readonly {

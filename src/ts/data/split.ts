@@ -1,4 +1,4 @@
-// Keeping groups together, and the future out of training, when rows are set aside.
+// Splitting by group or by time, so that nothing leaks from the test rows into training.
 import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
 import type { OptionKinds } from '../options.js';
@@ -7,11 +7,11 @@ import { call } from '../runtime/engine.js';
 import { describe, isList, tagOf } from '../values.js';
 import { checkedKey, type ColumnKey } from './table-options.js';
 
-/** Each is a column of a table, or a value for each row. */
+/** Each option is a column of a table, or a value for each row. */
 export interface SplitKeys {
-  /** Rows with the same value are all learned from or all tested on. */
+  /** Rows with the same value are all in the training set or all in the test set. */
   group?: ColumnKey | ArrayLike<string | number | bigint>;
-  /** Rows are tested on only after all earlier ones. */
+  /** Test rows always come after the training rows in time. */
   time?: ColumnKey | ArrayLike<number | Date>;
 }
 
@@ -33,7 +33,7 @@ function numbered(values: ArrayLike<unknown>, areTimes: boolean): Float64Array {
   });
 }
 
-/** For a Rust function that takes it by value. @internal */
+/** The `group` or `time` option, for a Rust function that takes it by value. @internal */
 export function keysOf({ group, time }: SplitKeys, data: () => Wasm.Data): Wasm.Keys | undefined {
   if (group !== undefined && time !== undefined)
     throw new SymSgdError('INVALID_OPTION', 'give group or time, not both');

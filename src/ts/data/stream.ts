@@ -28,8 +28,8 @@ export class DataStream {
   }
 
   /**
-   * Reads the source once, in chunks of at most about `firstBytes` of rows and then
-   * `chunkBytes`. Where they are cut depends only on the source's bytes. The caller disposes of each.
+   * Reads the source once, in chunks of at most about `firstBytes` of rows and then `chunkBytes`.
+   * Chunk boundaries depend only on the source's bytes. The caller disposes of each chunk.
    * @internal
    */
   async *chunks(

@@ -12,7 +12,7 @@ import type { ClassificationMetrics, Metrics, RegressionMetrics } from './types.
 
 type Both = ClassificationMetrics & RegressionMetrics;
 
-/** Those metrics that are numbers, and that every fold has. */
+/** The numeric metrics that every fold has. */
 export type MetricSummary = {
   [
     Name in keyof Both as Both[Name] extends number | undefined ? Exclude<Name, 'rows'> : never
@@ -76,7 +76,7 @@ export async function crossValidate(
     const [learn, test] = parts.map((part) => Dataset.adopt(part)) as [Dataset, Dataset];
     try {
       const model = await train(learn, training);
-      // A fold has fewer labels to judge by, and all must be judged alike.
+      // Reuse the first fold's loss, since `'auto'` could infer another from other labels.
       training.loss = model.info.loss;
       results.push(await model.evaluate(test, { signal }).finally(() => model.dispose()));
     } finally {

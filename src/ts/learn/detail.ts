@@ -1,4 +1,4 @@
-// What a prediction can say beyond its label. Both entry points use it.
+// Prediction options and results, shared by `symsgd` and `symsgd/predict`.
 import type { Label } from '../data/labels.js';
 import { SymSgdError } from '../errors.js';
 import { describe, isObject } from '../values.js';
@@ -22,13 +22,17 @@ export interface Prediction {
   labels?: Label[];
   /** `probability` is for logistic loss. */
   top?: { label: Label; score: number; probability?: number }[];
-  /** The score of a row whose features are all zero. */
+  /** The average score of the training rows, from which `reasons` are measured. */
   baseline?: number;
   /** What each word, column or cross adds to `score`, the largest in magnitude first. */
   reasons?: { name: string; contribution: number }[];
 }
 
-/** Checked options, with counts that fit 32 bits. `map` passes an index, which counts as none. @internal */
+/**
+ * Checks the options, and caps counts at 32 bits. A number is ignored, since `Array.map` passes an
+ * index.
+ * @internal
+ */
 export function checkedDetail(options: unknown): PredictOptions {
   if (typeof options === 'number' || options === undefined) return {};
   const refuse = (message: string): never => {

@@ -1,9 +1,11 @@
 import type { Label } from '../data/labels.js';
 
 export interface EffectsOptions {
-  /** The class whose score is wanted. Without it, each of three or more classes has its own terms. */
+  /**
+   * The class whose score is wanted. Without it, a multiclass model gives terms for every class.
+   */
   label?: Label;
-  /** The chance that the band holds the true effect. The default is 0.9. */
+  /** The confidence level of the band from `low` to `high`. The default is 0.9. */
   interval?: number;
 }
 
@@ -15,11 +17,13 @@ interface Term {
   name: string;
   columns: string[];
   label?: Label;
-  /** The standard deviation of what it adds to the training rows' scores. */
+  /** The standard deviation of the term's contribution to the training rows' scores. */
   importance: number;
 }
 
-/** What one column, or one part of a date, adds to the score at each `x`, with a band. */
+/**
+ * What one column, or one part of a date, adds to the score at each `x`, with a confidence band.
+ */
 export interface ColumnEffect extends Term {
   /** A trend's `x` is in milliseconds since 1970, and a season's in days of the year. */
   kind: 'number' | 'category' | 'text' | 'trend' | 'season' | 'weekday' | 'hour';

@@ -7,14 +7,14 @@ import { describe, isList } from '../values.js';
 import type { Loss } from './types.js';
 
 export interface ModelParts {
-  /** A row for each class; one row, which may stand alone, for two classes or a regression. */
+  /** A row for each class. Two classes or a regression have one row, which may be a flat array. */
   weights: Rows | ArrayLike<number>;
   bias?: number | ArrayLike<number>;
   /** In the order of the rows. Of two, the second is positive. */
   classes?: ArrayLike<Label>;
   /** The default is `'logistic'` with classes, and `'squared'` without. */
   loss?: Loss;
-  /** Whether each class is a label that applies or not on its own. */
+  /** Whether each class is an independent yes-or-no label. */
   multilabel?: boolean;
 }
 
@@ -23,7 +23,7 @@ export interface ModelJson {
   version: number;
   head: {
     loss: Loss;
-    /** Such as the quantile. */
+    /** The loss's parameter, such as the quantile. */
     lossOption?: number;
     classes: Label[];
     features: number;
@@ -32,7 +32,7 @@ export interface ModelJson {
   };
   recipe: unknown;
   bias: number[];
-  /** For each output: all its weights, or with `indices` those that are not zero. */
+  /** Each output's weights: dense, or with `indices` only the non-zero ones. */
   weights: { indices?: number[]; values: number[] }[];
 }
 
@@ -40,7 +40,7 @@ export interface ModelJson {
 export interface ThresholdChoice extends LongCallOptions {
   data: Dataset;
   maximize?: 'f1';
-  /** The most recall with at least this precision. */
+  /** Maximises recall, subject to at least this precision. */
   precision?: number;
   /** The highest threshold with at least this recall. */
   recall?: number;

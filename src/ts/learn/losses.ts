@@ -1,4 +1,4 @@
-// The twin of the list in `src/objective/loss/mod.rs`: each loss, and what its score stands for.
+// Each loss and its link function. Must agree with the list in `src/objective/loss/mod.rs`.
 
 export const LINKS = {
   logistic: 'logit',
@@ -11,5 +11,5 @@ export const LINKS = {
 
 export type Loss = keyof typeof LINKS;
 
-/** The losses whose score has that link. */
+/** The losses with the given link. */
 export type LossWith<Link> = { [L in Loss]: (typeof LINKS)[L] extends Link ? L : never }[Loss];

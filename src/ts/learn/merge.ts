@@ -5,7 +5,7 @@ import type { MergeOptions } from '../registry/types.js';
 import { Model } from './model.js';
 import type { Metrics } from './types.js';
 
-/** A new model from several that were trained apart, with all their classes and features. */
+/** Merges separately trained models into a new one with all their classes and features. */
 export function mergeModels<M extends Metrics>(
   models: readonly Model<M>[],
   options: MergeOptions = {},

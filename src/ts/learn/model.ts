@@ -153,7 +153,7 @@ export class Model<M extends Metrics = Metrics> {
     return { ...this.#handle.use((raw) => raw.info() as ModelInfo), ...this.#run };
   }
 
-  /** A label for each row, or an array of all that apply: `predict<Label[]>` types that. */
+  /** A label for each row. A multilabel model gives an array per row: use `predict<Label[]>`. */
   async predict<L extends Label | Label[] = Label>(
     data: Inputs,
     options: LongCallOptions = {},
@@ -163,7 +163,7 @@ export class Model<M extends Metrics = Metrics> {
     );
   }
 
-  /** Of shape `[rows, classes]`. Only logistic loss has them. */
+  /** Class probabilities, of shape `[rows, classes]`. Only for logistic loss. */
   async probabilities(data: Inputs, options: LongCallOptions = {}): Promise<DenseTensor> {
     const create = (raw: Wasm.Model, rows: Wasm.Data): Wasm.Job => raw.scores(rows, true);
     return wrapTensor(await this.#jobOn('probabilities', data, options, create)) as DenseTensor;
@@ -188,8 +188,9 @@ export class Model<M extends Metrics = Metrics> {
   }
 
   /**
-   * Scores a source of any size in flat memory, and gives its rows' predictions in order, some
-   * thousands at a time. It reads a table if the model was trained on one, and else libsvm text.
+   * Scores a source of any size in constant memory, and yields the predictions in order, a few
+   * thousand at a time. It reads a table if the model was trained on one, and otherwise libsvm
+   * text.
    */
   predictStream(
     source: TableSource,
@@ -238,7 +239,7 @@ export class Model<M extends Metrics = Metrics> {
     return this.#handle.use((raw) => raw.effects(label, interval) as Effect[]);
   }
 
-  /** What a column of numbers adds to the score at each `x`, with straight lines between. */
+  /** What a numeric column adds to the score: a piecewise-linear curve through the points. */
   curve(column: ColumnKey, options: { label?: Label } = {}): { x: number[]; y: number[] } {
     checkOptions('curve', options, { label: 'any' });
     const key = checkedKey('curve', column);
@@ -255,14 +256,14 @@ export class Model<M extends Metrics = Metrics> {
     return this.#handle.use((raw) => new Model(raw.prune(given.fraction, given.count ?? 0)));
   }
 
-  /** A new model whose probabilities fit these rows, which it should not have been trained on. */
+  /** A new model with probabilities calibrated on `data` by Platt scaling. Use held-out rows. */
   async calibrated(data: Dataset, options: LongCallOptions = {}): Promise<Model<M>> {
     const create = (raw: Wasm.Model): Wasm.Job =>
       raw.calibrated(snapshotOf(data, 'the data to calibrate on'));
     return new Model(await this.#job('calibrated', options, create));
   }
 
-  /** A new model that is positive from this probability on, or from one chosen on `data`. */
+  /** A new model with this decision threshold, or with one chosen on `data`. */
   async withThreshold(choice: number | ThresholdChoice): Promise<Model<M>> {
     if (typeof choice === 'number')
       return this.#handle.use((raw) => new Model(raw.withThreshold(choice)));

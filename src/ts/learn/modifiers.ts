@@ -14,7 +14,7 @@ export function readModifiers(option: unknown = {}): Modifiers {
     throw refusal('modifiers', 'an object of a modifier for each pattern', option);
   }
   return Object.entries(option as object).map(([pattern, steps]) => {
-    // A malformed pattern should not wait for the end of a pass.
+    // Fail on a malformed pattern now, not after the first pass.
     new Registry().resolveGet(pattern);
     return [pattern, modifierList(steps)];
   });

@@ -24,7 +24,7 @@ function whyOneWorker(
   return isShared ? undefined : 'no round was long enough to repay combining its blocks';
 }
 
-/** Watches a run between its jobs: modifies and tells of each pass, and makes its models. @internal */
+/** Between a run's jobs, applies modifiers, calls `onPass` and builds the models. @internal */
 export class Monitor {
   trainer: Handle<Wasm.Trainer> | undefined;
   readonly #options: TrainOptions;
@@ -38,7 +38,9 @@ export class Monitor {
     this.#passesTold = options.resume?.history.length ?? 0;
   }
 
-  /** Tells of a pass that has just ended, if one has, and says whether the run is over. */
+  /**
+   * Applies modifiers and calls `onPass` if a pass has just ended. Returns whether the run is over.
+   */
   async isFinished(): Promise<boolean> {
     let snapshot = this.#snapshot();
     if (!snapshot) return false;
@@ -60,7 +62,7 @@ export class Monitor {
     return finished;
   }
 
-  /** Gives the error the model after the last whole pass or chunk, if learning has begun. */
+  /** Attaches to the error the model after the last whole pass or chunk, if training has begun. */
   explain(error: AbortError): void {
     const snapshot = this.#snapshot();
     if (snapshot) this.#withModel(error, snapshot);
@@ -77,7 +79,9 @@ export class Monitor {
     }
   }
 
-  /** The model is made when first read. It is not enumerable, so logging or spreading makes none. */
+  /**
+   * Adds a lazy `model` property. It is not enumerable, so logging or spreading builds no model.
+   */
   #withModel<T extends object>(target: T, snapshot: Handle<Wasm.Snapshot>): T & { model: Model } {
     const timing = this.#timing();
     let model: Model | undefined;

@@ -12,7 +12,7 @@ import type { Settings, TrainOptions } from './options.js';
 
 const MIN_MEMORY_BUDGET = 1 << 12;
 
-/** Rust checks these, since it knows their ranges. */
+/** The settings' names. Rust checks their values, since it knows their ranges. */
 const SETTINGS = Object.keys(SETTINGS_CHECKS) as (keyof Settings)[];
 
 /** @internal */

@@ -28,15 +28,18 @@ export interface PredictStreamOptions
   keep?: ColumnKey | readonly ColumnKey[];
 }
 
-/** Each kept column is under its name or position; one called like a field of `Prediction`, under `input_NAME`. */
+/**
+ * A prediction with each kept column under its name or position. A name that clashes with a field
+ * of `Prediction` becomes `input_NAME`.
+ */
 export type StreamedPrediction = Prediction & Record<ColumnKey, unknown>;
 
-/** The first is larger, since a table's columns and dialect are settled by it. */
+/** The first chunk is larger, since a table's column kinds and dialect are inferred from it. */
 const CHUNK_BYTES = [32 << 20, 16 << 20] as const;
 const ROWS_A_BATCH = 4096;
 const TAKEN = /^(label|score|probabilities|labels|top|baseline|reasons)$/;
 
-/** Reader settings for a table that a model is to read, which knows its label and what names a header has. @internal */
+/** Reader settings with a recipe's hints: its label, and a name that marks the header. @internal */
 export function settingsFor(recipe: Recipe | undefined, options: TableOptions): object {
   const label = recipe?.columns.find(({ kind }) => kind === 'label');
   return {
@@ -58,7 +61,7 @@ export function tableStreamFor(
   return new DataStream(source, (wasm) => wasm.tableReader(settings, 'stream'), open);
 }
 
-/** Each is valid only until the next is asked for. @internal */
+/** Each dataset is valid only until the next is requested. @internal */
 export async function* datasetsOf(
   stream: DataStream,
   options: LongCallOptions,
@@ -73,7 +76,7 @@ export async function* datasetsOf(
   }
 }
 
-/** Some rows' predictions, and for each kept column those rows' cells. @internal */
+/** A batch of predictions, with the same rows' cells for each kept column. @internal */
 export interface Batch {
   predictions: Prediction[];
   cells: string[][];

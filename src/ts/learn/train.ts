@@ -36,7 +36,7 @@ async function trainInMemory(
   }
 }
 
-/** Hands each chunk on, and reads the next while that is learned. Says whether `learn` said to stop. */
+/** Calls `learn` on each chunk while reading the next. Returns whether `learn` ended the run. */
 async function overlap(
   chunks: AsyncGenerator<Chunk>,
   learn: (chunk: Chunk) => Promise<boolean>,
@@ -62,7 +62,8 @@ async function overlap(
 async function trainOnStream(training: Training, stream: DataStream): Promise<void> {
   const { plan, monitor, options } = training;
   const { signal, onProgress, memoryBudget = DEFAULT_MEMORY_BUDGET } = options;
-  // One chunk is learned while the next is read; the first may be all there is.
+  // Half the budget per chunk, since one is learned while the next is read. The first chunk gets
+  // the whole budget, so that data that fits is trained in memory.
   const chunkBytes = Math.min(memoryBudget, DEFAULT_MEMORY_BUDGET) / 2;
   const chunks = stream.chunks(Math.min(memoryBudget, 2 ** 31), chunkBytes, { signal });
   const learn = async ({ data, isLast }: Chunk): Promise<boolean> => {

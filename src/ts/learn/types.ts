@@ -11,10 +11,10 @@ export interface Pass {
   pass: number;
   /** `'backfit'` is a cycle over a table's terms, once they have been chosen. */
   method: 'symsgd' | 'lbfgs' | 'backfit';
-  /** The mean loss of the rows, without the penalty. SymSGD takes each just before learning it. */
+  /** The mean loss, without the penalty. SymSGD measures each row's loss just before its update. */
   loss: number;
   validationLoss?: number;
-  /** At the pass's first row; for L-BFGS, the share of its step that was tried. */
+  /** The rate at the pass's first row; for L-BFGS, the step length that was tried. */
   learningRate: number;
 }
 
@@ -38,11 +38,11 @@ export interface ModelInfo extends Partial<RunInfo> {
   threshold?: number;
   rows: number;
   passes: number;
-  /** How far the objective was last found to be above its optimum, as a share of it. */
+  /** The last estimate of the optimality gap: (objective − optimum) / objective. */
   gap?: number;
-  /** The factor that was folded into the weights, where held-out rows chose one. */
+  /** The temperature-scaling factor folded into the weights, if held-out rows chose one. */
   temperature?: number;
-  /** Whether the run ended well by its own rule: within its gap, where it has one. */
+  /** Whether the run met its own stopping rule: its optimality gap, if it has one. */
   converged: boolean;
   /** Missing for an interrupted run. `'source'` is a stream that could be read only once. */
   stoppedBy?: 'gap' | 'tolerance' | 'passes' | 'validation' | 'source';
@@ -51,7 +51,7 @@ export interface ModelInfo extends Partial<RunInfo> {
   learningRate: number;
   conditioning: boolean;
   l2: number;
-  /** Only where `l2` was chosen: it then falls less on rare features, or on each term by its evidence. */
+  /** How an automatic `l2` is scaled per feature: by frequency, or by each term's evidence. */
   l2Shape?: 'frequency' | 'terms' | 'rarity' | 'plain';
   l1: number;
   threads: number;
@@ -68,24 +68,26 @@ export interface ModelInfo extends Partial<RunInfo> {
 
 export interface ClassificationMetrics {
   rows: number;
-  /** A row of an unknown class is a miss here, and is left out of the other figures. */
+  /** A row of an unknown class counts as wrong here, and is left out of the other metrics. */
   accuracy: number;
-  /** Missing if the rows have only one class. For more than two, the mean of each against the rest. */
+  /**
+   * Missing if the rows have only one class. For more than two, the macro average of one-vs-rest.
+   */
   auc?: number;
-  /** Missing if no row is positive. For more than two classes, the mean of each against the rest. */
+  /** Missing if no row is positive. For more than two classes, the macro average of one-vs-rest. */
   averagePrecision?: number;
   /** For logistic loss. */
   logLoss?: number;
   /** The mean squared error of the probabilities, summed over the outputs. */
   brier?: number;
-  /** Of the second of two classes; for more, the mean over the classes. */
+  /** Of the positive (second) class; for more than two, the macro average. */
   precision: number;
   recall: number;
   f1: number;
   /** For several labels a row. `accuracy` is then the share of rows with all labels right. */
   microF1?: number;
   macroF1?: number;
-  /** The share of rows whose likeliest label is one of theirs. */
+  /** The fraction of rows whose likeliest label is a true one. */
   precisionAt1?: number;
   perClass: ClassMetrics[];
   /** `confusion[actual][predicted]`, in the order of `model.classes`; empty for several labels a row. */
@@ -95,7 +97,7 @@ export interface ClassificationMetrics {
   /** With `curves`, from the highest threshold down. Several outputs are pooled. */
   roc?: { threshold: number; falsePositiveRate: number; truePositiveRate: number }[];
   precisionRecall?: { threshold: number; precision: number; recall: number }[];
-  /** The mean probability and the share of positive rows, in each tenth that has any. */
+  /** The mean predicted probability and the fraction of positives, in each non-empty bin of ten. */
   calibration?: { predicted: number; actual: number; support: number }[];
   warnings: Warning[];
 }
@@ -105,17 +107,17 @@ export interface ClassMetrics {
   precision: number;
   recall: number;
   f1: number;
-  /** The rows that have the label, by their weights. */
+  /** The total weight of the rows that have the label. */
   support: number;
 }
 
 export interface PartialFitOptions extends LongCallOptions {
-  /** Takes in the batch's new words, categories and classes. */
+  /** Grows the model with the batch's new words, categories and classes. */
   grow?: boolean;
 }
 
 export interface EvaluateOptions extends LongCallOptions {
-  /** Decides here in place of the model's own threshold. */
+  /** Overrides the model's decision threshold. */
   threshold?: number;
   /** Adds `roc`, `precisionRecall` and `calibration`. */
   curves?: boolean;
@@ -127,7 +129,7 @@ export interface RegressionMetrics extends Partial<Record<`${LossWith<'log'>}Dev
   rmse: number;
   mae: number;
   r2: number;
-  /** For loss `'quantile'`, with the share of targets at or below their prediction. */
+  /** For loss `'quantile'`. `coverage` is the fraction of targets at or below their prediction. */
   pinballLoss?: number;
   coverage?: number;
   warnings: Warning[];
@@ -147,7 +149,7 @@ export interface SizeReport {
   nonZeroWeights: number;
   /** Whether only the weights that are not zero are saved. */
   sparse: boolean;
-  /** The length of `toBytes()`. What the parts below leave of it is the record of training. */
+  /** The length of `toBytes()`. What the parts below do not cover is mostly the training record. */
   bytes: number;
   weightBytes: number;
   /** What the weights take at four bytes each, as they do in memory. */
@@ -161,6 +163,6 @@ export interface TopFeature {
   name: string;
   feature: number;
   weight: number;
-  /** The class that the weight speaks for. */
+  /** The class that the weight favours. */
   label?: Label;
 }

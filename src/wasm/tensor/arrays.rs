@@ -1,4 +1,4 @@
-//! Where a tensor's arrays are, for typed arrays over them and copies of them.
+//! Access to a tensor's underlying arrays, for typed-array views and copies.
 
 use wasm_bindgen::prelude::*;
 
@@ -10,7 +10,7 @@ use crate::wasm::buffer::Bytes;
 
 const PARTS: [Part; 3] = [Part::Values, Part::Counts, Part::Indices];
 
-/// Until this is freed, the array that it was taken on is neither moved nor freed.
+/// Pins an array: it is neither moved nor freed until the lease is.
 #[wasm_bindgen]
 pub struct Lease {
     _held: tensor::Lease,

@@ -1,4 +1,4 @@
-//! Tensor files: as jobs, and at once for EdgeML's buffers.
+//! Reading and writing tensor files: as jobs, or synchronously for EdgeML's buffers.
 
 use wasm_bindgen::prelude::*;
 

@@ -10,7 +10,7 @@ pub struct Head<'a> {
     pub bias: Vec<f32>,
     #[serde(borrow)]
     pub recipe: Recipe<'a>,
-    /// How many weights are listed with their places; `None` where all are there, in order.
+    /// The number of sparse weights; `None` if the weights are dense.
     pub listed: Option<usize>,
 }
 
@@ -138,7 +138,7 @@ pub struct Checkpoint {
     pub length: u32,
     pub bend: f64,
     pub winding_down: Option<Stop>,
-    /// Why the run stopped and whether it converged, which the record has too.
+    /// Why the run stopped and whether it converged. Unused: the training record has both.
     pub _ending: (Option<Stop>, bool),
     pub rows_before: u64,
     pub rows_done: u64,

@@ -1,4 +1,4 @@
-//! Reads format version 1 into today's model.
+//! Reads format version 1 into the current model.
 
 mod layout;
 

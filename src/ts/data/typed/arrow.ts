@@ -1,4 +1,4 @@
-// An Arrow table in memory, of Flechette or of Apache Arrow. Both number types as the format does.
+// An in-memory Arrow table, of Flechette or of Apache Arrow. Both use the format's type ids.
 import { SymSgdError } from '../../errors.js';
 import { describe, isObject } from '../../values.js';
 import type { TypedRows } from './cells.js';
@@ -44,7 +44,7 @@ function converter({ name, type }: Field): Convert {
   if (typeId === ID.dictionary && type.dictionary)
     return converter({ name, type: type.dictionary });
   if (typeId === RUN_END_ENCODED && children[1]) return converter(children[1]);
-  // Unless it is a number already, a decimal is a whole number that is yet to be scaled.
+  // A decimal that is not a number already is an unscaled integer.
   if (typeId === ID.decimal)
     return given((value) =>
       typeof value === 'number' ? value : Number((value as bigint).toString()) / 10 ** scale,

@@ -15,7 +15,7 @@ export type Values = ArrayLike<unknown> & { slice(start: number, end: number): V
 export interface TypedRows {
   columns: [name: string, values: Values][];
   count: number;
-  /** How much of the source has been read with them, from 0 to 1. */
+  /** The fraction of the source read so far, including these rows. */
   share: number;
 }
 
@@ -24,7 +24,7 @@ const CELL_BYTES = 8;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
-/** What a library throws for a file that it cannot make sense of. @internal */
+/** Wraps a library's error for a file that it cannot parse. @internal */
 export function damaged(format: string, cause: unknown): unknown {
   if (cause instanceof SymSgdError) return cause;
   const message = `the ${format} file is damaged, cut short or of a kind that is not supported: ${messageOf(cause).slice(0, 200)}`;
@@ -37,7 +37,7 @@ function kindOf(value: unknown): Kind {
   if (typeof value === 'number') return 'number';
   if (typeof value === 'string') return 'text';
   if (typeof value === 'boolean') return 'boolean';
-  // A larger one is a hash or an identifier, whose every digit counts.
+  // An unsafe integer is a hash or an identifier, so keep every digit.
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? 'number' : 'text';
   const tag = tagOf(value);
   return tag === 'Date' ? 'time' : tag === 'Uint8Array' ? 'text' : 'nested';
@@ -108,7 +108,7 @@ function addColumn(batch: TypedBatch, name: string, values: Values, depth = 0): 
 
 const loose = (name: string): string => name.toLowerCase().replace(/[\s_#-]/g, '');
 
-/** In steps of about `batchBytes`, so that a stream can be cut between them. @internal */
+/** Steps of about `batchBytes` each, so that a stream can be cut between them. @internal */
 export function* stepsOf(
   { columns, count }: TypedRows,
   label: ColumnKey = 'label',

@@ -1,4 +1,4 @@
-// A source as bytes that can be read in any order, as Parquet's must be.
+// Random access to a source's bytes, as Parquet needs.
 import type { Ranges } from '../../platform/platform.js';
 import { engine } from '../../runtime/engine.js';
 import type { Source } from '../../source.js';
@@ -38,7 +38,10 @@ async function inPlace(source: Source): Promise<Ranges | undefined> {
   return bytes && inMemory(bytes);
 }
 
-/** A download, a pipe and a gzipped file are read whole first. @internal */
+/**
+ * Random access to a source. A download, a pipe or a gzipped file is read into memory first.
+ * @internal
+ */
 export async function rangesOf(
   source: Source,
   head: Uint8Array,
