@@ -79,7 +79,7 @@ pub const WARM_UP_ROWS: f64 = 20.0;
 /// `MIN_PATCHED_FEATURES + FEATURES_AN_ENTRY·entries` features. Below that, updating all costs no
 /// more.
 pub const MIN_PATCHED_FEATURES: usize = 2048;
-pub const FEATURES_AN_ENTRY: usize = 16;
+pub const FEATURES_PER_ENTRY: usize = 16;
 /// The initial bias of a label that is added to a multi-label model.
 pub const NEW_LABEL_SCORE: f32 = -1.0;
 /// A model with no record of training is taken to have seen this many rows, a hundred times each,

@@ -104,7 +104,11 @@ test('rows of the wrong kind are refused', async () => {
   const numbers = await train(Dataset.from([[0], [1]], [0, 1]));
   assert.throws(() => numbers.predictOne('text'), failure('TYPE_MISMATCH', /rows of numbers/));
   const table = await train(await Dataset.fromRecords(customers(50, 1), { label: 'left' }));
-  await assert.rejects(table.predict([[1, 2]]), failure('TYPE_MISMATCH', /texts or table rows/));
+  await assert.rejects(
+    table.predict(Dataset.from([[1, 2]])),
+    failure('TYPE_MISMATCH', /texts or table rows/),
+  );
+  await assert.rejects(table.predict([[1, 2]]), failure('SHAPE_MISMATCH', /4 columns/));
   assert.throws(() => table.predictOne('text'), failure('SHAPE_MISMATCH', /4 columns/));
   assert.throws(() => table.predictOne({ other: 1 }), failure('INVALID_DATA', /no column "plan"/));
   assert.throws(() => table.predictOne({ visits: 'many' }), failure('INVALID_DATA', /"many"/));

@@ -25,7 +25,7 @@ function assertSavesWhole(model, row) {
 }
 
 test('a correction made of unknown words is learned with grow, and only then', async () => {
-  const model = await train(await texts(mail));
+  const model = await train(await texts(mail), { autoFeatures: false });
   const [plain, text] = [reloaded(model), 'crypto airdrop'];
   const reasons = (of) => of.predictOne(text, { explain: 5 }).reasons.map(({ name }) => name);
   assert.equal(model.predictOne(text).label, 'ham');
@@ -49,7 +49,7 @@ test('growing alone changes no score, in any column or cross', async () => {
   }));
   const kinds = { label: 'label', text: ['text'], categorical: ['city', 'shop'] };
   const options = { ...kinds, minRows: 2, cross: [['city', 'shop']] };
-  const model = await train(await Dataset.fromRecords(records, options));
+  const model = await train(await Dataset.fromRecords(records, options), { autoFeatures: false });
   const fresh = { city: 'Oslo', text: 'zebra prize', size: 1, shop: 'kiosk', label: 'spam' };
   const rows = [...records, { ...fresh, text: 'prize' }];
   const [before, names] = [(await model.scores(rows)).toArray(), model.recipe.featureNames];

@@ -39,7 +39,7 @@ test('the registry has the documented names and tags', async () => {
     model.weights.toArray(),
   );
   const settings = registry.resolveGet('*<settings>.*');
-  assert.equal(settings.length, 12);
+  assert.equal(settings.length, 11);
   for (const { path, value } of settings) assert.equal(value, model.info[path.split('.')[1]], path);
   const { loss, validationLoss } = model.history[model.info.bestPass - 1];
   assert.deepEqual(valuesOf(registry, '*<metrics>.*'), [

@@ -94,7 +94,7 @@ pub struct LabelCounts {
 
 impl LabelCounts {
     pub fn of(data: &Dataset, loss: Loss) -> Result<Self> {
-        let mut census = Self {
+        let mut counts = Self {
             rows: data.rows() as f64,
             total: (0..data.rows()).map(|row| data.weight(row)).sum(),
             ..Self::default()
@@ -103,7 +103,7 @@ impl LabelCounts {
         if loss.is_regression() {
             let targets =
                 regression_targets(labels).map_err(|error| data.label_word().unwrap_or(error))?;
-            census.median = quantile_of(targets.len(), &|row| targets[row], 0.5);
+            counts.median = quantile_of(targets.len(), &|row| targets[row], 0.5);
             for (row, &target) in targets.iter().enumerate() {
                 loss.check_label(row, target)?;
                 ensure!(
@@ -111,19 +111,19 @@ impl LabelCounts {
                     InvalidData,
                     "the label of row {row} is 1e18 or more, too large to square"
                 );
-                census.sum += data.weight(row) * target;
-                census.squares += data.weight(row) * target * target;
+                counts.sum += data.weight(row) * target;
+                counts.squares += data.weight(row) * target * target;
             }
-            return Ok(census);
+            return Ok(counts);
         }
         let (classes, lists) = labels.as_sets(MAX_CLASSES)?.ok_or_else(too_many_classes)?;
-        census.class_totals = vec![0.0; classes.len()];
+        counts.class_totals = vec![0.0; classes.len()];
         for row in 0..data.rows() {
             for &id in lists.row(row) {
-                census.class_totals[id as usize] += data.weight(row);
+                counts.class_totals[id as usize] += data.weight(row);
             }
         }
-        Ok(Self { classes, has_sets: matches!(labels, Labels::Sets { .. }), ..census })
+        Ok(Self { classes, has_sets: matches!(labels, Labels::Sets { .. }), ..counts })
     }
 
     pub fn merge(&mut self, other: &Self) -> Result<()> {

@@ -1,7 +1,7 @@
 //! A tensor of any layout, and the few primitives that everything else is written with.
 
 use super::{
-    Builder, Compressed, Dense, Dtype, Keyed, Matrix, STEPS_A_PAUSE, Shape, Structure, Values,
+    Builder, Compressed, Dense, Dtype, Keyed, Matrix, STEPS_PER_PAUSE, Shape, Structure, Values,
 };
 use crate::error::Result;
 use crate::memory;
@@ -163,11 +163,11 @@ impl Tensor {
     ) -> Result<()> {
         let axis = if self.form().reversed { self.shape().len().saturating_sub(1) } else { 0 };
         let stored = self.stored()?;
-        if stored <= STEPS_A_PAUSE || !self.can_seek(axis) {
+        if stored <= STEPS_PER_PAUSE || !self.can_seek(axis) {
             return self.for_each(visit);
         }
         let length = self.shape()[axis];
-        let step = (length / stored.div_ceil(STEPS_A_PAUSE)).max(1);
+        let step = (length / stored.div_ceil(STEPS_PER_PAUSE)).max(1);
         for start in (0..length).step_by(step) {
             let end = start + step.min(length - start);
             self.for_each_within(axis, start..end, visit)?;

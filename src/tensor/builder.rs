@@ -3,8 +3,8 @@
 use super::compressed::slicing;
 use super::real::as_real;
 use super::{
-    Compressed, Dense, Dtype, Form, Keyed, Layout, MAX_AXES, STEPS_A_PAUSE, Shape, Tensor, Values,
-    whole,
+    Compressed, Dense, Dtype, Form, Keyed, Layout, MAX_AXES, STEPS_PER_PAUSE, Shape, Tensor,
+    Values, whole,
 };
 use crate::error::Result;
 use crate::work::{self, Work};
@@ -95,7 +95,7 @@ async fn compress(
 ) -> Result<Compressed> {
     let mut tensor = Compressed::empty(shape, form.dtype, form.reversed, entries.len())?;
     let counts = &mut tensor.counts.writable()?[1..];
-    for run in entries.chunks(STEPS_A_PAUSE) {
+    for run in entries.chunks(STEPS_PER_PAUSE) {
         run.iter().for_each(|entry| counts[entry.slice as usize] += 1);
         work.pause().await?;
     }
@@ -104,7 +104,7 @@ async fn compress(
     // Values move with their indices, so that the last step reads memory nearly in order.
     let mut keys = memory::zeroed::<u64>(entries.len())?;
     let mut moved = memory::zeroed::<f64>(entries.len())?;
-    for run in entries.chunks(STEPS_A_PAUSE) {
+    for run in entries.chunks(STEPS_PER_PAUSE) {
         for entry in run {
             let next = &mut counts[entry.slice as usize];
             keys[*next as usize] = u64::from(entry.index) << 32 | u64::from(*next);
@@ -120,7 +120,7 @@ async fn compress(
     let mut start = 0;
     let mut kept = 0;
     for end in counts {
-        if start / STEPS_A_PAUSE != *end as usize / STEPS_A_PAUSE {
+        if start / STEPS_PER_PAUSE != *end as usize / STEPS_PER_PAUSE {
             work.pause().await?;
         }
         let keys = &mut keys[start..*end as usize];
@@ -172,7 +172,7 @@ impl Tensor {
             }
             builder.shape.check_index(at)?;
             builder.push(at, values.get(entry))?;
-            if entry % STEPS_A_PAUSE == 0 {
+            if entry % STEPS_PER_PAUSE == 0 {
                 work.pause().await?;
             }
         }
@@ -220,7 +220,7 @@ impl Tensor {
                 "index {index} is outside a slice of {size}"
             );
             *target = index as u32;
-            if position % STEPS_A_PAUSE == 0 {
+            if position % STEPS_PER_PAUSE == 0 {
                 work.pause().await?;
             }
         }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::any::{Change, Visit};
-use super::block::Storage;
-use super::values::on_block;
+use super::storage::Storage;
+use super::values::on_storage;
 use super::{Dtype, Lease, MAX_AXES, Shape, Values};
 use crate::error::Result;
 use crate::{ensure, error, simd};
@@ -249,7 +249,7 @@ impl Compressed {
     /// The structure must have been checked.
     pub(super) fn drop_zeros(&mut self) -> Result<()> {
         let count = self.count()?;
-        on_block!(&mut self.values, |values| {
+        on_storage!(&mut self.values, |values| {
             if has_zero(&values[..count]) {
                 let counts = self.counts.writable()?;
                 let indices = self.indices.writable()?;

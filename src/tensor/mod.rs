@@ -1,7 +1,6 @@
 //! Tensors over memory that JavaScript can see.
 
 mod any;
-mod block;
 mod builder;
 mod compressed;
 mod dense;
@@ -16,13 +15,13 @@ mod rearrange;
 mod reduce;
 mod selection;
 mod shape;
+mod storage;
 mod text;
 mod top;
 mod values;
 mod views;
 
 pub use any::{Form, Layout, Tensor};
-pub use block::Lease;
 pub use builder::Builder;
 pub use compressed::{Compressed, Part};
 pub use dense::Dense;
@@ -33,8 +32,9 @@ pub use matrix::{Matrix, MatrixBuilder, Row, Structure};
 pub use reduce::Reduction;
 pub use selection::{from_sortable, matrix_kilobytes, safe_divide, sortable};
 pub use shape::{MAX_AXES, Shape, whole};
+pub use storage::Lease;
 pub use text::{MAX_STRING_BYTES, TextBuffer};
 pub use values::Values;
 
 /// How many entries paced work handles between pauses: a few milliseconds' worth.
-pub const STEPS_A_PAUSE: usize = 1 << 15;
+pub const STEPS_PER_PAUSE: usize = 1 << 15;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use half::f16;
 
-use super::block::{Lease, Storage};
 use super::dtype::{Dtype, from_half, to_half};
 use super::real::Real;
+use super::storage::{Lease, Storage};
 use crate::error::Result;
 use crate::memory;
 
@@ -21,7 +21,7 @@ pub enum Values {
 }
 
 /// Evaluates `$body` on the `Storage` of any variant. With `=> Self`, wraps the result in that variant.
-macro_rules! on_block {
+macro_rules! on_storage {
     ($values:expr, |$block:ident| $body:expr) => {
         match $values {
             Values::Float16($block) => $body,
@@ -41,7 +41,7 @@ macro_rules! on_block {
         }
     };
 }
-pub(super) use on_block;
+pub(super) use on_storage;
 
 impl Values {
     pub fn zeros(dtype: Dtype, count: usize) -> Result<Self> {
@@ -65,7 +65,7 @@ impl Values {
     }
 
     pub fn count(&self) -> usize {
-        on_block!(self, |block| block.len())
+        on_storage!(self, |block| block.len())
     }
 
     pub fn get(&self, position: usize) -> f64 {
@@ -79,11 +79,11 @@ impl Values {
     }
 
     pub fn bytes(&self) -> &[u8] {
-        on_block!(self, |block| cast_slice(block))
+        on_storage!(self, |block| cast_slice(block))
     }
 
     pub fn bytes_mut(&mut self) -> Result<&mut [u8]> {
-        Ok(on_block!(self, |block| cast_slice_mut(block.writable()?)))
+        Ok(on_storage!(self, |block| cast_slice_mut(block.writable()?)))
     }
 
     /// `T` must be the element type.
@@ -109,7 +109,7 @@ impl Values {
     /// A run of the values as `dtype`, unaffected by later writes.
     pub fn extract(&self, range: Range<usize>, dtype: Dtype) -> Result<Self> {
         if dtype == self.dtype() && range.start == 0 {
-            return Ok(on_block!(self, |block| block.snapshot(range.end)? => Self));
+            return Ok(on_storage!(self, |block| block.snapshot(range.end)? => Self));
         }
         match (self, dtype) {
             (Self::Float32(items), Dtype::Float64) => return cast::<_, f64>(&items[range]),
@@ -125,16 +125,16 @@ impl Values {
     }
 
     pub(super) fn resized(&self, count: usize) -> Result<Self> {
-        Ok(on_block!(self, |block| block.resized(count)? => Self))
+        Ok(on_storage!(self, |block| block.resized(count)? => Self))
     }
 
     pub(super) fn lend(&mut self) -> Result<Lease> {
-        on_block!(self, |block| block.lend())
+        on_storage!(self, |block| block.lend())
     }
 
     /// See [`Storage::alias`].
     pub(super) fn alias(&self) -> Self {
-        on_block!(self, |block| block.alias() => Self)
+        on_storage!(self, |block| block.alias() => Self)
     }
 
     pub(super) fn shared_f32(&self) -> Arc<Vec<f32>> {

@@ -37,7 +37,7 @@ pub enum AutoFeatures {
 }
 
 /// The result of choosing a table's terms.
-pub struct Design {
+pub struct ChosenTerms {
     pub terms: AdditiveModel,
     /// The classes known when the terms were chosen.
     pub classes: Vec<Label>,
@@ -45,7 +45,7 @@ pub struct Design {
     /// The standard errors of the `fitted` weights.
     pub errors: Vec<f32>,
     /// Whether the terms cover all rows and features, so that backfitting can finish without SGD.
-    pub is_whole: bool,
+    pub has_all_rows: bool,
     /// Whether the table has text or high-cardinality categories.
     pub is_wide: bool,
 }
@@ -65,12 +65,12 @@ fn unless_invalid<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 impl Survey {
-    /// Fits the recipe on `data` and returns it with the feature matrix. `alone`: `data` is all the
+    /// Fits the recipe on `data` and returns it with the feature matrix. `is_all_rows`: `data` is all the
     /// rows.
     pub(super) async fn fit_recipe(
         &mut self,
         data: &Dataset,
-        alone: bool,
+        is_all_rows: bool,
         work: &Work,
     ) -> Result<(Recipe, Matrix)> {
         let table = match (self.plan.auto_features, data.features()) {
@@ -86,15 +86,15 @@ impl Survey {
         warning::add_new(&mut self.warnings, &table.warnings);
         let mut draft = RecipeDraft::new(&table, work).await?;
         let chosen =
-            unless_invalid(self.choose_terms(&mut draft, data, alone, work).await)?.flatten();
+            unless_invalid(self.choose_terms(&mut draft, data, is_all_rows, work).await)?.flatten();
         let (columns, x) = draft.finish(work).await?;
-        if let Some((terms, is_whole)) = chosen {
-            self.design = Some(Design {
+        if let Some((terms, has_all_rows)) = chosen {
+            self.design = Some(ChosenTerms {
                 classes: self.targets()?.classes,
                 fitted: terms.weights(&columns)?,
                 errors: terms.errors(&columns, work)?,
-                is_whole,
-                is_wide: is_wide(&columns),
+                has_all_rows,
+                is_wide: has_wide_columns(&columns),
                 terms,
             });
         }
@@ -120,12 +120,12 @@ impl Survey {
             || self.plan.is_modified
     }
 
-    /// Returns the chosen terms and [`Design::is_whole`], or `None` if the table is unsuitable.
+    /// Returns the chosen terms and [`ChosenTerms::is_whole`], or `None` if the table is unsuitable.
     async fn choose_terms(
         &self,
         draft: &mut RecipeDraft<'_>,
         data: &Dataset,
-        alone: bool,
+        is_all_rows: bool,
         work: &Work,
     ) -> Result<Option<(AdditiveModel, bool)>> {
         let targets = self.targets()?;
@@ -139,12 +139,12 @@ impl Survey {
         {
             return Ok(None);
         }
-        let may_be_whole = alone
+        let may_have_all_rows = is_all_rows
             && !draft.table().is_partial
             && rows <= affordable
             && columns == draft.recipe.inputs.len()
             && !self.asks_for_sgd();
-        let is_small_part = !may_be_whole && is_wide(&draft.recipe);
+        let is_small_part = !may_have_all_rows && has_wide_columns(&draft.recipe);
         let size = if is_small_part {
             affordable.min(MIN_WIDE_SAMPLE_ROWS.max(rows / WIDE_SAMPLE_RATIO))
         } else {
@@ -167,12 +167,12 @@ impl Survey {
             takes_many_levels: !is_small_part,
         };
         let terms = AdditiveModel::choose(draft, sample, settings, work).await?;
-        let is_whole = may_be_whole && draft.recipe.crosses.len() == terms.crosses_kept();
-        Ok(Some((terms, is_whole)))
+        let has_all_rows = may_have_all_rows && draft.recipe.crosses.len() == terms.crosses_kept();
+        Ok(Some((terms, has_all_rows)))
     }
 }
 
-fn is_wide(recipe: &ColumnRecipe) -> bool {
+fn has_wide_columns(recipe: &ColumnRecipe) -> bool {
     let levels = recipe
         .inputs()
         .filter(|&(_, kind, features)| kind == Kind::Categorical && features > MAX_DENSE_LEVELS);

@@ -5,7 +5,7 @@
 //! hyperparameters and sets up the solver, for any source. A run then makes pass after pass;
 //! `partial_fit` makes one.
 //!
-//! With default options, the data decides the solver:
+//! With default options the data decides the solver, in `Setup::solver`:
 //!
 //! | Data | Solver |
 //! | --- | --- |

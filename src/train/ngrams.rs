@@ -95,7 +95,7 @@ async fn held_out_loss(
     survey.count(&data)?;
     let (recipe, x) = Recipe::fit(data.features(), work).await?;
     survey.recipe = Some(recipe.into());
-    survey.size_up(&x, true)?;
+    survey.make_room(&x, true)?;
     survey.measure(&x, work).await?;
     let targets = survey.targets()?;
     let weights = x.columns() as f64 * targets.outputs() as f64;

@@ -59,7 +59,7 @@ pub async fn partial_fit(
     });
     let label_counts = survey.count(batch)?;
     let mut x = survey.encode(batch, work).await?;
-    survey.size_up(&x, false)?;
+    survey.make_room(&x, false)?;
     let mut subset = None;
     if let Reach::Fewest(histogram) = reach
         && survey.features == model.features

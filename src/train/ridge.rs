@@ -3,7 +3,7 @@
 //! MacKay's (1992) fixed point: penalty = ½ · dispersion · effective degrees of freedom / rows.
 
 use super::holdout;
-use super::temperature::{Judge, Scores};
+use super::temperature::{HeldOutLoss, Scores};
 use crate::constants::MIN_LOGISTIC_DISPERSION;
 use crate::error::Result;
 use crate::objective::{Examples, Penalty, Weights};
@@ -82,7 +82,7 @@ impl Pilot {
             let optimism = rows / (rows - freedom).max(1.0);
             return Ok(criterion.loss.function().dispersion(&criterion, loss, optimism));
         }
-        let judge = Judge::of(&self.problem);
+        let judge = HeldOutLoss::of(&self.problem);
         let sample = holdout::sample(self.rows.clone(), DISPERSION_ROWS);
         let weights = self.solver.weights(&self.problem);
         let scores = Scores::of(&(&weights).into(), examples, &sample, judge)?;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::plan::Plan;
 use super::setup::Setup;
 use super::snapshot::{BestPass, Snapshot, State};
-use super::stopping::Check;
+use super::stopping::DivergenceCheck;
 use super::survey::Survey;
-use super::temperature::{Judge, Temperature};
+use super::temperature::{HeldOutLoss, Temperature};
 use super::terms::AdditiveModel;
 use super::trainer::Trainer;
 use super::trials::Outcome;
@@ -35,7 +35,7 @@ pub struct Run {
     /// The table's terms, if the run is backfitting.
     pub(super) terms: Option<AdditiveModel>,
     /// The training rows, unless they are streamed.
-    pub(super) held: Option<Prepared>,
+    pub(super) resident: Option<Prepared>,
     pub(super) validation: Option<(Matrix, Dataset)>,
     /// The run at the end of its last pass or chunk, which is where an abort leaves it.
     pub(super) last: Snapshot,
@@ -47,9 +47,9 @@ impl Run {
         let repeated = plan.repeat_backfitting();
         if let Some(fraction) = plan.settings.validation {
             let splitter = Splitter::of(&data, None, plan.settings.seed)?;
-            let (learned, held) = splitter.fraction(fraction, "validation")?.apply(&data)?;
+            let (learned, resident) = splitter.fraction(fraction, "validation")?.apply(&data)?;
             data = learned;
-            plan.validation = Some(held);
+            plan.validation = Some(resident);
         }
         work.keep_to_one_thread(plan.settings.threads == Some(1));
         let mut survey = Survey::new(plan);
@@ -59,7 +59,7 @@ impl Run {
         // Frees the table for training, if the caller holds no other reference.
         drop(data);
         let (mut run, prepared) = Self::start(&mut survey, targets, examples, work).await?;
-        run.held = Some(prepared);
+        run.resident = Some(prepared);
         if let Some((fingerprint, passes)) = repeated {
             checkpoint::check_rows(fingerprint, run.setup.fingerprint, true)?;
             while run.state.history.len() < passes && !run.is_finished() {
@@ -99,16 +99,16 @@ impl Run {
         work.pause().await?;
         let prepared = learner.prepare_chunk(chunk, work).await?;
         if survey.tunes(&setup.targets) && !setup.is_modified {
-            let start = Check {
+            let start = DivergenceCheck {
                 model: (&learner.table).into(),
                 temperature: Temperature::NEUTRAL,
                 examples: prepared.chunk.examples(),
                 rows: &prepared.rows,
-                judge: Judge::of(&problem),
+                judge: HeldOutLoss::of(&problem),
             };
             state.max_loss_ratio = start.max_ratio()?;
         }
-        let terms = survey.design.take_if(|design| design.is_whole).map(|design| design.terms);
+        let terms = survey.design.take_if(|design| design.has_all_rows).map(|design| design.terms);
         let setup = Arc::new(setup);
         let last = Snapshot::of(&setup, &learner, &state, learner.table.to_weights()?)?;
         let run = Self {
@@ -118,7 +118,7 @@ impl Run {
             state,
             accumulator: None,
             terms,
-            held: None,
+            resident: None,
             validation,
             last,
         };
@@ -145,13 +145,13 @@ impl Run {
 
     /// One pass over the rows in memory.
     pub async fn pass(&mut self, work: &Work) -> Result<()> {
-        let held = self.held.take().expect("a run that is not streamed holds its rows");
+        let resident = self.resident.take().expect("a run that is not streamed holds its rows");
         let passed = async {
-            self.learn(&held, work).await?;
-            self.end_pass(Some(&held), true, work).await
+            self.learn(&resident, work).await?;
+            self.end_pass(Some(&resident), true, work).await
         };
         let passed = passed.await;
-        self.held = Some(held);
+        self.resident = Some(resident);
         passed
     }
 
@@ -169,7 +169,7 @@ impl Run {
         if let Some(best) = self.state.best.as_mut().filter(|best| best.pass == pass) {
             best.weights = weights.clone();
         }
-        self.save(weights)
+        self.take_snapshot(weights)
     }
 
     /// Learns the next chunk of the current pass, by backfitting, L-BFGS or SymSGD.
@@ -245,13 +245,18 @@ impl Run {
             stopping::after_sweep(state, setup, &self.problem, work);
         } else if !setup.ends_exactly() {
             stopping::after_pass(state, &setup.settings, &self.problem);
-            if let Some(held) =
+            if let Some(resident) =
                 last.filter(|_| is_all && state.stop.is_some() && setup.measures_gap())
             {
                 let kept = state.best.as_ref().map_or(&weights, |best| &best.weights);
-                state.gap =
-                    stopping::measure_gap(kept, setup, &self.problem, held.chunk.examples(), work)
-                        .await?;
+                state.gap = stopping::measure_gap(
+                    kept,
+                    setup,
+                    &self.problem,
+                    resident.chunk.examples(),
+                    work,
+                )
+                .await?;
             }
         } else if state.schedule.passes_left(state.history.len() as u32) == 0 {
             state.solver = Some(Lbfgs::new(&weights, &self.problem)?);
@@ -261,7 +266,7 @@ impl Run {
         if let Some(last) = last.filter(|_| is_all || pass.loss > self.problem.baseline.loss) {
             self.check_result(&weights, last, work).await?;
         }
-        self.save(weights)
+        self.take_snapshot(weights)
     }
 
     /// Fails if the run has ended worse than the bias-only baseline.
@@ -275,12 +280,12 @@ impl Run {
         let Some(max_ratio) = state.max_loss_ratio.filter(|_| self.is_finished()) else {
             return Ok(());
         };
-        let mut check = Check {
+        let mut check = DivergenceCheck {
             model: state.best.as_ref().map_or(weights, |best| &best.weights).into(),
             temperature: state.temperature.unwrap_or(Temperature::NEUTRAL),
             examples: rows.chunk.examples(),
             rows: &rows.rows,
-            judge: Judge::of(&self.problem),
+            judge: HeldOutLoss::of(&self.problem),
         };
         if !check.exceeds(max_ratio, work).await? {
             return Ok(());
@@ -308,7 +313,7 @@ impl Run {
         setup.tuning.learning_rate = setup.settings.learning_rate.unwrap_or(schedule.peak);
         self.state.schedule.peak = setup.tuning.learning_rate;
         self.state.temperature = Some(choice.temperature);
-        self.save(self.learner.table.to_weights()?)
+        self.take_snapshot(self.learner.table.to_weights()?)
     }
 
     /// Completes a pass that has read all rows. Returns its record and the resulting weights.
@@ -362,7 +367,7 @@ impl Run {
     }
 
     /// Takes the snapshot that an abort or the end of the run will return.
-    pub(super) fn save(&mut self, weights: Weights) -> Result<()> {
+    pub(super) fn take_snapshot(&mut self, weights: Weights) -> Result<()> {
         self.last = Snapshot::of(&self.setup, &self.learner, &self.state, weights)?;
         Ok(())
     }

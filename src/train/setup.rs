@@ -13,6 +13,18 @@ use crate::objective::{Targets, Weights};
 use crate::solver::symsgd::descent::WeightTable;
 use crate::warning::Warning;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Solver {
+    /// Cycles over a table's terms, where they were chosen on all its rows.
+    Backfit,
+    /// Passes of SymSGD alone: stopped early on wide rows, or as many as were asked for.
+    Symsgd,
+    /// Two passes of SymSGD, and then L-BFGS to the optimum.
+    Exact,
+    /// On a cluster: L-BFGS, with the ridge that shrinks weights as stopping early would.
+    EquivalentRidge,
+}
+
 #[derive(Clone)]
 pub struct Setup {
     pub settings: Settings,
@@ -36,8 +48,7 @@ pub struct Setup {
     pub is_modified: bool,
     /// Whether a finite optimum exists. With only one class, the bias would grow without bound.
     pub has_optimum: bool,
-    /// Whether a cluster imitates early-stopped SGD by L-BFGS with an equivalent ridge.
-    pub is_spread: bool,
+    pub is_sharded: bool,
     /// The biases of the bias-only model.
     pub baseline: Vec<f64>,
     pub summary: Arc<Summary>,
@@ -50,9 +61,20 @@ pub struct Setup {
 const TEMPERED_GAP: f64 = 1e-2;
 
 impl Setup {
+    /// The one place that says how a run learns.
+    pub fn solver(&self) -> Solver {
+        match self.tuning.total_rate {
+            _ if self.is_backfitting => Solver::Backfit,
+            _ if self.settings.passes.is_some() => Solver::Symsgd,
+            Some(_) if self.is_sharded => Solver::EquivalentRidge,
+            _ if self.has_goal() => Solver::Exact,
+            _ => Solver::Symsgd,
+        }
+    }
+
     /// Whether L-BFGS follows SymSGD.
     pub fn ends_exactly(&self) -> bool {
-        self.settings.passes.is_none() && (self.has_goal() || self.is_spread)
+        matches!(self.solver(), Solver::Exact | Solver::EquivalentRidge)
     }
 
     /// Whether the run aims at the optimum, and so is judged by its optimality gap.

@@ -2,7 +2,7 @@
 
 use super::setup::Setup;
 use super::snapshot::State;
-use super::temperature::{Judge, Linear, Scores, Temperature};
+use super::temperature::{HeldOutLoss, Linear, Scores, Temperature};
 use crate::constants::{MAX_SWEEPS, MEASURING_SWEEPS, PASS_TOLERANCE, PATIENCE};
 use crate::error::Result;
 use crate::model::{Settings, Stop};
@@ -106,15 +106,15 @@ const SAMPLE_ROWS: usize = 500;
 const MAX_LOSS_RATIO: f64 = 1.05;
 
 /// Compares a model's loss with the bias-only baseline's, to detect divergence.
-pub struct Check<'a> {
+pub struct DivergenceCheck<'a> {
     pub model: Linear<'a>,
     pub temperature: Temperature,
     pub examples: &'a Examples,
     pub rows: &'a [u32],
-    pub judge: Judge<'a>,
+    pub judge: HeldOutLoss<'a>,
 }
 
-impl Check<'_> {
+impl DivergenceCheck<'_> {
     /// The model's loss and the baseline's loss on `rows`.
     fn losses(&self, rows: &[u32]) -> Result<[f64; 2]> {
         let scores = Scores::of(&self.model, self.examples, rows, self.judge)?;

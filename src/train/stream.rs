@@ -7,7 +7,7 @@ use super::Run;
 use super::plan::Plan;
 use super::setup::Setup;
 use super::survey::Survey;
-use super::temperature::Judge;
+use super::temperature::HeldOutLoss;
 use super::trials::StreamTrials;
 use crate::data::Dataset;
 use crate::ensure;
@@ -163,7 +163,7 @@ impl Stream {
             trials.learn(&descent, &prepared.rows, run.setup.settings.shuffle, work).await?;
             return match self.trials.take_if(|_| ends_pass) {
                 Some(trials) => {
-                    run.retune(trials.finish(Judge::of(&run.problem), &run.learner.space)?)
+                    run.retune(trials.finish(HeldOutLoss::of(&run.problem), &run.learner.space)?)
                 }
                 None => Ok(()),
             };
@@ -184,7 +184,7 @@ impl Stream {
             return if run.is_sweeping() {
                 Ok(())
             } else {
-                run.save(run.learner.table.to_weights()?)
+                run.take_snapshot(run.learner.table.to_weights()?)
             };
         }
         self.chunks_seen = 0;

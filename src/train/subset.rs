@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::constants::{FEATURES_AN_ENTRY, MIN_PATCHED_FEATURES};
+use crate::constants::{FEATURES_PER_ENTRY, MIN_PATCHED_FEATURES};
 use crate::error::Result;
 use crate::memory;
 use crate::model::profile::{Centred, Profile, decode};
@@ -36,7 +36,7 @@ impl Subset {
         let Some(past) = &model.training else { return false };
         let is_exact = !past.settings.conditioning && past.tuning.l2 + past.settings.l1 > 0.0;
         let spare = model.features.saturating_sub(MIN_PATCHED_FEATURES);
-        !is_exact && x.values().len() < spare / FEATURES_AN_ENTRY
+        !is_exact && x.values().len() < spare / FEATURES_PER_ENTRY
     }
 
     /// Renumbers `x` to the subset's indices. Also returns the model's feature for each index.

@@ -11,7 +11,7 @@ use crate::features::statistics::Statistics;
 use crate::model::Settings;
 use crate::objective::{LabelCounts, Link, Targets, Task, row_work};
 use crate::tensor::Matrix;
-use crate::train::design::Design;
+use crate::train::design::ChosenTerms;
 use crate::train::{Plan, loss_choice, renumber};
 use crate::warning::{self, Warning};
 use crate::work::Work;
@@ -36,7 +36,7 @@ pub struct Survey {
     /// Warnings from reading the data.
     pub warnings: Vec<Warning>,
     /// The table's terms, if `autoFeatures` chose any.
-    pub design: Option<Design>,
+    pub design: Option<ChosenTerms>,
 }
 
 impl Survey {
@@ -56,12 +56,12 @@ impl Survey {
         }
     }
 
-    /// Surveys a chunk, and returns its feature matrix and label counts. `alone`: it is the only
+    /// Surveys a chunk, and returns its feature matrix and label counts. `is_all_rows`: it is the only
     /// chunk.
     pub async fn add(
         &mut self,
         data: &Dataset,
-        alone: bool,
+        is_all_rows: bool,
         work: &Work,
     ) -> Result<(Matrix, LabelCounts)> {
         if std::mem::take(&mut self.plan.chooses_loss) {
@@ -71,13 +71,13 @@ impl Survey {
         let mut x = match self.recipe {
             Some(_) => self.encode(data, work).await?,
             None => {
-                let (recipe, x) = self.fit_recipe(data, alone, work).await?;
+                let (recipe, x) = self.fit_recipe(data, is_all_rows, work).await?;
                 self.recipe = Some(recipe.into());
                 x
             }
         };
-        self.size_up(&x, alone)?;
-        if alone
+        self.make_room(&x, is_all_rows)?;
+        if is_all_rows
             && renumber::is_worth_trying(&x, self.features)
             && let Some((compact, used)) =
                 renumber::compacted(&x, self.features, &self.weighted()?, work).await?
@@ -108,7 +108,7 @@ impl Survey {
     }
 
     /// Grows the feature count to cover `x`. The first chunk also decides the thread count.
-    pub fn size_up(&mut self, x: &Matrix, alone: bool) -> Result<()> {
+    pub fn make_room(&mut self, x: &Matrix, is_all_rows: bool) -> Result<()> {
         self.features = self.features.max(x.columns());
         ensure!(
             self.features <= MAX_FEATURES,
@@ -122,7 +122,7 @@ impl Survey {
             let each =
                 row_work(x.values().len() as f64 / x.rows().max(1) as f64, outputs, self.dense);
             let weights = x.columns().min(x.values().len()) as f64 * outputs as f64;
-            let total = if alone { each * x.rows() as f64 } else { f64::MAX };
+            let total = if is_all_rows { each * x.rows() as f64 } else { f64::MAX };
             self.threads = self.plan.settings.threads_for(self.plan.cores, total, weights);
         }
         Ok(())

@@ -59,7 +59,7 @@ impl<'a> From<&'a Weights> for Linear<'a> {
 
 /// The loss and the baseline that scores are evaluated with.
 #[derive(Clone, Copy)]
-pub struct Judge<'a> {
+pub struct HeldOutLoss<'a> {
     pub criterion: Criterion,
     /// b, for each output.
     pub baseline: &'a [f64],
@@ -86,7 +86,12 @@ struct TemperatureSums {
 }
 
 impl Scores {
-    pub fn of(model: &Linear, examples: &Examples, rows: &[u32], judge: Judge) -> Result<Self> {
+    pub fn of(
+        model: &Linear,
+        examples: &Examples,
+        rows: &[u32],
+        judge: HeldOutLoss,
+    ) -> Result<Self> {
         let lanes = judge.lanes();
         let values = memory::zeroed(rows.len().saturating_mul(lanes))?;
         let mut scores = Self { values, ..Self::default() };
@@ -131,12 +136,12 @@ impl Scores {
     }
 
     /// The weighted loss, summed over the rows.
-    pub fn loss(&self, judge: Judge, temperature: Temperature) -> f64 {
+    pub fn loss(&self, judge: HeldOutLoss, temperature: Temperature) -> f64 {
         self.sums(judge, temperature).loss
     }
 
     /// The summed loss of the bias-only model, whose scores are b.
-    pub fn baseline_loss(&self, judge: Judge) -> f64 {
+    pub fn baseline_loss(&self, judge: HeldOutLoss) -> f64 {
         let lanes = judge.lanes();
         let zeros = vec![0.0; lanes];
         self.sums_of(
@@ -148,7 +153,7 @@ impl Scores {
     }
 
     /// Σ gradient² / Σ curvature of the loss, weighted over the rows.
-    pub fn dispersion(&self, judge: Judge) -> f64 {
+    pub fn dispersion(&self, judge: HeldOutLoss) -> f64 {
         let outputs = judge.baseline.len();
         let mut slopes = vec![0.0; judge.lanes()];
         let mut curvatures = slopes.clone();
@@ -179,7 +184,7 @@ impl Scores {
     }
 
     /// The temperature with the least loss, by Newton's method, and that loss.
-    pub fn fit(&self, judge: Judge) -> (Temperature, f64) {
+    pub fn fit(&self, judge: HeldOutLoss) -> (Temperature, f64) {
         let mut best = Temperature::NEUTRAL;
         let mut sums = self.sums(judge, best);
         let rows = self.weights.len().max(1) as f64;
@@ -217,14 +222,14 @@ impl Scores {
         (best, sums.loss)
     }
 
-    fn sums(&self, judge: Judge, temperature: Temperature) -> TemperatureSums {
+    fn sums(&self, judge: HeldOutLoss, temperature: Temperature) -> TemperatureSums {
         self.sums_of(self.values.chunks_exact(judge.lanes()), judge, temperature)
     }
 
     fn sums_of<'a>(
         &self,
         rows: impl Iterator<Item = &'a [f32]>,
-        judge: Judge,
+        judge: HeldOutLoss,
         temperature: Temperature,
     ) -> TemperatureSums {
         let lanes = judge.lanes();
@@ -258,7 +263,7 @@ impl Scores {
     }
 }
 
-impl<'a> Judge<'a> {
+impl<'a> HeldOutLoss<'a> {
     pub fn of(problem: &'a Problem) -> Self {
         Self { criterion: problem.criterion, baseline: &problem.baseline.bias }
     }
@@ -339,7 +344,7 @@ mod tests {
             [(&[-1.0][..], 2.5, 0.4), (&[0.0], 0.5, 0.0), (&[1.0, 0.0, -1.0, -2.0], 2.0, 0.0)]
         {
             let scores = drawn(baseline, Temperature { factor, shift });
-            let (found, _) = scores.fit(Judge { criterion, baseline });
+            let (found, _) = scores.fit(HeldOutLoss { criterion, baseline });
             assert!((found.factor / factor - 1.0).abs() < 0.06, "{found:?}");
             assert!((found.shift - shift).abs() < 0.06, "{found:?}");
         }

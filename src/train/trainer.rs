@@ -109,7 +109,7 @@ impl Survey {
             _ => self.summary(problem.dimensions.outputs)?.into(),
         };
         Ok(Setup {
-            is_spread: is_sharded && tuning.total_rate.is_some(),
+            is_sharded,
             settings: self.plan.settings.clone(),
             tuning,
             features: self.features,

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::holdout::Holdout;
-use super::temperature::{Judge, Scores, Temperature};
+use super::temperature::{HeldOutLoss, Scores, Temperature};
 use crate::constants::STRETCH_WORK;
 use crate::data::Split;
 use crate::error::Result;
@@ -91,7 +91,7 @@ impl Outcome {
         }
     }
 
-    fn of(total_rate: f64, scores: &Scores, judge: Judge, is_tempered: bool) -> Self {
+    fn of(total_rate: f64, scores: &Scores, judge: HeldOutLoss, is_tempered: bool) -> Self {
         let (temperature, loss) = match is_tempered {
             true => scores.fit(judge),
             false => (Temperature::NEUTRAL, scores.loss(judge, Temperature::NEUTRAL)),
@@ -198,7 +198,7 @@ pub struct Trials<'a> {
     pub descent: Descent<'a>,
     /// The weights to start from.
     pub start: &'a WeightTable,
-    pub judge: Judge<'a>,
+    pub judge: HeldOutLoss<'a>,
     /// The passes of the run being tuned.
     pub passes: u32,
     /// Whether the run may be given more passes.
@@ -403,7 +403,7 @@ impl StreamTrials {
         learn(&mut trials, descent, part, work).await
     }
 
-    pub fn finish(self, judge: Judge, space: &Space) -> Result<Outcome> {
+    pub fn finish(self, judge: HeldOutLoss, space: &Space) -> Result<Outcome> {
         let held: Examples = self.held.finish();
         let rows = order::all(held.rows())?;
         let mut outcomes = Vec::new();

@@ -11,12 +11,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::design::Design;
+use super::design::ChosenTerms;
 use super::plan::{Plan, Source};
 use super::setup::Setup;
 use super::snapshot::State;
 use super::survey::Survey;
-use super::temperature::Judge;
+use super::temperature::HeldOutLoss;
 use super::trainer::Trainer;
 use super::trials::{
     Outcome, Trials, equivalent_ridge, rate_for_all_rows, usual_passes, usual_rate,
@@ -44,7 +44,7 @@ pub struct Tuned {
 
 impl Survey {
     pub(super) fn is_backfitting(&self) -> bool {
-        self.design.as_ref().is_some_and(|design| design.is_whole)
+        self.design.as_ref().is_some_and(|design| design.has_all_rows)
     }
 
     /// Whether this run chooses its own penalty and rate, rather than inheriting an earlier run's.
@@ -204,7 +204,7 @@ impl Survey {
             (is_wide || is_sampled) && !settings.asks_for_optimum() && !self.is_backfitting();
         let design = self.design.as_ref();
         let term_ridges =
-            design.filter(|it| it.is_whole || !it.is_wide).map(|it| self.term_ridges(it));
+            design.filter(|it| it.has_all_rows || !it.is_wide).map(|it| self.term_ridges(it));
         let shape = match term_ridges {
             Some(_) if !stops_early => PenaltyShape::Terms,
             _ if learns => PenaltyShape::Frequency,
@@ -231,7 +231,7 @@ impl Survey {
     /// One ridge per column or cross, for SGD and L-BFGS: dispersion / prior variance. The prior
     /// variance is the mean squared contribution of the block's features, plus a floor of (2
     /// standard errors)².
-    fn term_ridges(&self, design: &Design) -> Vec<f32> {
+    fn term_ridges(&self, design: &ChosenTerms) -> Vec<f32> {
         let fit = &design.terms.fit;
         let outputs = design.fitted.bias.len();
         let ridge = |block: Range<usize>| {
@@ -388,7 +388,7 @@ impl Survey {
         Trials {
             descent,
             start,
-            judge: Judge::of(problem),
+            judge: HeldOutLoss::of(problem),
             passes: self.planned_passes(problem),
             may_lengthen: settings.passes.is_none(),
             shuffles: settings.shuffle,

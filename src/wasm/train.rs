@@ -46,17 +46,17 @@ impl Plan {
         self.plan.settle(&from_js::<Vec<_>>(options)?, auto_features)
     }
 
-    /// A job that surveys the rows, fits the recipe and tunes the run, and returns a `Trainer`.
+    /// A job that surveys the rows, fits the recipe and tunes the run, and returns a `RunDriver`.
     #[wasm_bindgen(js_name = inMemory)]
     pub fn in_memory(&self, data: Data) -> Job {
         let plan = self.plan.clone();
         Job::new(|work| async move {
-            Ok(Trainer::new(AnyRun::Held(Run::in_memory(plan, data.into(), &work).await?)))
+            Ok(RunDriver::new(AnyRun::InMemory(Run::in_memory(plan, data.into(), &work).await?)))
         })
     }
 
-    pub fn streaming(&self, rereads: bool, chunk_bytes: f64) -> Result<Trainer> {
-        Ok(Trainer::new(match rereads {
+    pub fn streaming(&self, rereads: bool, chunk_bytes: f64) -> Result<RunDriver> {
+        Ok(RunDriver::new(match rereads {
             true => AnyRun::Reread(Stream::new(self.plan.clone(), chunk_bytes as u64)?),
             false => AnyRun::Once(SinglePass::new(self.plan.clone())?, None),
         }))
@@ -65,7 +65,7 @@ impl Plan {
 
 #[expect(clippy::large_enum_variant, reason = "there is one to a run")]
 enum AnyRun {
-    Held(Run),
+    InMemory(Run),
     Reread(Stream),
     /// A source that can be read only once, with the final model if modifiers have changed it.
     Once(SinglePass, Option<model::Model>),
@@ -74,7 +74,7 @@ enum AnyRun {
 impl AnyRun {
     fn run(&mut self) -> Option<&mut Run> {
         match self {
-            Self::Held(run) => Some(run),
+            Self::InMemory(run) => Some(run),
             Self::Reread(stream) => stream.run(),
             Self::Once(..) => None,
         }
@@ -93,16 +93,16 @@ impl AnyRun {
 
 /// Drives a run of any kind. Not `train::Trainer`, which only sets a run up.
 #[wasm_bindgen]
-pub struct Trainer(Slot<Box<AnyRun>>);
+pub struct RunDriver(Slot<Box<AnyRun>>);
 
-impl Trainer {
+impl RunDriver {
     fn new(kind: AnyRun) -> Self {
         Self(Slot::new(Some(kind.into())))
     }
 }
 
 #[wasm_bindgen]
-impl Trainer {
+impl RunDriver {
     /// A job that makes one pass over the rows in memory or, with `all`, every remaining pass.
     pub fn passes(&self, all: bool) -> Result<Job> {
         let mut kind = self.0.lend()?;
@@ -123,7 +123,7 @@ impl Trainer {
             match &mut **kind {
                 AnyRun::Reread(stream) => stream.feed(data.into(), is_last, &work).await?,
                 AnyRun::Once(pass, _) => pass.feed(data.into(), is_last, &work).await?,
-                AnyRun::Held(_) => return Err(error!(Unsupported, "this run holds its rows")),
+                AnyRun::InMemory(_) => return Err(error!(Unsupported, "this run holds its rows")),
             }
             Ok(true)
         }))

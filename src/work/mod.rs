@@ -33,7 +33,6 @@ pub struct Control {
     total: AtomicU64,
     /// The job counts its own progress, so the steps within it do not.
     counts_itself: AtomicBool,
-    is_muted: AtomicBool,
 }
 
 impl Control {
@@ -178,18 +177,7 @@ impl Work {
     /// Reports the whole job's progress; a `total` of 0 means unknown.
     pub fn report(&self, done: u64, total: u64) {
         self.control.counts_itself.store(true, SeqCst);
-        if !self.control.is_muted.load(SeqCst) {
-            self.control.set(done, total);
-        }
-    }
-
-    /// Runs a step with its progress reports muted, since they would mean nothing to the caller.
-    pub async fn unreported<T>(&self, step: impl Future<Output = T>) -> T {
-        self.control.counts_itself.store(true, SeqCst);
-        let was_muted = self.control.is_muted.swap(true, SeqCst);
-        let result = step.await;
-        self.control.is_muted.store(was_muted, SeqCst);
-        result
+        self.control.set(done, total);
     }
 
     /// Which of the pool's threads this is; 0 off the pool.

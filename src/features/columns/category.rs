@@ -130,15 +130,15 @@ impl Encode for Category {
             buckets[bucket_of(&category(&values.text(code)))] += counts[code];
             total += counts[code];
         }
-        let mut census = TermCounts::default();
+        let mut term_counts = TermCounts::default();
         for code in counted() {
             let cell = values.text(code);
             let name = category(&cell);
             if buckets[bucket_of(&name)] >= least {
-                census.count(&name, counts[code])?;
+                term_counts.count(&name, counts[code])?;
             }
         }
-        let (mut vocabulary, rows) = finish(census.listed(least, &Work::default()))?;
+        let (mut vocabulary, rows) = finish(term_counts.listed(least, &Work::default()))?;
         let rare = total - rows.iter().sum::<u32>();
         if table.is_partial {
             let bits = vocabulary.terms.len().max(1).ilog2();

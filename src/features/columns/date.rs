@@ -115,8 +115,8 @@ impl Encode for Date {
     fn fit(source: Source) -> Result<Self> {
         let column = source.column();
         let counts = source.counts()?;
-        let is_two_faced = |code: usize| column.times(code).is_some_and(|[a, b]| a != b);
-        let guess = || (0..counts.len()).any(is_two_faced).then_some(false);
+        let is_ambiguous = |code: usize| column.times(code).is_some_and(|[a, b]| a != b);
+        let guess = || (0..counts.len()).any(is_ambiguous).then_some(false);
         let day_first = column.day_first.or_else(guess);
         let fillers = column.fillers.clone();
         let mut fitted = Self { day_first, fillers, ..Self::default() };

@@ -43,22 +43,22 @@ pub async fn try_each<T: Send>(
 }
 
 /// The columns per worker between two pauses. With fewer, uneven columns would leave workers idle.
-pub fn columns_a_wave(table: &Table) -> usize {
+pub fn columns_per_wave(table: &Table) -> usize {
     (RUN_ENTRIES / table.rows().max(1)).max(4)
 }
 
 /// The runs per worker between two pauses. A run without text takes under a millisecond.
-fn runs_a_wave(recipe: &ColumnRecipe) -> usize {
+fn batches_per_wave(recipe: &ColumnRecipe) -> usize {
     if recipe.texts().next().is_some() { 2 } else { 32 }
 }
 
 /// Turns the runs' term counts into tf-idf features.
-pub async fn weigh(recipe: &ColumnRecipe, runs: &mut [RowBatch], work: &Work) -> Result<()> {
+pub async fn weigh(recipe: &ColumnRecipe, batches: &mut [RowBatch], work: &Work) -> Result<()> {
     if recipe.texts().next().is_none() {
         return Ok(());
     }
-    try_each(runs, runs_a_wave(recipe), work, |run| {
-        recipe.texts().zip(&mut run.texts).try_for_each(|(text, parsed)| text.weigh(parsed))
+    try_each(batches, batches_per_wave(recipe), work, |batch| {
+        recipe.texts().zip(&mut batch.texts).try_for_each(|(text, parsed)| text.weigh(parsed))
     })
     .await
 }
@@ -79,7 +79,7 @@ impl<'a> Encoder<'a> {
         work: &Work,
     ) -> Result<Self> {
         let mut tasks = memory::collected((0..columns.len()).map(|at| (at, Parsed::default())))?;
-        try_each(&mut tasks, columns_a_wave(table), work, |(input, parsed)| {
+        try_each(&mut tasks, columns_per_wave(table), work, |(input, parsed)| {
             let source = columns[*input].map(|at| Source { table, at });
             recipe.inputs[*input].encoding.parse(source).map(|read| *parsed = read)
         })
@@ -88,7 +88,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Splits the rows into runs, and tokenises their texts.
-    pub async fn runs(&self, recipe: &ColumnRecipe, work: &Work) -> Result<Vec<RowBatch>> {
+    pub async fn batches(&self, recipe: &ColumnRecipe, work: &Work) -> Result<Vec<RowBatch>> {
         let rows = self.table.rows();
         let mut text_bytes = 0;
         let mut cells = 0;
@@ -98,8 +98,8 @@ impl<'a> Encoder<'a> {
             if let Encoding::Text(text) = &input.encoding {
                 let values = column.values.count().min(rows).max(1);
                 let each = column.bytes() / column.values.count().max(values);
-                let runs = text.ngrams.characters.map_or(0, |(least, most)| most - least + 1);
-                text_bytes += (each * column.codes.filled) as u64 * u64::from(1 + runs);
+                let batches = text.ngrams.characters.map_or(0, |(least, most)| most - least + 1);
+                text_bytes += (each * column.codes.filled) as u64 * u64::from(1 + batches);
             }
         }
         let by_text = RUN_TEXT_BYTES as u64 * rows as u64 / text_bytes.max(1);
@@ -107,20 +107,20 @@ impl<'a> Encoder<'a> {
         // Each column has a fixed cost per run, so a wide table needs enough rows to repay it.
         let least = (self.columns.len() / 16).clamp(1, 64);
         let step = (by_text.min(by_entries as u64) as usize).max(least);
-        let run =
+        let batch =
             |start: usize| RowBatch { rows: start..rows.min(start + step), texts: Vec::new() };
-        let mut runs = memory::collected((0..rows).step_by(step).map(run))?;
-        try_each(&mut runs, runs_a_wave(recipe), work, |run| {
+        let mut batches = memory::collected((0..rows).step_by(step).map(batch))?;
+        try_each(&mut batches, batches_per_wave(recipe), work, |batch| {
             for (input, column) in recipe.inputs.iter().zip(&self.columns) {
                 let Encoding::Text(text) = &input.encoding else { continue };
                 let parsed =
-                    column.map(|at| text.tokenise(&self.table.columns[at], run.rows.clone()));
-                memory::push(&mut run.texts, parsed.transpose()?.unwrap_or_default())?;
+                    column.map(|at| text.tokenise(&self.table.columns[at], batch.rows.clone()));
+                memory::push(&mut batch.texts, parsed.transpose()?.unwrap_or_default())?;
             }
             Ok(())
         })
         .await?;
-        Ok(runs)
+        Ok(batches)
     }
 
     /// Fills `into` with `[row, code]` for an input's cells.
@@ -148,12 +148,12 @@ impl<'a> Encoder<'a> {
         &self,
         recipe: &ColumnRecipe,
         placed: &[Option<Parsed>],
-        run: &RowBatch,
+        batch: &RowBatch,
         with_text: bool,
         mut emit: impl FnMut(usize, usize, f32),
     ) {
         let mut first = 0;
-        let mut texts = run.texts.iter();
+        let mut texts = batch.texts.iter();
         let mut cells = Vec::new();
         for (at, (input, parsed)) in recipe.inputs.iter().zip(&self.parsed).enumerate() {
             let encoding = &input.encoding;
@@ -165,15 +165,16 @@ impl<'a> Encoder<'a> {
             } else {
                 let mut skips_empty = true;
                 encoding.encode(parsed, &[[0, 0]], |_, _, x| skips_empty &= x == 0.0);
-                self.cells(at, run.rows.clone(), skips_empty, &mut cells);
+                self.cells(at, batch.rows.clone(), skips_empty, &mut cells);
                 encoding.encode(parsed, &cells, |row, j, x| emit(row, first + j, x));
             }
             first += encoding.features();
         }
         for cross in &recipe.crosses {
-            let [a, b] = cross.0.each_ref().map(|factor| self.positions(factor, run.rows.clone()));
+            let [a, b] =
+                cross.0.each_ref().map(|factor| self.positions(factor, batch.rows.clone()));
             let width = cross.0[1].basis.size();
-            for (row, (a, b)) in run.rows.clone().zip(a.into_iter().zip(b)) {
+            for (row, (a, b)) in batch.rows.clone().zip(a.into_iter().zip(b)) {
                 functions_at(a, |i, x| {
                     functions_at(b, |j, y| emit(row, first + i * width + j, x * y));
                 });
@@ -186,35 +187,35 @@ impl<'a> Encoder<'a> {
     pub async fn matrix(
         &self,
         recipe: &ColumnRecipe,
-        runs: Vec<RowBatch>,
+        batches: Vec<RowBatch>,
         work: &Work,
     ) -> Result<Matrix> {
         let mut placed = memory::collected((0..recipe.inputs.len()).map(|at| (at, None)))?;
-        try_each(&mut placed, columns_a_wave(self.table), work, |(at, placed)| {
+        try_each(&mut placed, columns_per_wave(self.table), work, |(at, placed)| {
             recipe.inputs[*at].encoding.prepare(&self.parsed[*at]).map(|found| *placed = found)
         })
         .await?;
         let placed: Vec<_> = placed.into_iter().map(|(_, placed)| placed).collect();
         let mut offsets = memory::zeroed::<u32>(self.table.rows() + 1)?;
         let mut rest = &mut offsets[1..];
-        let mut tasks = memory::with_capacity(runs.len())?;
-        for run in runs {
+        let mut tasks = memory::with_capacity(batches.len())?;
+        for batch in batches {
             let lengths;
-            (lengths, rest) = rest.split_at_mut(run.rows.len());
-            tasks.push((run, lengths));
+            (lengths, rest) = rest.split_at_mut(batch.rows.len());
+            tasks.push((batch, lengths));
         }
-        try_each(&mut tasks, runs_a_wave(recipe), work, |(run, lengths)| {
-            let start = run.rows.start;
-            for parsed in &run.texts {
+        try_each(&mut tasks, batches_per_wave(recipe), work, |(batch, lengths)| {
+            let start = batch.rows.start;
+            for parsed in &batch.texts {
                 parsed.count(|row, entries| lengths[row - start] += entries as u32);
             }
-            self.each(recipe, &placed, run, false, |row, _, x| {
+            self.each(recipe, &placed, batch, false, |row, _, x| {
                 lengths[row - start] += u32::from(x != 0.0)
             });
             Ok(())
         })
         .await?;
-        let runs: Vec<_> = tasks.into_iter().map(|(run, _)| run).collect();
+        let batches: Vec<_> = tasks.into_iter().map(|(batch, _)| batch).collect();
         let total: u64 = offsets.iter().map(|&length| u64::from(length)).sum();
         ensure!(
             total < 1 << 29,
@@ -228,19 +229,19 @@ impl<'a> Encoder<'a> {
         let mut values = memory::zeroed::<f32>(total as usize)?;
         let mut rest = (&mut indices[..], &mut values[..]);
         let mut tasks = Vec::new();
-        for run in runs {
-            let entries = (offsets[run.rows.end] - offsets[run.rows.start]) as usize;
+        for batch in batches {
+            let entries = (offsets[batch.rows.end] - offsets[batch.rows.start]) as usize;
             let indices = rest.0.split_at_mut(entries);
             let values = rest.1.split_at_mut(entries);
             rest = (indices.1, values.1);
-            memory::push(&mut tasks, (run, indices.0, values.0))?;
+            memory::push(&mut tasks, (batch, indices.0, values.0))?;
         }
         let columns = recipe.features();
-        try_each(&mut tasks, runs_a_wave(recipe), work, |(run, indices, values)| {
-            let start = run.rows.start;
-            let bounds = &offsets[run.rows.start..=run.rows.end];
+        try_each(&mut tasks, batches_per_wave(recipe), work, |(batch, indices, values)| {
+            let start = batch.rows.start;
+            let bounds = &offsets[batch.rows.start..=batch.rows.end];
             let mut next = memory::collected(bounds.iter().map(|offset| offset - bounds[0]))?;
-            self.each(recipe, &placed, run, true, |row, feature, value| {
+            self.each(recipe, &placed, batch, true, |row, feature, value| {
                 if value != 0.0 {
                     let at = &mut next[row - start];
                     indices[*at as usize] = feature as u32;
@@ -248,7 +249,7 @@ impl<'a> Encoder<'a> {
                     *at += 1;
                 }
             });
-            run.texts = Vec::new();
+            batch.texts = Vec::new();
             for row in bounds.windows(2) {
                 let row = &indices[(row[0] - bounds[0]) as usize..(row[1] - bounds[0]) as usize];
                 let fits = row.last().is_none_or(|&last| (last as usize) < columns);

@@ -43,7 +43,7 @@ impl ColumnRecipe {
         work: &Work,
     ) -> Result<Option<(Self, Vec<Insertion>)>> {
         let encoder = Encoder::new(self, table, self.columns_in(table)?, work).await?;
-        let runs = encoder.runs(self, work).await?;
+        let batches = encoder.batches(self, work).await?;
         let mut grown = None;
         let mut first = 0;
         let mut texts = 0;
@@ -56,7 +56,8 @@ impl ColumnRecipe {
             let listed = encoding.vocabulary().filter(|known| known.hash_bits == 0);
             let (Some(at), Some(known)) = (column, listed) else { continue };
             let (found, rows) = if is_text {
-                let parsed = memory::collected(runs.iter().map(|run| &run.texts[texts - 1]))?;
+                let parsed =
+                    memory::collected(batches.iter().map(|batch| &batch.texts[texts - 1]))?;
                 terms_in(&parsed, table, work).await?
             } else {
                 (Category::fit(Source { table, at })?.vocabulary, Vec::new())

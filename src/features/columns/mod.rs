@@ -26,7 +26,7 @@ use crate::{ensure, memory};
 pub use category::{Aliases, Category, SavedCategory};
 pub use cross::{Basis, Cross, Factor, functions_at};
 pub use date::{Date, YEAR};
-use encoder::{Encoder, columns_a_wave, try_each, weigh};
+use encoder::{Encoder, columns_per_wave, try_each, weigh};
 use encoding::Source;
 pub use encoding::{Encode, Encoding, Parsed, SavedEncoding};
 pub use growth::Insertion;
@@ -81,7 +81,7 @@ impl<'a> RecipeDraft<'a> {
             InvalidData,
             "there is no column to learn from: each is the label, an identifier, ignored or empty"
         );
-        try_each(&mut fitted, columns_a_wave(table), work, |(at, encoding)| {
+        try_each(&mut fitted, columns_per_wave(table), work, |(at, encoding)| {
             Encoding::fit(Source { table, at: *at }).map(|fitted| *encoding = Some(fitted))
         })
         .await?;
@@ -129,21 +129,25 @@ impl<'a> RecipeDraft<'a> {
     pub async fn finish(self, work: &Work) -> Result<(ColumnRecipe, Matrix)> {
         let Self { mut recipe, encoder } = self;
         let table = encoder.table;
-        let mut runs = encoder.runs(&recipe, work).await?;
+        let mut batches = encoder.batches(&recipe, work).await?;
         for (at, text) in recipe.texts_mut().into_iter().enumerate() {
-            text.fit_terms(&memory::collected(runs.iter().map(|run| &run.texts[at]))?, table, work)
-                .await?;
+            text.fit_terms(
+                &memory::collected(batches.iter().map(|batch| &batch.texts[at]))?,
+                table,
+                work,
+            )
+            .await?;
         }
         ensure!(
             recipe.features() <= MAX_FEATURES,
             LimitExceeded,
             "the columns make over {MAX_FEATURES} features, the limit: pass a lower hashBits"
         );
-        weigh(&recipe, &mut runs, work).await?;
+        weigh(&recipe, &mut batches, work).await?;
         for (at, text) in recipe.texts_mut().into_iter().enumerate() {
-            text.fit_length(&memory::collected(runs.iter().map(|run| &run.texts[at]))?)?;
+            text.fit_length(&memory::collected(batches.iter().map(|batch| &batch.texts[at]))?)?;
         }
-        let x = encoder.matrix(&recipe, runs, work).await?;
+        let x = encoder.matrix(&recipe, batches, work).await?;
         Ok((recipe, x))
     }
 }
@@ -153,9 +157,9 @@ impl ColumnRecipe {
         let columns = self.columns_in(table)?;
         self.check_arrays(table)?;
         let encoder = Encoder::new(self, table, columns, work).await?;
-        let mut runs = encoder.runs(self, work).await?;
-        weigh(self, &mut runs, work).await?;
-        encoder.matrix(self, runs, work).await
+        let mut batches = encoder.batches(self, work).await?;
+        weigh(self, &mut batches, work).await?;
+        encoder.matrix(self, batches, work).await
     }
 
     fn texts_mut(&mut self) -> Vec<&mut Text> {

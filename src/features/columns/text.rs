@@ -65,13 +65,13 @@ impl Tokenised {
     }
 }
 
-async fn census_of(runs: &[&Tokenised], work: &Work) -> Result<TermCounts> {
-    let mut census = TermCounts::default();
-    for run in runs {
-        census.add(&run.counts)?;
+async fn term_counts_of(batches: &[&Tokenised], work: &Work) -> Result<TermCounts> {
+    let mut term_counts = TermCounts::default();
+    for batch in batches {
+        term_counts.add(&batch.counts)?;
         work.pause().await?;
     }
-    Ok(census)
+    Ok(term_counts)
 }
 
 fn min_rows(table: &Table) -> u32 {
@@ -80,11 +80,11 @@ fn min_rows(table: &Table) -> u32 {
 
 /// The terms that training on these runs of `table` would list, and how many rows have each.
 pub async fn terms_in(
-    runs: &[&Tokenised],
+    batches: &[&Tokenised],
     table: &Table,
     work: &Work,
 ) -> Result<(Vocabulary, Vec<u32>)> {
-    census_of(runs, work).await?.listed(min_rows(table), work).await
+    term_counts_of(batches, work).await?.listed(min_rows(table), work).await
 }
 
 impl Text {
@@ -102,18 +102,18 @@ impl Text {
     /// Fits the vocabulary and the idf on all runs of a column of `table`.
     pub async fn fit_terms(
         &mut self,
-        runs: &[&Tokenised],
+        batches: &[&Tokenised],
         table: &Table,
         work: &Work,
     ) -> Result<()> {
-        let census = census_of(runs, work).await?;
+        let term_counts = term_counts_of(batches, work).await?;
         let options = table.text;
         let must_hash = table.is_partial && options.min_rows.is_none();
         let min_rows = min_rows(table);
         let bits = options.hash_bits.or(must_hash.then_some(STREAM_BITS));
         (self.vocabulary, self.rows_with) = match bits {
-            Some(bits) => census.hashed(bits)?,
-            None => census.listed(min_rows, work).await?,
+            Some(bits) => term_counts.hashed(bits)?,
+            None => term_counts.listed(min_rows, work).await?,
         };
         self.rows = table.rows() as u32;
         self.rows_with.iter_mut().for_each(|with| *with = (*with).min(self.rows));
@@ -121,7 +121,8 @@ impl Text {
         if options.without_idf {
             self.rows_with = Vec::new();
         }
-        self.character_weight = self.balance(&census, if bits.is_some() { 1 } else { min_rows });
+        self.character_weight =
+            self.balance(&term_counts, if bits.is_some() { 1 } else { min_rows });
         Ok(())
     }
 
@@ -134,10 +135,10 @@ impl Text {
     }
 
     /// The factor that gives character n-grams the same sum of squares as words, if there are both.
-    fn balance(&self, census: &TermCounts, min_rows: u32) -> Option<f32> {
+    fn balance(&self, term_counts: &TermCounts, min_rows: u32) -> Option<f32> {
         self.ngrams.characters?;
         let mut squares = [0.0; 2];
-        for (term, rows) in census.terms().filter(|&(_, rows)| rows >= min_rows) {
+        for (term, rows) in term_counts.terms().filter(|&(_, rows)| rows >= min_rows) {
             squares[usize::from(is_characters(term))] +=
                 f64::from(rows as f32 * self.idf(rows).powi(2));
         }
@@ -146,9 +147,11 @@ impl Text {
     }
 
     /// Fits `min_length` on all runs of the column, after [`Self::weigh`].
-    pub fn fit_length(&mut self, runs: &[&Tokenised]) -> Result<()> {
+    pub fn fit_length(&mut self, batches: &[&Tokenised]) -> Result<()> {
         let mut lengths = Vec::new();
-        runs.iter().try_for_each(|run| memory::extend(&mut lengths, &run.weighted.lengths))?;
+        batches
+            .iter()
+            .try_for_each(|batch| memory::extend(&mut lengths, &batch.weighted.lengths))?;
         lengths.retain(|&length| length > 0.0);
         if !lengths.is_empty() {
             let place = (SHORT_QUANTILE * lengths.len() as f64) as usize;
@@ -158,11 +161,11 @@ impl Text {
     }
 
     /// Computes a run's tf-idf values, looking up each distinct term once.
-    pub fn weigh(&self, run: &mut Tokenised) -> Result<()> {
-        let counts = std::mem::take(&mut run.counts);
+    pub fn weigh(&self, batch: &mut Tokenised) -> Result<()> {
+        let counts = std::mem::take(&mut batch.counts);
         let feature = |id| self.vocabulary.feature(&counts.terms, id).map(|feature| feature as u32);
         let features = memory::collected((0..counts.terms.len()).map(feature))?;
-        run.weighted = Weighted::of(&counts, &features, self)?;
+        batch.weighted = Weighted::of(&counts, &features, self)?;
         Ok(())
     }
 }

@@ -192,7 +192,7 @@ fn fillers_among_dates(
 struct Verdict {
     kind: Kind,
     fillers: Vec<String>,
-    doubts: Vec<(&'static str, String)>,
+    warnings: Vec<(&'static str, String)>,
 }
 
 fn judge(
@@ -215,7 +215,7 @@ fn judge(
             }
         }
     };
-    let mut verdict = Verdict { kind, fillers, doubts: Vec::new() };
+    let mut verdict = Verdict { kind, fillers, warnings: Vec::new() };
     if declared.is_none()
         && !is_alone
         && let Some((is_sure, doubt)) = identifiers::judge(column, survey, kind)?
@@ -224,10 +224,10 @@ fn judge(
             return Ok(Verdict {
                 kind: Kind::Id,
                 fillers: Vec::new(),
-                doubts: vec![("ID_COLUMN", doubt)],
+                warnings: vec![("ID_COLUMN", doubt)],
             });
         }
-        verdict.doubts.push(("POSSIBLE_ID", doubt));
+        verdict.warnings.push(("POSSIBLE_ID", doubt));
     }
     verdict.doubt(column, &survey.tally);
     Ok(verdict)
@@ -240,7 +240,7 @@ impl Verdict {
             let words = self.fillers.iter().map(quoted).collect::<Vec<_>>().join(", ");
             let what = if self.kind == Kind::Date { "dates" } else { "numbers" };
             let mend = "If that is wrong, list the column in categorical";
-            self.doubts.push((
+            self.warnings.push((
                 "FILLERS",
                 format!("holds {what}, and {words} is taken for a missing one. {mend}"),
             ));
@@ -248,14 +248,14 @@ impl Verdict {
         if let (Kind::Numeric | Kind::Label, [Some(a), Some(b)]) = (self.kind, tally.units) {
             let a = cell(a);
             let b = cell(b);
-            self.doubts.push((
+            self.warnings.push((
                 "MIXED_UNITS",
                 format!("has both {a} and {b}, which are read as one unit: convert them"),
             ));
         }
         let is_mixed = tally.day_first > 0 && tally.month_first > 0;
         if let Some(code) = tally
-            .two_faced_date
+            .ambiguous_date
             .filter(|_| self.kind == Kind::Date && (is_mixed || column.day_first.is_none()))
         {
             let first = if column.day_first == Some(true) { "day" } else { "month" };
@@ -264,7 +264,7 @@ impl Verdict {
                  come first: pass dayFirst: true or false",
                 cell(code)
             );
-            self.doubts.push(("AMBIGUOUS_DATE", doubt));
+            self.warnings.push(("AMBIGUOUS_DATE", doubt));
         }
     }
 }
@@ -290,11 +290,11 @@ pub async fn infer(
     })
     .await?;
     for (at, verdict) in verdicts.into_iter().enumerate() {
-        let Verdict { kind, fillers, doubts } = verdict?;
+        let Verdict { kind, fillers, warnings } = verdict?;
         table.columns[at].kind = kind;
         table.columns[at].fillers = fillers;
         let warnings: Vec<_> =
-            doubts.iter().map(|(code, rest)| table.warning(at, code, rest)).collect();
+            warnings.iter().map(|(code, rest)| table.warning(at, code, rest)).collect();
         table.warnings.extend(warnings);
     }
     if let Some(more) = table.warnings.len().checked_sub(MAX_WARNINGS).filter(|&more| more > 0) {

@@ -156,7 +156,7 @@ fn settle_decimals(
         let column = &table.columns[at];
         let is_number =
             matches!(declared[at], None | Some(Kind::Numeric | Kind::Label | Kind::Weight));
-        let Some(code) = survey.tally.two_faced_number.filter(|_| {
+        let Some(code) = survey.tally.ambiguous_number.filter(|_| {
             column.decimal.is_none()
                 && is_number
                 && kinds::fillers_among_numbers(column, survey).is_some()

@@ -23,9 +23,9 @@ pub struct CellTally {
     pub day_first: usize,
     pub month_first: usize,
     /// The code of the first value that depends on the decimal mark, as 1,234 does.
-    pub two_faced_number: Option<usize>,
+    pub ambiguous_number: Option<usize>,
     /// The code of the first date whose day and month are ambiguous.
-    pub two_faced_date: Option<usize>,
+    pub ambiguous_date: Option<usize>,
     /// The codes of the first value with a currency or per cent sign, and the first with a
     /// different one.
     pub units: [Option<usize>; 2],
@@ -72,14 +72,14 @@ impl CellTally {
                     let shown = dates::shown_order(cell);
                     self.day_first += rows * usize::from(shown == Some(true));
                     self.month_first += rows * usize::from(shown == Some(false));
-                    self.two_faced_date =
-                        self.two_faced_date.or((day_first != month_first).then_some(code));
+                    self.ambiguous_date =
+                        self.ambiguous_date.or((day_first != month_first).then_some(code));
                 }
                 return None;
             }
             (Some(_), None) => self.only_with_point += rows,
             (None, Some(_)) => self.only_with_comma += rows,
-            _ if point != comma => self.two_faced_number = self.two_faced_number.or(Some(code)),
+            _ if point != comma => self.ambiguous_number = self.ambiguous_number.or(Some(code)),
             _ => {}
         }
         self.numbers += rows;
@@ -104,8 +104,8 @@ impl CellTally {
         self.dates += later.dates;
         self.day_first += later.day_first;
         self.month_first += later.month_first;
-        self.two_faced_number = self.two_faced_number.or(later.two_faced_number);
-        self.two_faced_date = self.two_faced_date.or(later.two_faced_date);
+        self.ambiguous_number = self.ambiguous_number.or(later.ambiguous_number);
+        self.ambiguous_date = self.ambiguous_date.or(later.ambiguous_date);
         later.units.into_iter().flatten().for_each(|code| self.note_unit(column, code));
     }
 }

@@ -4,7 +4,7 @@ use super::lines::{before, count, fields, is_digits, real, words};
 use super::{MAX_BYTES, Purpose};
 use crate::error::{Result, quoted};
 use crate::tensor::{
-    Builder, Dense, Dtype, Form, Layout, STEPS_A_PAUSE, Shape, Tensor, TextBuffer,
+    Builder, Dense, Dtype, Form, Layout, STEPS_PER_PAUSE, Shape, Tensor, TextBuffer,
 };
 use crate::work::Work;
 use crate::{ensure, error, memory};
@@ -189,7 +189,7 @@ impl Parser {
             }
             (row, column) =
                 if row + 1 < rows { (row + 1, column) } else { (top(column + 1), column + 1) };
-            if step % STEPS_A_PAUSE == 0 {
+            if step % STEPS_PER_PAUSE == 0 {
                 work.pause().await?;
             }
         }

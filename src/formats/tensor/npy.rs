@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{MAX_BYTES, check_length, output, unsigned};
 use crate::error::{Result, quoted};
-use crate::tensor::{Dense, Dtype, STEPS_A_PAUSE, Shape, Tensor, Values, whole};
+use crate::tensor::{Dense, Dtype, STEPS_PER_PAUSE, Shape, Tensor, Values, whole};
 use crate::work::Work;
 use crate::{ensure, error};
 
@@ -48,8 +48,8 @@ impl Element {
         let size = self.size;
         let count = bytes.len() / self.size;
         let mut values = Values::zeros(self.dtype, count)?;
-        for start in (0..count).step_by(STEPS_A_PAUSE) {
-            let end = count.min(start + STEPS_A_PAUSE);
+        for start in (0..count).step_by(STEPS_PER_PAUSE) {
+            let end = count.min(start + STEPS_PER_PAUSE);
             let source = &bytes[start * size..end * size];
             match self.integer {
                 Some(signed) if self.dtype == Dtype::Float64 || size < self.dtype.size() => {

@@ -5,7 +5,7 @@ use super::lines::{before, count, on, real, words};
 use super::{MAX_BYTES, Purpose};
 use crate::error::{Result, quoted};
 use crate::tensor::{
-    Builder, Dtype, Form, Layout, MAX_AXES, STEPS_A_PAUSE, Shape, Tensor, TextBuffer, whole,
+    Builder, Dtype, Form, Layout, MAX_AXES, STEPS_PER_PAUSE, Shape, Tensor, TextBuffer, whole,
 };
 use crate::work::Work;
 use crate::{ensure, error, memory};
@@ -144,7 +144,7 @@ impl TnsParser {
                 at[position] = given[position] as usize - usize::from(!axis.has_zero);
             }
             builder.push(&at, value)?;
-            if entry % STEPS_A_PAUSE == 0 {
+            if entry % STEPS_PER_PAUSE == 0 {
                 work.pause().await?;
             }
         }

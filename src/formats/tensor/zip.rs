@@ -17,7 +17,7 @@ use crate::{ensure, error, memory};
 const MAX_MEMBERS: usize = 4096;
 /// Deflate's maximum compression ratio.
 const MAX_RATIO: u64 = 1032;
-const BYTES_A_PAUSE: usize = 1 << 19;
+const BYTES_PER_PAUSE: usize = 1 << 19;
 
 pub type Archive<'a> = ZipSliceArchive<&'a [u8]>;
 
@@ -77,7 +77,7 @@ impl ZipEntry<'_> {
         let fault = |cause: io::Error| error!(Parse, "{name} is damaged: {cause}");
         let mut content = memory::zeroed(size as usize)?;
         let mut digest = crc32fast::Hasher::new();
-        for slice in content.chunks_mut(BYTES_A_PAUSE) {
+        for slice in content.chunks_mut(BYTES_PER_PAUSE) {
             let read =
                 if is_stored { stored.read_exact(slice) } else { inflater.read_exact(slice) };
             read.map_err(fault)?;
@@ -104,7 +104,7 @@ pub async fn write(files: &[(&str, Vec<u8>)], work: &Work) -> Result<Vec<u8>> {
         let file = archive.new_file(*name).last_modified(UtcDateTime::from_unix(START_OF_1980));
         let mut entry = file.start().map_err(failed)?.0;
         let mut digest = crc32fast::Hasher::new();
-        for slice in content.chunks(BYTES_A_PAUSE) {
+        for slice in content.chunks(BYTES_PER_PAUSE) {
             entry.write_all(slice).map_err(|cause| failed(cause.into()))?;
             digest.update(slice);
             work.pause().await?;

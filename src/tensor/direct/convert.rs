@@ -6,9 +6,9 @@ use bytemuck::Pod;
 
 use crate::error::Result;
 use crate::memory;
-use crate::tensor::block::Storage;
 use crate::tensor::compressed::slicing;
-use crate::tensor::values::on_block;
+use crate::tensor::storage::Storage;
+use crate::tensor::values::on_storage;
 use crate::tensor::{Compressed, Dense, Values};
 
 impl Compressed {
@@ -20,7 +20,7 @@ impl Compressed {
         source.indices.iter().for_each(|&index| next[index as usize] += 1);
         next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
         let mut indices = memory::zeroed(source.capacity())?;
-        let values = on_block!(&source.values, |values| {
+        let values = on_storage!(&source.values, |values| {
             source.scatter(values, next, &mut indices)?
         } => Self);
         Self::from_vecs(self.shape.clone(), !self.reversed, counts, indices, values)
@@ -53,7 +53,7 @@ impl Compressed {
             true => (size / self.slices().max(1), 1),
             false => (1, self.slices()),
         };
-        let values = on_block!(&self.values, |values| {
+        let values = on_storage!(&self.values, |values| {
             let mut elements = memory::zeroed(size)?;
             for (slice, span) in self.spans().enumerate() {
                 for (&index, &value) in self.indices[span.clone()].iter().zip(&values[span]) {
@@ -72,7 +72,7 @@ impl Dense {
         let (axis, size) = slicing(&self.shape, reversed)?;
         let mut counts = memory::zeroed(self.shape[axis].saturating_add(1))?;
         let mut indices = Vec::new();
-        let values = on_block!(&*self.values(), |all| {
+        let values = on_storage!(&*self.values(), |all| {
             non_zeros(&all[self.span()], size as usize, &mut counts[1..], &mut indices)?
         } => Self);
         Compressed::from_vecs(self.shape.clone(), reversed, counts, indices, values)

@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::tensor::real::Real;
-use crate::tensor::values::on_block;
-use crate::tensor::{Compressed, STEPS_A_PAUSE, Shape, Values};
+use crate::tensor::values::on_storage;
+use crate::tensor::{Compressed, STEPS_PER_PAUSE, Shape, Values};
 use crate::work::Work;
 use crate::{memory, simd};
 
@@ -16,7 +16,7 @@ fn positions(coordinates: &Values, axis: usize, length: usize) -> Result<Option<
     let count = coordinates.count() / 2;
     let mut positions = memory::zeroed::<u32>(count)?;
     let mut are_sound = true;
-    on_block!(coordinates, |all| {
+    on_storage!(coordinates, |all| {
         for (position, &given) in positions.iter_mut().zip(&all[axis * count..]) {
             // Adding 2⁵² leaves a whole number in the low bits, without the branches of `as`.
             *position = (widened(given) + (1u64 << 52) as f64).to_bits() as u32;
@@ -50,9 +50,9 @@ impl Compressed {
         ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
         let mut indices = memory::zeroed(given.len())?;
         let mut values = memory::zeroed(given.len())?;
-        for start in (0..given.len()).step_by(STEPS_A_PAUSE) {
+        for start in (0..given.len()).step_by(STEPS_PER_PAUSE) {
             let entries = slices[start..].iter().zip(&places[start..]).zip(&given[start..]);
-            for ((&slice, &index), &value) in entries.take(STEPS_A_PAUSE) {
+            for ((&slice, &index), &value) in entries.take(STEPS_PER_PAUSE) {
                 let next = ends[slice as usize];
                 ends[slice as usize] = next + 1;
                 indices[next as usize] = index;
@@ -65,7 +65,7 @@ impl Compressed {
         let mut start = 0;
         for &end in &*ends {
             let span = std::mem::replace(&mut start, end as usize)..end as usize;
-            if span.start / STEPS_A_PAUSE != span.end / STEPS_A_PAUSE {
+            if span.start / STEPS_PER_PAUSE != span.end / STEPS_PER_PAUSE {
                 work.pause().await?;
             }
             if !simd::rise_strictly(&indices[span.clone()]) {

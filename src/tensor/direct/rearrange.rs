@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::tensor::compressed::slicing;
-use crate::tensor::values::on_block;
+use crate::tensor::values::on_storage;
 use crate::tensor::{Compressed, Dense, Shape, Values};
 use crate::{memory, simd};
 
@@ -74,7 +74,7 @@ fn concatenated(
     count: usize,
     runs: &mut dyn Iterator<Item = (&Values, Range<usize>)>,
 ) -> Result<Values> {
-    Ok(on_block!(like, |_like| {
+    Ok(on_storage!(like, |_like| {
         let mut items = memory::with_capacity(count)?;
         for (source, span) in runs {
             simd::append(&mut items, &source.items()[span]);
@@ -103,7 +103,7 @@ impl Compressed {
         let mut copy = self.snapshot(self.values.dtype())?;
         copy.indices.writable()?.iter_mut().for_each(|index| *index = places[*index as usize]);
         copy.shape = self.shape.with_length(across, wanted.len())?;
-        on_block!(&mut copy.values, |values| {
+        on_storage!(&mut copy.values, |values| {
             let counts = copy.counts.writable()?;
             let indices = copy.indices.writable()?;
             Self::retain(counts, indices, values.writable()?, |index, _| index != DROPPED)

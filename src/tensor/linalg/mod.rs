@@ -11,4 +11,4 @@ pub use sparse_product::SparseProduct;
 pub use svd::Svd;
 
 /// About a millisecond of work.
-const MULTIPLICATIONS_A_TASK: usize = 1 << 20;
+const MULTIPLICATIONS_PER_TASK: usize = 1 << 20;

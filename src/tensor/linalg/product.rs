@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::MULTIPLICATIONS_A_TASK;
+use super::MULTIPLICATIONS_PER_TASK;
 use super::vectors::{add_all, add_scaled, dot, sparse_dot};
 use crate::ensure;
 use crate::error::Result;
-use crate::tensor::block::Storage;
 use crate::tensor::real::{Real, as_real};
+use crate::tensor::storage::Storage;
 use crate::tensor::{Dense, Dtype, Form, Layout, Shape, Tensor, Values};
 use crate::work::Work;
 
@@ -105,7 +105,7 @@ impl Multiplier {
         let lines = if self.by_columns { self.columns } else { self.rows };
         // Finding an entry's row costs about as much as four multiplications.
         let cost = (self.values.count() / lines.max(1) + 4).saturating_mul(width.max(4));
-        let step = (MULTIPLICATIONS_A_TASK / cost).max(1);
+        let step = (MULTIPLICATIONS_PER_TASK / cost).max(1);
         if !self.by_columns || output.is_empty() {
             let task = |rows, part: &mut [T]| self.add_rows(rows, right, width, part);
             return work.fill_rows(output, width, step, task).await;

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::MULTIPLICATIONS_A_TASK;
+use super::MULTIPLICATIONS_PER_TASK;
 use crate::error::Result;
 use crate::tensor::real::{Real, as_real};
 use crate::tensor::{Compressed, Shape, Tensor};
@@ -83,7 +83,7 @@ impl SparseProduct {
     /// Ranges of rows, each with enough work to pay for an accumulator. A result row is at least as
     /// long as its longest term, so most oversized products are refused here, before counting.
     fn parts(&self) -> Result<Vec<RowRun>> {
-        let enough = (MULTIPLICATIONS_A_TASK / 8).max(self.width());
+        let enough = (MULTIPLICATIONS_PER_TASK / 8).max(self.width());
         let mut parts = Vec::new();
         let mut start = 0;
         let mut cost = 0usize;
@@ -141,7 +141,7 @@ impl SparseProduct {
         let mut values = memory::with_capacity(size)?;
         // Touch the memory only now that both arrays are known to fit.
         while indices.len() < size {
-            let length = size.min(indices.len() + MULTIPLICATIONS_A_TASK);
+            let length = size.min(indices.len() + MULTIPLICATIONS_PER_TASK);
             indices.resize(length, 0);
             values.resize(length, T::zeroed());
             work.pause().await?;

@@ -1,6 +1,6 @@
 //! Dense row-major matrices of few columns: the bases that the SVD works with.
 
-use super::MULTIPLICATIONS_A_TASK;
+use super::MULTIPLICATIONS_PER_TASK;
 use super::product::Multiplier;
 use super::vectors::{add_all, add_scaled};
 use crate::error::Result;
@@ -61,7 +61,7 @@ impl<T: Real> Tall<T> {
         let starts = memory::collected(
             groups.clone().map(|rows| rows.chunks(small.width).map(leading).min().unwrap_or(0)),
         )?;
-        let step = (4 * MULTIPLICATIONS_A_TASK / factors.len()).max(1);
+        let step = (4 * MULTIPLICATIONS_PER_TASK / factors.len()).max(1);
         work.fill_rows(&mut result.items, small.width, step, |rows, part| {
             let sources = self.items[rows.start * self.width..].chunks(self.width);
             for (target, source) in part.chunks_mut(small.width).zip(sources) {
@@ -78,7 +78,7 @@ impl<T: Real> Tall<T> {
     /// selfᵀ × `other` in float64; only the upper triangle if `other` is `self`.
     pub async fn gram(&self, other: &Self, work: &Work) -> Result<Tall<f64>> {
         let width = self.width;
-        let step = (2 * MULTIPLICATIONS_A_TASK / (width * width)).max(4 * ROWS_A_BLOCK) * width;
+        let step = (2 * MULTIPLICATIONS_PER_TASK / (width * width)).max(4 * ROWS_A_BLOCK) * width;
         let mut total = Tall::zeros(width, width)?;
         let mut sums = Vec::new();
         for start in (0..self.items.len()).step_by(step) {

@@ -10,9 +10,10 @@ use crate::solver::symsgd::order;
 use crate::solver::symsgd::schedule::{AutoRate, Schedule};
 use crate::train::holdout::Holdout;
 use crate::train::plan::{Plan, Source};
+use crate::train::setup::Solver;
 use crate::train::snapshot::State;
 use crate::train::survey::Survey;
-use crate::train::temperature::{Judge, Scores};
+use crate::train::temperature::{HeldOutLoss, Scores};
 use crate::train::{Run, warnings};
 use crate::work::Work;
 use crate::{ensure, memory};
@@ -67,7 +68,7 @@ impl Share {
 
     /// Whether rows are still held out to fit the temperature.
     fn holds_out(&self) -> bool {
-        self.run.setup.is_spread && self.run.state.temperature.is_none()
+        self.run.setup.solver() == Solver::EquivalentRidge && self.run.state.temperature.is_none()
     }
 
     /// Writes the next stage's request: an L-BFGS sweep, or an empty message for the SGD pass.
@@ -148,7 +149,12 @@ impl Share {
         }
         if let (Some(accumulator), Some(trial)) = (accumulator, &self.trial) {
             let examples = prepared.chunk.examples();
-            self.held.append(&Scores::of(&trial.into(), examples, &held, Judge::of(problem))?)?;
+            self.held.append(&Scores::of(
+                &trial.into(),
+                examples,
+                &held,
+                HeldOutLoss::of(problem),
+            )?)?;
             return accumulator.add(examples, &learned, &mut Vec::new(), work).await;
         }
         let settings = &setup.settings;
@@ -215,12 +221,12 @@ impl Share {
             return Ok(());
         }
         let weights = solver.weights(problem);
-        let (temperature, _) = self.held.fit(Judge::of(problem));
+        let (temperature, _) = self.held.fit(HeldOutLoss::of(problem));
         state.temperature = Some(temperature.for_all_rows(holdout.learned_share()));
         state.solver = Some(Lbfgs::new(&weights, problem)?);
         state.stop = None;
         state.gap = None;
-        self.run.save(weights)
+        self.run.take_snapshot(weights)
     }
 
     /// Ends the pass, once the sums of all partitions are merged.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::variable::VariableKind;
-use super::{Choice, MIN_EVIDENCE, MIN_FAMILY_EVIDENCE, Role};
+use super::{MIN_EVIDENCE, MIN_FAMILY_EVIDENCE, Role, TermSelection};
 use crate::error::Result;
 use crate::features::{Basis, Cross, Factor};
 use crate::solver::backfit::{Grid, Side, Term};
@@ -40,7 +40,7 @@ fn min_evidence(pairs: usize, found: usize) -> f64 {
 /// For each side of a grid, its variable and its number of slots.
 type GridSides = [(usize, usize); 2];
 
-impl Choice<'_> {
+impl TermSelection<'_> {
     /// Fits the `asked` crosses that are small enough, removing them from the list, then seeks
     /// more.
     pub(super) async fn fit_crosses(&mut self, asked: &mut Vec<Cross>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! From fitted terms to a recipe's features and their weights.
 
 use super::variable::{Line, Variable, VariableKind, mean, waves_at};
-use super::{AdditiveModel, Role, SHUT};
+use super::{AdditiveModel, FIXED_AT_ZERO, Role};
 use crate::error::Result;
 use crate::features::{ColumnRecipe, Cross, Encoding, Flag, Spline};
 use crate::memory;
@@ -157,7 +157,7 @@ impl AdditiveModel {
                     let slopes = term.coefficients(output);
                     constant += slopes[0];
                     for (at, (variable, _, values)) in
-                        (1..).zip(lines).filter(|&(at, _)| term.precisions[at] < SHUT)
+                        (1..).zip(lines).filter(|&(at, _)| term.precisions[at] < FIXED_AT_ZERO)
                     {
                         add(*variable, slopes[at], values);
                     }
@@ -187,14 +187,14 @@ impl AdditiveModel {
     }
 
     /// Gives the recipe the features that the terms need.
-    pub(super) fn shape(&self, recipe: &mut ColumnRecipe) {
+    pub(super) fn extend_recipe(&self, recipe: &mut ColumnRecipe) {
         let mut is_curved = vec![false; self.variables.len()];
         for (term, role) in self.kept() {
             match role {
                 Role::Lines(lines) => {
                     for ((variable, line, _), &precision) in lines.iter().zip(&term.precisions[1..])
                     {
-                        is_curved[*variable] |= *line == Line::Rank && precision < SHUT;
+                        is_curved[*variable] |= *line == Line::Rank && precision < FIXED_AT_ZERO;
                     }
                 }
                 Role::Variable(variable) => is_curved[*variable] = true,

@@ -38,7 +38,7 @@ const MIN_EVIDENCE: f64 = 0.5;
 /// noise.
 const MIN_FAMILY_EVIDENCE: f64 = 2.3;
 /// A ridge that holds a coefficient at zero.
-const SHUT: f64 = 1e30;
+const FIXED_AT_ZERO: f64 = 1e30;
 
 /// What a term of the fit stands for.
 enum Role {
@@ -100,14 +100,15 @@ impl AdditiveModel {
         }
         let curved: Vec<_> =
             terms.variables.iter().map(|it| draft.column(it.input).is_curved).collect();
-        let mut choice = Choice { terms: &mut terms, settings, curved, is_noise: false, work };
+        let mut choice =
+            TermSelection { terms: &mut terms, settings, curved, is_noise: false, work };
         work.report(0, 3);
         choice.fit_lines().await?;
         work.report(1, 3);
         choice.fit_variables().await?;
         work.report(2, 3);
         choice.fit_crosses(&mut draft.recipe.crosses).await?;
-        terms.shape(&mut draft.recipe);
+        terms.extend_recipe(&mut draft.recipe);
         Ok(terms)
     }
 
@@ -160,7 +161,7 @@ async fn variables(
 }
 
 /// The state of term selection.
-struct Choice<'a> {
+struct TermSelection<'a> {
     terms: &'a mut AdditiveModel,
     settings: &'a Settings,
     /// For each variable, whether the user has asked for its curve.
@@ -170,7 +171,7 @@ struct Choice<'a> {
     work: &'a Work,
 }
 
-impl Choice<'_> {
+impl TermSelection<'_> {
     /// The number of `Role::Lines` terms, which come first.
     fn joint_terms(&self) -> usize {
         self.terms.roles.iter().take_while(|role| matches!(role, Role::Lines(_))).count()
@@ -209,7 +210,7 @@ impl Choice<'_> {
                     }
                 }
                 for (precision, square) in term.precisions.iter_mut().zip(squares).skip(1) {
-                    if *precision < SHUT {
+                    if *precision < FIXED_AT_ZERO {
                         *precision = (outputs as f64 + SLOPE_FREEDOM) / (square + SLOPE_FREEDOM);
                     }
                 }
@@ -297,7 +298,7 @@ impl Choice<'_> {
                     && is_weak
                     && squares[at - 1] > 4.0 * squares[at].max(MIN_CURVE_EVIDENCE)
                 {
-                    term.precisions[at] = SHUT;
+                    term.precisions[at] = FIXED_AT_ZERO;
                 }
             }
         }

@@ -26,7 +26,7 @@ function whyOneWorker(
 
 /** Between a run's jobs, applies modifiers, calls `onPass` and builds the models. @internal */
 export class Monitor {
-  trainer: Handle<Wasm.Trainer> | undefined;
+  trainer: Handle<Wasm.RunDriver> | undefined;
   readonly #options: TrainOptions;
   readonly #modifiers: Modifiers;
   #started = performance.now();
@@ -41,7 +41,7 @@ export class Monitor {
   /**
    * Applies modifiers and calls `onPass` if a pass has just ended. Returns whether the run is over.
    */
-  async isFinished(): Promise<boolean> {
+  async afterJob(): Promise<boolean> {
     let snapshot = this.#snapshot();
     if (!snapshot) return false;
     const { onPass, signal } = this.#options;
@@ -63,7 +63,7 @@ export class Monitor {
   }
 
   /** Attaches to the error the model after the last whole pass or chunk, if training has begun. */
-  explain(error: AbortError): void {
+  attachModel(error: AbortError): void {
     const snapshot = this.#snapshot();
     if (snapshot) this.#withModel(error, snapshot);
   }

@@ -24,14 +24,15 @@ async function trainInMemory(
 ): Promise<void> {
   const { signal, onProgress, onPass, modifiers } = options;
   const trainer = new Handle(
-    await runJob<Wasm.Trainer>(() => plan.raw.inMemory(data()), {
+    // Progress counts rows learned, unless the user has asked for `autoFeatures` and so for its steps.
+    await runJob<Wasm.RunDriver>(() => plan.raw.inMemory(data()), {
       signal,
       onProgress: options.autoFeatures ? onProgress : undefined,
     }),
     'run',
   );
   monitor.trainer = trainer;
-  while (!(await monitor.isFinished())) {
+  while (!(await monitor.afterJob())) {
     await runJob(() => trainer.raw.passes(!onPass && !modifiers), { signal, onProgress });
   }
 }
@@ -76,7 +77,7 @@ async function trainOnStream(training: Training, stream: DataStream): Promise<vo
     } finally {
       data.dispose();
     }
-    return monitor.isFinished();
+    return monitor.afterJob();
   };
   try {
     const first = (await chunks.next()).value as Chunk;
@@ -123,7 +124,7 @@ export async function train(
       );
     return (await monitor.model()) as Model;
   } catch (error) {
-    if (error instanceof AbortError && options.signal?.aborted) monitor.explain(error);
+    if (error instanceof AbortError && options.signal?.aborted) monitor.attachModel(error);
     throw error;
   } finally {
     plan.dispose();

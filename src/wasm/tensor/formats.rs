@@ -25,10 +25,10 @@ impl TensorReader {
     }
 
     pub fn feed(&self, chunk: Bytes) -> Result<Job> {
-        const BYTES_A_PAUSE: usize = 1 << 18;
+        const BYTES_PER_PAUSE: usize = 1 << 18;
         let mut reader = self.0.lend()?;
         Ok(Job::new(|work| async move {
-            for piece in chunk.into_vec().chunks(BYTES_A_PAUSE) {
+            for piece in chunk.into_vec().chunks(BYTES_PER_PAUSE) {
                 reader.feed(piece)?;
                 work.pause().await?;
             }
