@@ -18,6 +18,8 @@ interface Progress {
     done: number;
     total?: number;
 }
+/** A whole number from 0. */
+type Count = number;
 /** What every long call takes. */
 interface LongCallOptions {
     signal?: AbortSignal;
@@ -419,7 +421,7 @@ interface Warning {
     message: string;
 }
 
-/** What a column is to training. */
+/** A column's role in training. */
 type ColumnKind = 'label' | 'weight' | 'numeric' | 'date' | 'categorical' | 'text' | 'id' | 'ignored';
 interface Column {
     /** Empty if the column has none. */
@@ -433,7 +435,7 @@ interface DatasetColumn extends Column {
     readonly missing: number;
 }
 interface RecipeColumn extends Column {
-    /** How many features it makes. They follow those of the column before. */
+    /** How many features the column makes. They come right after the previous column's. */
     readonly features: number;
 }
 
@@ -461,62 +463,74 @@ interface SparseRows {
 
 /** A column's name, or its position counted from 0. */
 type ColumnKey = string | number;
-/** How text becomes features. */
+type Columns = ColumnKey | readonly ColumnKey[];
+/** How text becomes features. @options */
 interface TextOptions {
-    /** The longest run of words that is a feature, up to 5. The default is 1; 0 leaves words out. */
-    wordNgrams?: number;
-    /** The shortest and longest run of characters that is a feature, up to 8. By default, none is. */
+    /** The longest run of words that is a feature. It is at most 5, and 0 leaves words out. The default is 1. */
+    wordNgrams?: Count;
+    /** The shortest and longest run of characters that is a feature. It is at most 8. */
     charNgrams?: readonly [shortest: number, longest: number];
-    /** Hashes each text column into `2 ** hashBits` features, up to 24, in place of a vocabulary. */
-    hashBits?: number;
-    /** Whether rare terms weigh more. The default is true. */
+    /** Hashes each text column into 2 to this power of features. It is at most 24. */
+    hashBits?: Count;
+    /** Weighs rare terms more. The default is true. */
     idf?: boolean;
-    /** A term or a category in fewer training rows has no feature of its own. The default depends on the rows. */
-    minRows?: number;
+    /** A term or a category in fewer training rows has no feature of its own. */
+    minRows?: Count;
 }
-/** What columns are. Any that is not listed is inferred. */
-interface ColumnOptions extends TextOptions {
-    /** By default the column called `label`, or the first of a file with no header. */
-    label?: ColumnKey;
-    numeric?: ColumnKey | readonly ColumnKey[];
-    categorical?: ColumnKey | readonly ColumnKey[];
-    text?: ColumnKey | readonly ColumnKey[];
-    date?: ColumnKey | readonly ColumnKey[];
-    /** Columns that only tell rows apart, and are left out. */
-    id?: ColumnKey | readonly ColumnKey[];
-    ignore?: ColumnKey | readonly ColumnKey[];
-    /** The column that says how much each row counts. */
-    weight?: ColumnKey;
+/** Features to have whatever the rows show. @options */
+interface FeatureOptions extends TextOptions {
     /** Columns of numbers whose effect may bend. */
-    curved?: ColumnKey | readonly ColumnKey[];
+    curved?: Columns;
     /** Pairs of columns whose effects depend on each other. */
     cross?: readonly (readonly [ColumnKey, ColumnKey])[];
+}
+/** What columns are. Any that is not listed is inferred. @options */
+interface ColumnKinds {
+    /** The column of labels, by its name or its position from 0. Without it: `label`, or the first of a file with no header. */
+    label?: ColumnKey;
+    /** Columns of numbers. */
+    numeric?: Columns;
+    /** Columns of categories. */
+    categorical?: Columns;
+    /** Columns of text. */
+    text?: Columns;
+    /** Columns of dates or times. */
+    date?: Columns;
+    /** Identifiers, which only tell rows apart and are left out. */
+    id?: Columns;
+    /** The column that says how much each row counts. */
+    weight?: ColumnKey;
+    /** Columns to leave out. */
+    ignore?: Columns;
+}
+/** How cells are read. @options */
+interface ColumnOptions extends ColumnKinds, FeatureOptions {
     /** What stands between the labels of a row that has several. */
     labelSeparator?: string;
-    /** Whether 01/02/2024 is in February. By default, as the column's other dates show. */
+    /** Whether 01/02/2024 is in February. The default is what the other dates show. */
     dayFirst?: boolean;
 }
-/** How a file is laid out. Whatever is not given is found from the file. */
+/** How a file is laid out. Whatever is not given is found from the file. @options */
 interface TableOptions extends ColumnOptions {
     /** Whether the first row names the columns. */
     header?: boolean;
-    /** One character, or `''` for a single column. */
+    /** The character between fields. `''` means a single column. */
     delimiter?: string;
     /** Whether a `"` at the start of a field quotes it. */
     quotes?: boolean;
-    /** The mark before a number's fraction. */
+    /** The mark before a number's fraction: a point or a comma. */
     decimal?: '.' | ',';
-    /** Any label that `TextDecoder` takes, such as `'windows-1254'`. */
+    /** The file's encoding, such as utf-8, windows-1252 or shift_jis. Any label of `TextDecoder` will do. */
     encoding?: string;
     /** Lines to pass over at the start of the file. */
-    skipLines?: number;
+    skipLines?: Count;
 }
 
-/** Each is a column of a table, or a value for each row. */
+/** Each option is a column of a table, or a value for each row. */
 interface SplitKeys {
-    /** Rows with the same value are all learned from or all tested on. */
+    /** Rows with the same value are all in the training set or all in the test set. */
     group?: ColumnKey | ArrayLike<string | number | bigint>;
-    /** Rows are tested on only after all earlier ones. */
+    /** Test rows always come after the training rows in time. */
     time?: ColumnKey | ArrayLike<number | Date>;
 }
 
@@ -556,11 +570,11 @@ declare class Dataset {
      * to be predicted need no labels.
      */
     static from(x: Rows, labels?: RowLabels, options?: DatasetOptions): Dataset;
-    /** Raw texts. Those that are only to be predicted need no labels. */
+    /** A data set of raw texts. Labels are not needed for prediction. */
     static fromTexts(texts: readonly string[], labels?: RowLabels, options?: TextOptions & DatasetOptions & LongCallOptions): Promise<Dataset>;
     /** Rows of a table, read by the same rules as JSON Lines. They may come from a cursor. */
     static fromRecords(records: readonly TableRecord[] | AsyncIterable<TableRecord>, options?: ColumnOptions & DatasetOptions & LongCallOptions): Promise<Dataset>;
-    /** The rows of an Arrow table, whose numbers and dates stay what they are. */
+    /** The rows of an Arrow table. Numbers and dates keep their types. */
     static fromArrow(table: ArrowSource, options?: ColumnOptions & DatasetOptions & LongCallOptions): Promise<Dataset>;
     /**
      * The rows. Each call reads them as they are when it starts. For texts and tables it is only a
@@ -568,7 +582,7 @@ declare class Dataset {
      */
     get x(): CompressedSparseTensor | DenseTensor;
     get rows(): number;
-    /** The raw columns, and what training takes each to be. There are none for rows of numbers. */
+    /** The raw columns and their kinds. Empty for rows of numbers. */
     get columns(): DatasetColumn[];
     /** A raw column's cells as they were written, without the white space around them. */
     cells(column: ColumnKey, rows?: {
@@ -577,7 +591,7 @@ declare class Dataset {
     }): string[];
     /** What was guessed about a table, or is in doubt. Each names the option that settles it. */
     get warnings(): Warning[];
-    /** The mark before the fraction of a file's numbers. */
+    /** The decimal mark of the file's numbers. */
     get decimal(): '.' | ',';
     get features(): number;
     get nonZeroCount(): number;
@@ -586,8 +600,8 @@ declare class Dataset {
     /** A copy of the rows' weights, if they have any. */
     get weights(): Float32Array | undefined;
     /**
-     * Copies the rows into a part to learn from and a part to test on: at random and class by class,
-     * unless a `group` or a `time` is given.
+     * Copies the rows into a training set and a test set: at random and stratified by class, unless a
+     * `group` or a `time` is given.
      */
     split(options?: SplitOptions): [learn: Dataset, test: Dataset];
     /** Frees the memory now rather than on collection. A tensor given to `from` is left alone. */
@@ -595,11 +609,11 @@ declare class Dataset {
     [Symbol.dispose]: () => void;
 }
 
-/** What a recipe makes beyond a number's value, a category and a word. */
+/** A recipe's engineered features: everything beyond plain values, categories and words. */
 interface Design {
     /** The columns whose numbers have a curve. */
     readonly curves: readonly string[];
-    /** Such as `'hour × weekday'`. Their features follow those of all the columns. */
+    /** Such as `'hour × weekday'`. Their features come after all the columns' features. */
     readonly crosses: readonly string[];
     /** The columns of text whose terms are not just single words. */
     readonly ngrams: readonly {
@@ -628,11 +642,12 @@ declare class DataStream {
     #private;
 }
 
+/** @options */
 interface LibsvmOptions {
-    /** Whether the first feature has index 0. By default, it has if the file uses that index. */
+    /** Whether the first feature has index 0. The default is true if the file uses that index. */
     zeroBased?: boolean;
-    /** The number of features; a larger index is an error. By default, as many as the file uses. */
-    features?: number;
+    /** The number of features. A larger index is an error. The default is as many as the file uses. */
+    features?: Count;
 }
 /** Reads libsvm text, `label index:value …`, into memory. */
 declare function readLibsvm(source: Source, options?: LibsvmOptions & LongCallOptions): Promise<Dataset>;
@@ -651,12 +666,13 @@ declare function writeLibsvm(data: Dataset, options?: WriteLibsvmOptions): Promi
 
 /**
  * `readTable` reads the first five; `csv` stands for any delimiter. `readTensor` reads the last
- * five, where `binary` is whatever has no mark and is not text. Later releases may add more.
+ * five, where `binary` is anything that has no magic bytes and is not text. Later releases may add
+ * more.
  */
 type FileFormat = 'csv' | 'json' | 'fasttext' | 'parquet' | 'arrow' | 'libsvm' | 'model' | 'liblinear' | 'npy' | 'npz' | 'mtx' | 'tns' | 'binary';
 /**
- * Tells a file's format from its start, and by its name where that leaves a doubt. It rejects with
- * `UNSUPPORTED`, and says what the file is, for one that cannot be read. A stream is used up.
+ * Detects a file's format from its first bytes, or from its name if they are ambiguous. For a
+ * format that cannot be read, it rejects with `UNSUPPORTED` and names it. A stream is consumed.
  */
 declare function detectFormat(source: Source, options?: {
     name?: string;
@@ -771,7 +787,7 @@ interface Prediction {
         score: number;
         probability?: number;
     }[];
-    /** The score of a row whose features are all zero. */
+    /** The average score of the training rows, from which `reasons` are measured. */
     baseline?: number;
     /** What each word, column or cross adds to `score`, the largest in magnitude first. */
     reasons?: {
@@ -781,9 +797,11 @@ interface Prediction {
 }
 
 interface EffectsOptions {
-    /** The class whose score is wanted. Without it, each of three or more classes has its own terms. */
+    /**
+     * The class whose score is wanted. Without it, a multiclass model gives terms for every class.
+     */
     label?: Label;
-    /** The chance that the band holds the true effect. The default is 0.9. */
+    /** The confidence level of the band from `low` to `high`. The default is 0.9. */
     interval?: number;
 }
 /** A number or a category; `null` is a missing value. */
@@ -793,10 +811,12 @@ interface Term {
     name: string;
     columns: string[];
     label?: Label;
-    /** The standard deviation of what it adds to the training rows' scores. */
+    /** The standard deviation of the term's contribution to the training rows' scores. */
     importance: number;
 }
-/** What one column, or one part of a date, adds to the score at each `x`, with a band. */
+/**
+ * What one column, or one part of a date, adds to the score at each `x`, with a confidence band.
+ */
 interface ColumnEffect extends Term {
     /** A trend's `x` is in milliseconds since 1970, and a season's in days of the year. */
     kind: 'number' | 'category' | 'text' | 'trend' | 'season' | 'weekday' | 'hour';
@@ -820,20 +840,36 @@ interface PredictStreamOptions extends PredictOptions, TableOptions, LibsvmOptio
     /** Columns of a table to put beside each prediction. */
     keep?: ColumnKey | readonly ColumnKey[];
 }
-/** Each kept column is under its name or position; one called like a field of `Prediction`, under `input_NAME`. */
+/**
+ * A prediction with each kept column under its name or position. A name that clashes with a field
+ * of `Prediction` becomes `input_NAME`.
+ */
 type StreamedPrediction = Prediction & Record<ColumnKey, unknown>;
 
-type Loss = 'logistic' | 'hinge' | 'squared' | 'poisson' | 'huber' | 'quantile';
+declare const LINKS: {
+    readonly logistic: "logit";
+    readonly hinge: "margin";
+    readonly squared: "identity";
+    readonly poisson: "log";
+    readonly huber: "identity";
+    readonly quantile: "identity";
+};
+type Loss = keyof typeof LINKS;
+/** The losses with the given link. */
+type LossWith<Link> = {
+    [L in Loss]: (typeof LINKS)[L] extends Link ? L : never;
+}[Loss];
+
 type Combiner = 'subspace' | 'projection' | 'none';
 interface Pass {
     /** Counted from 1. */
     pass: number;
     /** `'backfit'` is a cycle over a table's terms, once they have been chosen. */
     method: 'symsgd' | 'lbfgs' | 'backfit';
-    /** The mean loss of the rows, without the penalty. SymSGD takes each just before learning it. */
+    /** The mean loss, without the penalty. SymSGD measures each row's loss just before its update. */
     loss: number;
     validationLoss?: number;
-    /** At the pass's first row; for L-BFGS, the share of its step that was tried. */
+    /** The rate at the pass's first row; for L-BFGS, the step length that was tried. */
     learningRate: number;
 }
 /** How a run went on this machine. A saved model does not keep it. */
@@ -855,22 +891,20 @@ interface ModelInfo extends Partial<RunInfo> {
     threshold?: number;
     rows: number;
     passes: number;
-    /** How far the objective was last found to be above its optimum, as a share of it. */
+    /** The last estimate of the optimality gap: (objective − optimum) / objective. */
     gap?: number;
-    /** The factor that was folded into the weights, where held-out rows chose one. */
+    /** The temperature-scaling factor folded into the weights, if held-out rows chose one. */
     temperature?: number;
-    /** Whether the run ended well by its own rule: within its gap, where it has one. */
+    /** Whether the run met its own stopping rule: its optimality gap, if it has one. */
     converged: boolean;
     /** Missing for an interrupted run. `'source'` is a stream that could be read only once. */
-    stoppedBy?: 'tolerance' | 'passes' | 'validation' | 'source';
+    stoppedBy?: 'gap' | 'tolerance' | 'passes' | 'validation' | 'source';
     /** The pass that was kept, where there was validation. */
     bestPass?: number;
     learningRate: number;
     conditioning: boolean;
     l2: number;
-    /** Whether `l2` was chosen, and so falls on rescaled features and not on your own units. */
-    l2Rescaled: boolean;
-    /** How a chosen penalty falls: less on rare features, or on each of a table's terms by its evidence. */
+    /** How an automatic `l2` is scaled per feature: by frequency, or by each term's evidence. */
     l2Shape?: 'frequency' | 'terms' | 'rarity' | 'plain';
     l1: number;
     threads: number;
@@ -886,24 +920,26 @@ interface ModelInfo extends Partial<RunInfo> {
 }
 interface ClassificationMetrics {
     rows: number;
-    /** A row of an unknown class is a miss here, and is left out of the other figures. */
+    /** A row of an unknown class counts as wrong here, and is left out of the other metrics. */
     accuracy: number;
-    /** Missing if the rows have only one class. For more than two, the mean of each against the rest. */
+    /**
+     * Missing if the rows have only one class. For more than two, the macro average of one-vs-rest.
+     */
     auc?: number;
-    /** Missing if no row is positive. For more than two classes, the mean of each against the rest. */
+    /** Missing if no row is positive. For more than two classes, the macro average of one-vs-rest. */
     averagePrecision?: number;
     /** For logistic loss. */
     logLoss?: number;
     /** The mean squared error of the probabilities, summed over the outputs. */
     brier?: number;
-    /** Of the second of two classes; for more, the mean over the classes. */
+    /** Of the positive (second) class; for more than two, the macro average. */
     precision: number;
     recall: number;
     f1: number;
     /** For several labels a row. `accuracy` is then the share of rows with all labels right. */
     microF1?: number;
     macroF1?: number;
-    /** The share of rows whose likeliest label is one of theirs. */
+    /** The fraction of rows whose likeliest label is a true one. */
     precisionAt1?: number;
     perClass: ClassMetrics[];
     /** `confusion[actual][predicted]`, in the order of `model.classes`; empty for several labels a row. */
@@ -921,7 +957,7 @@ interface ClassificationMetrics {
         precision: number;
         recall: number;
     }[];
-    /** The mean probability and the share of positive rows, in each tenth that has any. */
+    /** The mean predicted probability and the fraction of positives, in each non-empty bin of ten. */
     calibration?: {
         predicted: number;
         actual: number;
@@ -934,27 +970,26 @@ interface ClassMetrics {
     precision: number;
     recall: number;
     f1: number;
-    /** The rows that have the label, by their weights. */
+    /** The total weight of the rows that have the label. */
     support: number;
 }
 interface PartialFitOptions extends LongCallOptions {
-    /** Takes in the batch's new words, categories and classes. */
+    /** Grows the model with the batch's new words, categories and classes. */
     grow?: boolean;
 }
 interface EvaluateOptions extends LongCallOptions {
-    /** Decides here in place of the model's own threshold. */
+    /** Overrides the model's decision threshold. */
     threshold?: number;
     /** Adds `roc`, `precisionRecall` and `calibration`. */
     curves?: boolean;
 }
-interface RegressionMetrics {
+/** A loss with a log link adds its mean deviance, such as `poissonDeviance`. */
+interface RegressionMetrics extends Partial<Record<`${LossWith<'log'>}Deviance`, number>> {
     rows: number;
     rmse: number;
     mae: number;
     r2: number;
-    /** For loss `'poisson'`. */
-    poissonDeviance?: number;
-    /** For loss `'quantile'`, with the share of targets at or below their prediction. */
+    /** For loss `'quantile'`. `coverage` is the fraction of targets at or below their prediction. */
     pinballLoss?: number;
     coverage?: number;
     warnings: Warning[];
@@ -969,7 +1004,7 @@ interface SizeReport {
     nonZeroWeights: number;
     /** Whether only the weights that are not zero are saved. */
     sparse: boolean;
-    /** The length of `toBytes()`. What the parts below leave of it is the record of training. */
+    /** The length of `toBytes()`. What the parts below do not cover is mostly the training record. */
     bytes: number;
     weightBytes: number;
     /** What the weights take at four bytes each, as they do in memory. */
@@ -982,19 +1017,19 @@ interface TopFeature {
     name: string;
     feature: number;
     weight: number;
-    /** The class that the weight speaks for. */
+    /** The class that the weight favours. */
     label?: Label;
 }
 
 interface ModelParts {
-    /** A row for each class; one row, which may stand alone, for two classes or a regression. */
+    /** A row for each class. Two classes or a regression have one row, which may be a flat array. */
     weights: Rows | ArrayLike<number>;
     bias?: number | ArrayLike<number>;
     /** In the order of the rows. Of two, the second is positive. */
     classes?: ArrayLike<Label>;
     /** The default is `'logistic'` with classes, and `'squared'` without. */
     loss?: Loss;
-    /** Whether each class is a label that applies or not on its own. */
+    /** Whether each class is an independent yes-or-no label. */
     multilabel?: boolean;
 }
 interface ModelJson {
@@ -1002,6 +1037,8 @@ interface ModelJson {
     version: number;
     head: {
         loss: Loss;
+        /** The loss's parameter, such as the quantile. */
+        lossOption?: number;
         classes: Label[];
         features: number;
         multilabel?: boolean;
@@ -1009,7 +1046,7 @@ interface ModelJson {
     };
     recipe: unknown;
     bias: number[];
-    /** For each output: all its weights, or with `indices` those that are not zero. */
+    /** Each output's weights: dense, or with `indices` only the non-zero ones. */
     weights: {
         indices?: number[];
         values: number[];
@@ -1019,7 +1056,7 @@ interface ModelJson {
 interface ThresholdChoice extends LongCallOptions {
     data: Dataset;
     maximize?: 'f1';
-    /** The most recall with at least this precision. */
+    /** Maximises recall, subject to at least this precision. */
     precision?: number;
     /** The highest threshold with at least this recall. */
     recall?: number;
@@ -1050,17 +1087,18 @@ declare class Model<M extends Metrics = Metrics> {
     get registry(): Registry;
     get history(): Pass[];
     get info(): ModelInfo;
-    /** A label for each row, or an array of all that apply: `predict<Label[]>` types that. */
+    /** A label for each row. A multilabel model gives an array per row: use `predict<Label[]>`. */
     predict<L extends Label | Label[] = Label>(data: Inputs, options?: LongCallOptions): Promise<L[]>;
-    /** Of shape `[rows, classes]`. Only logistic loss has them. */
+    /** Class probabilities, of shape `[rows, classes]`. Only for logistic loss. */
     probabilities(data: Inputs, options?: LongCallOptions): Promise<DenseTensor>;
     /** Of shape `[rows, outputs]`. */
     scores(data: Inputs, options?: LongCallOptions): Promise<DenseTensor>;
     /** For a row of numbers, a text or a record: whichever the model was trained on. */
     predictOne(row: Row | string | TableRecord, options?: PredictOptions): Prediction;
     /**
-     * Scores a source of any size in flat memory, and gives its rows' predictions in order, some
-     * thousands at a time. It reads a table if the model was trained on one, and else libsvm text.
+     * Scores a source of any size in constant memory, and yields the predictions in order, a few
+     * thousand at a time. It reads a table if the model was trained on one, and otherwise libsvm
+     * text.
      */
     predictStream(source: TableSource, options?: PredictStreamOptions): AsyncGenerator<StreamedPrediction[]>;
     evaluate(data: Dataset, options?: EvaluateOptions): Promise<M>;
@@ -1073,7 +1111,7 @@ declare class Model<M extends Metrics = Metrics> {
     } | number): TopFeature[];
     /** What each column, part of a date and cross adds to the score, the most important first. */
     effects(options?: EffectsOptions): Effect[];
-    /** What a column of numbers adds to the score at each `x`, with straight lines between. */
+    /** What a numeric column adds to the score: a piecewise-linear curve through the points. */
     curve(column: ColumnKey, options?: {
         label?: Label;
     }): {
@@ -1086,9 +1124,9 @@ declare class Model<M extends Metrics = Metrics> {
     } | {
         count: number;
     }): Model<M>;
-    /** A new model whose probabilities fit these rows, which it should not have been trained on. */
+    /** A new model with probabilities calibrated on `data` by Platt scaling. Use held-out rows. */
     calibrated(data: Dataset, options?: LongCallOptions): Promise<Model<M>>;
-    /** A new model that is positive from this probability on, or from one chosen on `data`. */
+    /** A new model with this decision threshold, or with one chosen on `data`. */
     withThreshold(choice: number | ThresholdChoice): Promise<Model<M>>;
     /** All that scoring needs, as `docs/model-format.md` describes it. */
     toJSON(): ModelJson;
@@ -1114,60 +1152,72 @@ declare const AbortError: (abstract new () => AbortError) & {
     readonly prototype: AbortError;
 };
 
-/** What `'auto'` chooses may improve from one release to the next. */
-interface TrainOptions extends LongCallOptions {
+type ClassWeight = 'balanced' | Readonly<Record<string, number>> | ReadonlyMap<Label, number>;
+/**
+ * The options that a model saves. What `'auto'` chooses may improve from one release to the next.
+ * @options
+ */
+interface Settings {
     /**
-     * `'logistic'` and `'hinge'` are for classes, and the others for numbers. The default, `'auto'`, is
-     * `'squared'` for a label that is a quantity and `'logistic'` for classes.
+     * What to minimise. `'logistic'` and `'hinge'` are for classes, and the others for numbers. `'auto'`
+     * is `'squared'` for a label that is a quantity and `'logistic'` for classes. The default is `'auto'`.
      */
     loss?: Loss | 'auto';
     /** The error beyond which `'huber'` is a straight line. `'auto'` takes it from the residuals. */
     huberDelta?: number | 'auto';
-    /** The one that `'quantile'` predicts. The default is 0.5. */
+    /** The quantile to predict, with loss `'quantile'`. The default is 0.5. */
     quantile?: number;
-    /**
-     * `'auto'` runs as many as the rows call for. A number runs SymSGD alone for at most
-     * that many passes, and exactly that many with `tolerance: 0`.
-     */
-    passes?: number | 'auto';
-    /** Asks for the optimum, to within this share of the objective. With `l2` or `l1` the default is 0.001. */
-    gap?: number;
-    /** The least relative gain in the objective that is worth another pass. */
-    tolerance?: number | 'auto';
-    /** The first rate. It falls linearly to zero. */
-    learningRate?: number | 'auto';
-    /** Scales features and damps steps internally. `false` gives textbook SGD. */
-    conditioning?: boolean;
-    /** The objective is mean loss + `l2`/2·‖w‖² + `l1`·‖w‖₁. `'auto'` penalises rescaled features. */
-    l2?: number | 'auto';
-    l1?: number;
-    /** Blocks learned side by side. Give it to get the same bits on another machine. */
-    threads?: number | 'auto';
-    /** Rows that a thread learns before the models are combined. */
-    updateFrequency?: number | 'auto';
-    combiner?: Combiner;
-    /** Updates rare features in place without locks. Not reproducible. */
-    asynchronous?: boolean;
-    /** The weight of the second of two classes. */
+    /** A fraction to hold out, or other rows, to stop early by. The best pass is kept. */
+    validation?: Dataset | number;
+    /** Every label, where the rows at hand may lack some. */
+    classes?: readonly Label[];
+    /** How much each class counts, or `'balanced'`. */
+    classWeight?: ClassWeight;
+    /** The weight of the second of two classes. The default is 1. */
     positiveWeight?: number;
-    classWeight?: 'balanced' | Readonly<Record<string, number>> | ReadonlyMap<Label, number>;
+    /** The seed for shuffling and sampling. The default is 0. */
+    seed?: Count;
+    /** Blocks learned side by side. Give it to get the same bits on another machine. The default is `'auto'`. */
+    threads?: Count | 'auto';
+    /**
+     * The L2 penalty. The objective is mean loss + `l2`/2·‖w‖² + `l1`·‖w‖₁, and giving either asks for
+     * its optimum. The default is `'auto'`.
+     */
+    l2?: number | 'auto';
+    /** The L1 penalty. The default is 0. */
+    l1?: number;
+    /** Ends at the optimum, to within this share of the objective. With `l2` or `l1` it is 0.001. */
+    gap?: number;
+    /** Runs SymSGD alone for at most this many passes. With `tolerance: 0` it runs them all. The default is `'auto'`. */
+    passes?: Count | 'auto';
+    /** With a number of `passes`, the least relative gain that is worth another. */
+    tolerance?: number | 'auto';
+    /** The first learning rate. It falls linearly to zero. The default is `'auto'`. */
+    learningRate?: number | 'auto';
+    /** Scales features and damps steps. Without it, training is textbook SGD. The default is true. */
+    conditioning?: boolean;
+    /** Shuffles the rows in each pass. The default is true. */
     shuffle?: boolean;
-    seed?: number;
-    /** A model whose weights to start from. */
-    initial?: Model;
-    /** An interrupted model whose run to finish, on the same rows and with its saved settings. */
-    resume?: Model;
-    /** Another model's recipe, so that both have the same features. */
-    recipe?: Recipe;
+    /** Rows that a thread learns before the models are combined. The default is `'auto'`. */
+    updateFrequency?: Count | 'auto';
+    /** How blocks are combined: `'subspace'`, `'projection'` or `'none'`. The default is `'subspace'`. */
+    combiner?: Combiner;
+    /** Updates rare features without locks, which is not reproducible. */
+    asynchronous?: boolean;
+}
+/** @options */
+interface TrainOptions extends Settings, LongCallOptions {
     /**
      * Adds the curves, crosses and n-grams that the rows call for. It is on for tables and texts, unless
      * `l2`, `l1`, `passes`, `recipe`, `initial` or `resume` is given.
      */
     autoFeatures?: boolean;
-    /** Every label, where the rows at hand may lack some. */
-    classes?: readonly Label[];
-    /** Rows, or a fraction to hold out. Training stops when they stop gaining, and keeps the best pass. */
-    validation?: Dataset | number;
+    /** A model whose weights to start from. */
+    initial?: Model;
+    /** An interrupted model whose run to finish. It needs the same rows, and keeps its settings. */
+    resume?: Model;
+    /** Another model's recipe, so that both have the same features. */
+    recipe?: Recipe;
     /** The bytes of rows to hold while streaming. The default is 1 GiB. */
     memoryBudget?: number;
     /**
@@ -1187,26 +1237,11 @@ interface PassEvent extends Pass {
     readonly model: Model;
 }
 
-/** Those metrics that every fold has. */
-interface MetricSummary {
-    accuracy?: number;
-    auc?: number;
-    averagePrecision?: number;
-    logLoss?: number;
-    brier?: number;
-    precision?: number;
-    recall?: number;
-    f1?: number;
-    microF1?: number;
-    macroF1?: number;
-    precisionAt1?: number;
-    rmse?: number;
-    mae?: number;
-    r2?: number;
-    poissonDeviance?: number;
-    pinballLoss?: number;
-    coverage?: number;
-}
+type Both = ClassificationMetrics & RegressionMetrics;
+/** The numeric metrics that every fold has. */
+type MetricSummary = {
+    [Name in keyof Both as Both[Name] extends number | undefined ? Exclude<Name, 'rows'> : never]?: number;
+};
 interface CrossValidationOptions extends Omit<TrainOptions, 'resume'>, SplitKeys {
     /** The default is 5. */
     folds?: number;
@@ -1221,7 +1256,7 @@ interface CrossValidation {
 /** Trains and evaluates on each of `folds` splits: stratified, or by `group` or `time`. `onProgress` counts folds. */
 declare function crossValidate(data: Dataset, options?: CrossValidationOptions): Promise<CrossValidation>;
 
-/** A new model from several that were trained apart, with all their classes and features. */
+/** Merges separately trained models into a new one with all their classes and features. */
 declare function mergeModels<M extends Metrics>(models: readonly Model<M>[], options?: MergeOptions): Model<M>;
 
 /**
@@ -1256,4 +1291,4 @@ declare function threshold(keep: number | {
 }): Modifier;
 
 export { AbortError, CompressedSparseTensor, type DataStream, Dataset, DenseTensor, Model, type Recipe, Registry, SparseTensor, SymSgdError, clip, concatenate, crossValidate, detectFormat, edgeml_d as edgeml, fitRecipe, mergeModels, mergeRegistries, readLibsvm, readTable, readTensor, scale, shutdown, stack, streamLibsvm, streamTable, svd, threshold, train, writeLibsvm, writeTensor };
-export type { ArrowSource, ArrowTable, ClassMetrics, ClassificationMetrics, Column, ColumnEffect, ColumnKey, ColumnKind, ColumnOptions, Combiner, CompressedArrays, CompressedMatrixArrays, CoordinateArrays, CrossEffect, CrossValidation, CrossValidationOptions, DType, DatasetColumn, DatasetOptions, Design, Effect, EffectPoint, EffectsOptions, ErrorCode, EvaluateOptions, FileFormat, Label, LibsvmOptions, LongCallOptions, Loss, MergeOptions, MergeReport, MetricSummary, Metrics, ModelInfo, ModelJson, ModelParts, Modifier, NestedArray, NestedInput, NumberArray, Operand, PartialFitOptions, Pass, PassEvent, PredictOptions, PredictStreamOptions, Prediction, Progress, ReadTensorOptions, RecipeColumn, RegistryMatch, RegistryMerge, RegistryType, RegistryValue, RegressionMetrics, Row, RowLabels, Rows, RunInfo, SizeReport, Source, SparseRow, SparseRows, SparseTensorOptions, SplitKeys, SplitOptions, StreamedPrediction, StridedArray, Svd, SvdOptions, TableOptions, TableRecord, TableSource, Tensor, TensorData, TensorFormat, TensorFromOptions, TensorOptions, TensorStringOptions, TextOptions, ThresholdChoice, TopFeature, TrainOptions, Warning, WriteLibsvmOptions };
+export type { ArrowSource, ArrowTable, ClassMetrics, ClassWeight, ClassificationMetrics, Column, ColumnEffect, ColumnKey, ColumnKind, ColumnKinds, ColumnOptions, Columns, Combiner, CompressedArrays, CompressedMatrixArrays, CoordinateArrays, Count, CrossEffect, CrossValidation, CrossValidationOptions, DType, DatasetColumn, DatasetOptions, Design, Effect, EffectPoint, EffectsOptions, ErrorCode, EvaluateOptions, FeatureOptions, FileFormat, Label, LibsvmOptions, LongCallOptions, Loss, MergeOptions, MergeReport, MetricSummary, Metrics, ModelInfo, ModelJson, ModelParts, Modifier, NestedArray, NestedInput, NumberArray, Operand, PartialFitOptions, Pass, PassEvent, PredictOptions, PredictStreamOptions, Prediction, Progress, ReadTensorOptions, RecipeColumn, RegistryMatch, RegistryMerge, RegistryType, RegistryValue, RegressionMetrics, Row, RowLabels, Rows, RunInfo, Settings, SizeReport, Source, SparseRow, SparseRows, SparseTensorOptions, SplitKeys, SplitOptions, StreamedPrediction, StridedArray, Svd, SvdOptions, TableOptions, TableRecord, TableSource, Tensor, TensorData, TensorFormat, TensorFromOptions, TensorOptions, TensorStringOptions, TextOptions, ThresholdChoice, TopFeature, TrainOptions, Warning, WriteLibsvmOptions };

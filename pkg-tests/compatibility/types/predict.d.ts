@@ -37,7 +37,7 @@ interface Prediction {
         score: number;
         probability?: number;
     }[];
-    /** The score of a row whose features are all zero. */
+    /** The average score of the training rows, from which `reasons` are measured. */
     baseline?: number;
     /** What each word, column or cross adds to `score`, the largest in magnitude first. */
     reasons?: {

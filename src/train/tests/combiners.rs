@@ -81,7 +81,7 @@ fn random_projections_average_to_the_exact_combiner() {
             ..settings_for(loss)
         };
         let with = |combiner, seed| {
-            parameters(&trained(&data, &Settings { combiner, seed, ..settings.clone() }))
+            parameters(&trained_anyhow(&data, &Settings { combiner, seed, ..settings.clone() }))
         };
         let exact = with(Combiner::Exact, 0);
         let seeds = 400;
