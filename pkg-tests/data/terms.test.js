@@ -220,3 +220,19 @@ test('the loss follows from the label, or the error names both', async () => {
   for (const labelOf of [(at) => 18 + (at % 50), (at) => 0.5 + (at % 9) / 2])
     await assert.rejects(lossFor(labelOf), failure('INVALID_OPTION', /'squared'.*'logistic'/));
 });
+
+test('a column that separates the classes is kept, at any size', async () => {
+  for (const count of [20, 80, 200, 1000]) {
+    for (const loss of ['logistic', 'hinge']) {
+      for (const levels of [2, 5]) {
+        const rows = Array.from({ length: count }, (_, row) => ({
+          kind: `k${row % levels}`,
+          label: Number(row % levels === 0),
+        }));
+        const data = await Dataset.fromRecords(rows);
+        const { accuracy } = await (await train(data, { loss })).evaluate(data);
+        assert.equal(accuracy, 1, `${count} rows, ${levels} levels, ${loss}`);
+      }
+    }
+  }
+});

@@ -108,6 +108,19 @@ impl Decimal {
     }
 }
 
+/// Whether a cell is a whole number with a leading zero, such as `007`.
+pub fn is_padded(cell: &str) -> bool {
+    cell.len() > 1 && cell.starts_with('0') && cell.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// What a cell says, if it is one of the usual spellings of true and false.
+pub fn truth(cell: &str) -> Option<bool> {
+    const SPELLINGS: [[&str; 6]; 2] =
+        [["false", "f", "no", "n", "0", "0.0"], ["true", "t", "yes", "y", "1", "1.0"]];
+    let is_in = |spellings: &[&str; 6]| spellings.iter().any(|own| cell.eq_ignore_ascii_case(own));
+    SPELLINGS.iter().position(is_in).map(|side| side == 1)
+}
+
 /// A cell's normalised category; the empty string if it is missing.
 pub fn category(cell: &str) -> Cow<'_, str> {
     if is_missing(cell) {

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::cells::{Decimal, filler, is_missing};
 use super::codes::{Codes, CodesBuilder};
 use super::known::{CellKey, Known};
+use super::privacy::find_filler;
 use super::{Ngrams, Texts, dates};
 use crate::error::Result;
 use crate::{memory, simd};
@@ -27,6 +28,10 @@ pub enum Kind {
     Date,
     Categorical,
     Text,
+    /// The first item of an array that is read as a set. It stands for the whole array.
+    List,
+    /// A later item of such an array.
+    Item,
 }
 
 impl Kind {
@@ -40,7 +45,17 @@ impl Kind {
     }
 
     pub fn is_feature(self) -> bool {
-        !matches!(self, Self::Label | Self::Weight | Self::Id | Self::Ignored)
+        !matches!(self, Self::Label | Self::Weight | Self::Id | Self::Ignored | Self::Item)
+    }
+
+    /// Whether a cell has any number of terms, and not one value.
+    pub fn is_bag(self) -> bool {
+        matches!(self, Self::Text | Self::List)
+    }
+
+    /// Whether the column stands for all the items of an array.
+    pub fn is_array(self) -> bool {
+        self == Self::List
     }
 }
 
@@ -88,6 +103,33 @@ impl CellValues {
     }
 }
 
+/// Which kinds of value a column has held.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Types {
+    pub strings: bool,
+    pub booleans: bool,
+    pub numbers: bool,
+    /// JSON arrays of labels.
+    pub lists: bool,
+    /// Labels with spaces between them.
+    pub words: bool,
+}
+
+impl Types {
+    pub fn add(&mut self, more: Self) {
+        self.strings |= more.strings;
+        self.booleans |= more.booleans;
+        self.numbers |= more.numbers;
+        self.lists |= more.lists;
+        self.words |= more.words;
+    }
+
+    /// Whether the values came from a typed source, where the decimal mark is always a point.
+    pub fn is_typed(self) -> bool {
+        self.strings || self.booleans || self.numbers
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     pub name: String,
@@ -99,6 +141,13 @@ pub struct Column {
     pub day_first: Option<bool>,
     /// Words that stand for a missing number or date, as `cells::filler` spells them.
     pub fillers: Vec<String>,
+    /// The currency or per cent sign of its first amount.
+    pub unit: Option<String>,
+    pub types: Types,
+    /// Whether its name says that it holds people's names, numbers or addresses.
+    pub is_personal: bool,
+    /// Whether it has had no value in a stream so far, and no option says what it is.
+    pub is_undecided: bool,
     /// Whether training gives its numbers a curve.
     pub is_curved: bool,
     /// Overrides the table's n-grams.
@@ -113,6 +162,40 @@ pub struct Column {
 impl Column {
     pub fn cell(&self, row: usize) -> Cow<'_, str> {
         self.values.text(self.codes.get(row))
+    }
+
+    /// The name that a user knows it by, which for an array has no item number.
+    pub fn whole_name(&self) -> &str {
+        self.name.strip_suffix(".0").filter(|_| self.kind.is_array()).unwrap_or(&self.name)
+    }
+
+    #[inline]
+    pub fn is_missing(&self, code: usize) -> bool {
+        self.values.is_missing(code)
+    }
+
+    /// Which of the `fillers` a value is.
+    pub fn filler(&self, fillers: &[String], code: usize) -> Option<usize> {
+        find_filler(fillers, &filler(&self.values.text(code)))
+    }
+
+    /// The column with these spellings, and the numbers that they spell, as empty cells.
+    pub fn without(&self, spellings: &[String]) -> Result<Self> {
+        let numbers: Vec<f64> = spellings.iter().filter_map(|text| text.parse().ok()).collect();
+        let is_listed = |code: usize| {
+            spellings.iter().any(|text| *text == self.values.text(code))
+                || self.number(code).is_some_and(|number| numbers.contains(&number))
+        };
+        let listed = memory::collected((0..self.values.count()).map(is_listed))?;
+        if !listed.contains(&true) {
+            return Ok(self.clone());
+        }
+        let mut kept = ColumnBuilder::new(1)?;
+        for row in (0..self.codes.rows).filter(|&row| !listed[self.codes.get(row)]) {
+            kept.set_like(row, self, row)?;
+        }
+        let Self { values, codes, .. } = kept.finish(String::new(), self.codes.rows)?;
+        Ok(Self { values, codes, numbers: None, ..self.clone() })
     }
 
     pub fn bytes(&self) -> usize {
@@ -152,9 +235,8 @@ impl Column {
 
     /// How many rows have no value. In text, only an empty cell has none.
     pub fn missing(&self) -> Result<usize> {
-        let is_filler = |code| {
-            self.number(code).is_none() && self.fillers.contains(&filler(&self.values.text(code)))
-        };
+        let is_filler =
+            |code| self.number(code).is_none() && self.filler(&self.fillers, code).is_some();
         let is_missing = |code: usize| match self.kind {
             Kind::Text => code == 0,
             _ => self.values.is_missing(code) || (!self.fillers.is_empty() && is_filler(code)),
@@ -278,6 +360,16 @@ impl ColumnBuilder {
         self.codes.set(row, self.recent[slot])
     }
 
+    /// Gives `row` the value that `from` has in the row `source`.
+    pub fn set_like(&mut self, row: usize, from: &Column, source: usize) -> Result<()> {
+        match (&*from.values, from.codes.get(source)) {
+            (_, 0) => Ok(()),
+            (CellValues::Texts(texts), code) => self.set_text(row, texts.get(code)),
+            (CellValues::Numbers(all), code) => self.set_number(row, all[code], false),
+            (CellValues::Times(all), code) => self.set_number(row, all[code], true),
+        }
+    }
+
     pub fn finish(self, name: String, rows: usize) -> Result<Column> {
         Ok(Column {
             name,
@@ -285,6 +377,10 @@ impl ColumnBuilder {
             decimal: None,
             day_first: None,
             fillers: Vec::new(),
+            unit: None,
+            types: Types::default(),
+            is_personal: false,
+            is_undecided: false,
             is_curved: false,
             ngrams: None,
             values: self.values.into(),

@@ -107,6 +107,27 @@ impl Dataset {
         Ok(Self { features, labels, weights })
     }
 
+    pub fn with_labels(&self, labels: Labels) -> Result<Self> {
+        Self::new(self.features.clone(), Some(labels.into()), self.weights.clone())
+    }
+
+    pub fn with_weights(&self, weights: Vec<f32>) -> Result<Self> {
+        Self::new(self.features.clone(), self.labels.clone(), Some(weights.into()))
+    }
+
+    /// The same rows, with a change to their table if they are one.
+    pub fn with_table_changed(mut self, change: impl FnOnce(&mut Table)) -> Self {
+        if let Features::Table(table) = &mut self.features {
+            change(Arc::make_mut(table));
+        }
+        self
+    }
+
+    /// Where a row is in its source, for a message.
+    pub fn place(&self, row: usize) -> String {
+        self.features.table().map_or_else(|| format!("row {row}"), |table| table.place(row))
+    }
+
     pub fn into_parts(self) -> (Features, Option<Arc<Labels>>, Option<RowWeights>) {
         (self.features, self.labels, self.weights)
     }

@@ -156,8 +156,9 @@ fn in_words(text: &str) -> Option<f64> {
     }
 }
 
-/// `14:30`, `2:30:05.25 pm` or `14:30:05+01:00`, as seconds after midnight in UTC.
-fn clock(text: &str) -> Option<f64> {
+/// `14:30`, `2:30:05.25 pm` or `14:30:05+01:00`, as seconds after midnight in UTC, and the seconds that
+/// its zone is ahead.
+fn clock(text: &str) -> Option<[f64; 2]> {
     let end = text.find(|c| !matches!(c, '0'..='9' | ':' | '.')).unwrap_or(text.len());
     let (figures, rest) = text.split_at(end);
     let (whole, fraction) = figures.split_once('.').unwrap_or((figures, "0"));
@@ -184,12 +185,18 @@ fn clock(text: &str) -> Option<f64> {
         ahead *= if zone.starts_with('-') { -1 } else { 1 };
     }
     let seconds = 60 * (60 * hour + minute - ahead) + second;
-    (hour < 24 && minute < 60 && second <= 60).then_some(seconds as f64 + fraction)
+    (hour < 24 && minute < 60 && second <= 60)
+        .then_some([seconds as f64 + fraction, 60.0 * ahead as f64])
 }
 
 /// Parses a date as `[day first, month first]`; the two are equal if it is unambiguous. A time
 /// without a date is on 1 January 1970.
 pub fn parse(cell: &str) -> Option<[f64; 2]> {
+    parse_with_zone(cell).map(|(times, _)| times)
+}
+
+/// [`parse`], and the seconds by which the time's zone is ahead of UTC.
+pub fn parse_with_zone(cell: &str) -> Option<([f64; 2], f64)> {
     let has = |test: fn(u8) -> bool| cell.bytes().any(test);
     if cell.len() > LONGEST || !has(|b| b"-/.: ".contains(&b)) || !has(|b| b.is_ascii_digit()) {
         return None;
@@ -198,16 +205,17 @@ pub fn parse(cell: &str) -> Option<[f64; 2]> {
     let text: String = cell.chars().map(plain).collect();
     let mut date = &text[..];
     let mut seconds = 0.0;
+    let mut ahead = 0.0;
     if let Some(colon) = text.find(':') {
         date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-        seconds = clock(&text[date.len()..])?;
+        [seconds, ahead] = clock(&text[date.len()..])?;
         if date.is_empty() {
-            return Some([seconds; 2]);
+            return Some(([seconds; 2], ahead));
         }
         date = date.strip_suffix(['t', ' '])?.trim_end_matches([' ', ',']);
     }
     let days = in_figures(date).or_else(|| Some([in_words(date)?; 2]))?;
-    Some(days.map(|day| day + seconds))
+    Some((days.map(|day| day + seconds), ahead))
 }
 
 /// Whether the day comes first, if a part above 12 shows it, as in `31/01/2024`.

@@ -3,20 +3,25 @@
 pub(crate) mod cells;
 mod codes;
 mod column;
+pub(crate) mod copies;
 mod dataset;
 pub(crate) mod dates;
 mod known;
+mod label_column;
 mod labels;
+pub(crate) mod outliers;
+pub(crate) mod privacy;
 mod split;
 mod table;
 pub(crate) mod terms;
 pub(crate) mod unicode;
 
 pub use cells::{Decimal, is_missing};
-pub use column::{CellValues, Column, ColumnBuilder, Kind};
+pub use column::{CellValues, Column, ColumnBuilder, Kind, Types};
 pub use dataset::matrix_from_csr;
 pub use dataset::{Dataset, Features, IndexBase, MAX_FEATURES};
 pub use known::CellKey;
+pub use label_column::Wanted;
 pub use labels::IdLists;
 pub use labels::{Label, LabelTexts, Labels};
 pub use split::{Split, SplitBy, Splitter};

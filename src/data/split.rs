@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cells::category;
-use super::{Dataset, Kind, Table, Terms};
+use super::{Dataset, Kind, Table, Terms, copies};
 use crate::error::{Result, quoted};
 use crate::random::Random;
 use crate::{ensure, error, memory};
@@ -38,6 +38,13 @@ pub struct Splitter {
     seed: u64,
 }
 
+/// Each row's class, or all 0 if the labels are not classes.
+fn classes_of(data: &Dataset) -> Result<Vec<u32>> {
+    let max_classes = (data.rows() / 4).min(1000);
+    let found = data.labels().map_or(Ok(None), |labels| labels.classes(max_classes))?;
+    found.map_or_else(|| memory::zeroed(data.rows()), |(_, ids)| Ok(ids))
+}
+
 impl Splitter {
     /// Stratifies by each row's class in `classes`. If all are 0, it is a plain shuffle.
     pub fn stratified(classes: &[u32], seed: u64) -> Result<Self> {
@@ -60,18 +67,39 @@ impl Splitter {
         Ok(Self { order: Order::Stratified, rows, ends: Vec::new(), seed })
     }
 
-    /// Splits by the given keys, or else stratified by label; at random if the labels are not
-    /// classes.
+    /// Stratifies by label, or shuffles if the labels are not classes.
+    pub fn by_label(data: &Dataset, seed: u64) -> Result<Self> {
+        Self::stratified(&classes_of(data)?, seed)
+    }
+
+    /// As [`Self::by_label`], with each row's copies beside it. `originals` has each row's first.
+    fn with_copies(data: &Dataset, originals: &[u32], seed: u64) -> Result<Self> {
+        let classes = classes_of(data)?;
+        let mut rows = memory::collected(0..data.rows() as u32)?;
+        rows.sort_unstable_by_key(|&row| (originals[row as usize], row));
+        let mut groups = Vec::new();
+        for group in rows.chunk_by(|&a, &b| originals[a as usize] == originals[b as usize]) {
+            memory::push(&mut groups, group)?;
+        }
+        let classes = memory::collected(groups.iter().map(|group| classes[group[0] as usize]))?;
+        let mut splitter = Self::stratified(&classes, seed)?;
+        for group in std::mem::take(&mut splitter.rows) {
+            memory::extend(&mut splitter.rows, groups[group as usize])?;
+            memory::push(&mut splitter.ends, splitter.rows.len() as u32)?;
+        }
+        Ok(splitter)
+    }
+
+    /// Splits by the given keys, or else by label with the copies of a row on one side.
     pub fn of(data: &Dataset, by: Option<SplitBy>, seed: u64) -> Result<Self> {
         let (order, keys) = match by {
             Some(SplitBy::Group(keys)) => (Order::ByGroup, keys),
             Some(SplitBy::Time(keys)) => (Order::ByTime, keys),
             None => {
-                let max_classes = (data.rows() / 4).min(1000);
-                let found = data.labels().map_or(Ok(None), |labels| labels.classes(max_classes))?;
-                let classes =
-                    found.map_or_else(|| memory::zeroed(data.rows()), |(_, ids)| Ok(ids))?;
-                return Self::stratified(&classes, seed);
+                return match copies::originals(data)? {
+                    Some(originals) => Self::with_copies(data, &originals, seed),
+                    None => Self::by_label(data, seed),
+                };
             }
         };
         ensure!(
@@ -136,6 +164,11 @@ impl Splitter {
         if self.order == Order::ByTime {
             return self.later_fold(number, folds);
         }
+        if self.order == Order::Stratified {
+            let groups = self.groups(folds)?;
+            let start = |fold: usize| (fold as u64 * groups.len() as u64 / folds as u64) as usize;
+            return self.holding(groups[start(number)..start(number + 1)].iter().cloned());
+        }
         // As in scikit-learn's GroupKFold: the largest groups first, each to the smallest fold.
         let mut groups = self.groups(folds)?;
         groups.sort_unstable_by_key(|group| (group.len(), group.start));
@@ -190,6 +223,16 @@ impl Splitter {
     }
 }
 
+impl Splitter {
+    /// Copies of a split's training rows and of its held-out rows.
+    pub fn apply(&self, split: &Split, data: &Dataset) -> Result<(Dataset, Dataset)> {
+        let is_apart = self.order != Order::Stratified;
+        let held =
+            data.select(&split.held)?.with_table_changed(|table| table.is_held_apart |= is_apart);
+        Ok((data.select(&split.learned)?, held))
+    }
+}
+
 impl Order {
     fn option(self) -> &'static str {
         match self {
@@ -197,13 +240,6 @@ impl Order {
             Self::ByGroup => "group",
             Self::ByTime => "time",
         }
-    }
-}
-
-impl Split {
-    /// Copies of the training rows and of the held-out rows.
-    pub fn apply(&self, data: &Dataset) -> Result<(Dataset, Dataset)> {
-        Ok((data.select(&self.learned)?, data.select(&self.held)?))
     }
 }
 
@@ -254,12 +290,9 @@ mod tests {
         let labels = Labels::Numbers((0..100).map(|row| f64::from(row < 10)).collect());
         let data = Dataset::new(x.into(), Some(labels.into()), None).unwrap();
         for seed in 0..20 {
-            let (learn, test) = Splitter::of(&data, None, seed)
-                .unwrap()
-                .fraction(0.2, "test")
-                .unwrap()
-                .apply(&data)
-                .unwrap();
+            let splitter = Splitter::of(&data, None, seed).unwrap();
+            let (learn, test) =
+                splitter.apply(&splitter.fraction(0.2, "test").unwrap(), &data).unwrap();
             let mut seen = Vec::new();
             for (part, rare) in [(learn, 8), (test, 2)] {
                 let Features::Numeric { x, .. } = part.features() else { unreachable!() };

@@ -1,5 +1,7 @@
 //! Raw columns, and where their rows came from.
 
+use std::borrow::Cow;
+
 use super::column::ColumnBuilder;
 use super::terms::Terms;
 use super::unicode::folded;
@@ -81,6 +83,12 @@ impl Origin {
     pub fn new(part: usize, place: u64) -> Self {
         Self((part as u64) << Self::PLACE_BITS | place)
     }
+
+    /// Whether the row is in a random sample of 2^−`halvings` of the rows. Each such sample lies
+    /// within the larger ones.
+    pub fn is_sampled(self, halvings: u32) -> bool {
+        crate::random::Random::new(self.0).bits().leading_zeros() >= halvings
+    }
 }
 
 /// Two columns that the user asked to cross.
@@ -116,6 +124,18 @@ pub struct Table {
     /// Whether this is a chunk of a stream, so that later chunks may bring new terms and
     /// categories.
     pub is_partial: bool,
+    /// Whether a partial table was drawn from the whole stream, and not from its start.
+    pub is_sample: bool,
+    /// Whether a split by group or time held these rows out, so that their categories may be new.
+    pub is_held_apart: bool,
+    /// The rows that stand for many copies each, ascending.
+    pub frequent_rows: Vec<u32>,
+    /// The user's own spellings of a missing value. Such cells are empty already.
+    pub missing: Vec<String>,
+    /// Whether each label is a class just as it is spelled.
+    pub labels_as_spelled: bool,
+    /// Whether `label_fault` is only that some rows have no label.
+    pub lacks_some_labels: bool,
     /// Why the rows have no labels. Raised only if labels are needed, since prediction needs none.
     pub label_fault: Option<Error>,
     /// What the reader guessed or found suspicious.
@@ -172,8 +192,20 @@ impl Table {
             crosses: self.crosses.clone(),
             label_fault: self.label_fault.clone(),
             warnings: self.warnings.clone(),
+            frequent_rows: Vec::new(),
+            missing: self.missing.clone(),
             ..*self
         })
+    }
+
+    /// The table with these spellings as empty cells too.
+    pub fn without(&self, missing: &[String]) -> Result<Cow<'_, Self>> {
+        if missing.iter().all(|spelling| self.missing.contains(spelling)) {
+            return Ok(Cow::Borrowed(self));
+        }
+        let columns =
+            self.columns.iter().map(|column| column.without(missing)).collect::<Result<_>>()?;
+        Ok(Cow::Owned(Self { columns, ..self.clone() }))
     }
 
     /// Adds a row's file and line to an error.
@@ -181,6 +213,21 @@ impl Table {
         let Origin(origin) = self.origins[row];
         let part = &self.parts[(origin >> Origin::PLACE_BITS) as usize];
         part.locate(origin & ((1 << Origin::PLACE_BITS) - 1), error)
+    }
+
+    /// A row's line or number. It has no file name, since a model saves its warnings.
+    pub fn place(&self, row: usize) -> String {
+        let Origin(origin) = self.origins[row];
+        let part = (origin >> Origin::PLACE_BITS) as usize;
+        let unit = if self.parts[part].has_lines { "line" } else { "row" };
+        let file =
+            if self.parts.len() > 1 { format!(" of file {}", part + 1) } else { String::new() };
+        format!("{unit} {}{file}", origin & ((1 << Origin::PLACE_BITS) - 1))
+    }
+
+    /// Whether the rows show the range of each column, as a stream's first chunk may not.
+    pub fn is_representative(&self) -> bool {
+        !self.is_partial || self.is_sample
     }
 
     /// As [`Self::locate`], for the first row that has the value `code` in `column`.
@@ -193,7 +240,7 @@ impl Table {
 
     /// How a column is named in a message.
     pub fn title(&self, column: usize) -> String {
-        match self.columns[column].name.as_str() {
+        match self.columns[column].whole_name() {
             "" => format!("column {column}"),
             name => format!("column {}", quoted(name)),
         }
@@ -202,7 +249,7 @@ impl Table {
     /// A warning whose message is the column's title followed by `rest`.
     pub fn warning(&self, column: usize, code: &str, rest: &str) -> Warning {
         let warning = Warning::new(code, format!("{} {rest}", self.title(column)));
-        match self.columns[column].name.as_str() {
+        match self.columns[column].whole_name() {
             "" => warning.about(column.to_string()),
             name => warning.about(name),
         }
@@ -210,7 +257,7 @@ impl Table {
 
     /// An error for the first non-numeric label, for a task that needs numbers.
     pub fn label_word(&self) -> Option<Error> {
-        let at = self.columns.iter().position(|column| column.kind == Kind::Label)?;
+        let at = self.label_column()?;
         let column = &self.columns[at];
         let row = column.first_row(|code| column.number(code).is_none())?;
         let cell = quoted(&*column.cell(row));
@@ -268,6 +315,11 @@ impl ColumnIndex {
 
     fn keys(name: &str) -> [String; 2] {
         [format!("={name}"), format!("~{}", loose_name(name))]
+    }
+
+    /// The columns `name.0`, `name.1` and so on, up to the first gap.
+    pub fn items(&self, name: &str) -> Vec<usize> {
+        (0..).map_while(|item| self.find(&format!("{name}.{item}")).ok().flatten()).collect()
     }
 
     pub fn find(&self, name: &str) -> Result<Option<usize>> {

@@ -27,6 +27,12 @@ pub struct Key {
 }
 
 impl Key {
+    /// The hash, spread over 64 bits so that a sum of them tells sets of terms apart.
+    #[inline]
+    pub fn wide_hash(self) -> u64 {
+        u64::from(self.hash).pow(2)
+    }
+
     pub fn of(term: &str) -> Self {
         let bytes = term.as_bytes();
         let padded = || bytes.iter().rfold(0u64, |word, &byte| word << 8 | u64::from(byte));

@@ -149,20 +149,33 @@ impl Recipe {
         }
     }
 
-    /// Warnings about how `rows` differ from the training rows.
-    pub fn warnings(&self, rows: &Features) -> Result<Vec<Warning>> {
+    /// [`Self::apply`] for rows that are to be scored, with warnings about how they differ from the
+    /// training rows.
+    pub async fn apply_checked(
+        &self,
+        rows: &Features,
+        is_strict: bool,
+        work: &Work,
+    ) -> Result<(Matrix, Vec<Warning>)> {
         match (self, rows) {
-            (Self::Columns(recipe), Features::Table(table)) => recipe.warnings(table),
-            _ => Ok(Vec::new()),
+            (Self::Columns(recipe), Features::Table(table)) => {
+                recipe.apply_checked(table, is_strict, work).await
+            }
+            _ => Ok((self.apply(rows, work).await?, Vec::new())),
         }
     }
 
-    /// Refuses a key that records lack, and a category that the model does not know.
-    pub fn check_strict(&self, rows: &Features) -> Result<()> {
+    /// The recipe for raw columns and the table, if that is what both are.
+    pub fn with_table<'a>(&'a self, rows: &'a Features) -> Option<(&'a ColumnRecipe, &'a Table)> {
         match (self, rows) {
-            (Self::Columns(recipe), Features::Table(table)) => recipe.check_strict(table),
-            _ => Ok(()),
+            (Self::Columns(recipe), Features::Table(table)) => Some((recipe, table)),
+            _ => None,
         }
+    }
+
+    /// Refuses records that all lack a key which training nearly always had.
+    pub fn check_keys(&self, rows: &Features) -> Result<()> {
+        self.with_table(rows).map_or(Ok(()), |(recipe, table)| recipe.check_keys(table))
     }
 
     /// Refuses a recipe, read from bytes, that `fit` could not have made.

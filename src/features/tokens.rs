@@ -1,5 +1,6 @@
 //! The tokeniser. Saved models depend on these rules, which `docs/data.md` states.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use wide::u8x16;
@@ -18,6 +19,50 @@ enum Class {
     /// A character of a script that puts no spaces between words.
     Unspaced,
     Symbol,
+    /// ASCII punctuation that can carry meaning, as in `c++` and `:(`.
+    Sign,
+}
+
+/// The term that each number of `LONG_NUMBER_DIGITS` digits or more adds.
+const LONG_NUMBER: &str = "(long number)";
+const LONG_NUMBER_DIGITS: usize = 5;
+/// A longer run of signs is cut to this many.
+const MAX_SIGNS: usize = 3;
+
+fn is_sign(byte: u8) -> bool {
+    byte.is_ascii_punctuation() && !b".,'\"-_".contains(&byte)
+}
+
+/// The token of a run of signs. `#` becomes `♯`, since it marks a character n-gram.
+fn sign_token(run: &str) -> Cow<'_, str> {
+    let run = &run[..run.len().min(MAX_SIGNS)];
+    if run.contains('#') { run.replace('#', "♯").into() } else { run.into() }
+}
+
+#[inline]
+fn is_long_number(token: &str) -> bool {
+    token.len() >= LONG_NUMBER_DIGITS && token.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Visits the part of each e-mail address up to its `@` as one term, and blanks it out, so that
+/// the name in it is no word.
+fn take_addresses(
+    lower: &mut String,
+    visit: &mut impl FnMut(&str, Key) -> Result<()>,
+) -> Result<()> {
+    let mut from = 0;
+    while let Some(at) = memchr::memchr(b'@', &lower.as_bytes()[from..]).map(|at| from + at) {
+        let bytes = lower.as_bytes();
+        let is_local = |byte: &&u8| byte.is_ascii_alphanumeric() || b"._%+-".contains(byte);
+        let start = at - bytes[from..at].iter().rev().take_while(is_local).count();
+        from = at + 1;
+        if start < at && bytes.get(from).is_some_and(u8::is_ascii_alphanumeric) {
+            visit_part(lower, start..from, visit)?;
+            // SAFETY: ASCII is replaced by ASCII.
+            unsafe { lower.as_bytes_mut()[start..from].fill(b' ') };
+        }
+    }
+    Ok(())
 }
 
 /// For a character outside ASCII.
@@ -36,12 +81,15 @@ fn class_of(c: char) -> Class {
 }
 
 /// The tokens of a text that is already in lower case.
-fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Class)> {
+fn tokens(text: &str, has_signs: bool) -> impl Iterator<Item = (Range<usize>, Class)> {
     let bytes = text.as_bytes();
     let mut at = 0;
     // The class and length of a character; ASCII needs no decoding.
     let character = move |at: usize| match *bytes.get(at)? {
         b'0'..=b'9' | b'a'..=b'z' => Some((Class::Word, 1)),
+        byte if has_signs && is_sign(byte) => {
+            Some((Class::Sign, bytes[at..].iter().take_while(|&&byte| is_sign(byte)).count()))
+        }
         0..=0x7f => Some((Class::Gap, 1)),
         _ => text[at..].chars().next().map(|c| (class_of(c), c.len_utf8())),
     };
@@ -66,23 +114,56 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Class)> {
     })
 }
 
-/// A fast [`tokens`] for ASCII, with each word's key. Finding word boundaries 64 bytes at a time
-/// saves a mispredicted branch at each end of a word.
+/// A fast [`tokens`] for ASCII, with each token's key. The signs come after the words.
 #[inline]
-fn each_ascii_word(text: &str, mut visit: impl FnMut(&str, Key) -> Result<()>) -> Result<()> {
+fn each_ascii_token(
+    text: &str,
+    has_signs: bool,
+    mut visit: impl FnMut(&str, Key) -> Result<()>,
+) -> Result<()> {
     let mut lower = memory::zeroed((text.len() + 8).next_multiple_of(64))?;
     lower[..text.len()].copy_from_slice(text.as_bytes());
     lower.make_ascii_lowercase();
-    let lower = str::from_utf8(&lower).expect("ASCII stays ASCII");
+    let mut lower = String::from_utf8(lower).expect("ASCII stays ASCII");
+    let is_word = |lanes| within::<b'a', b'z'>(lanes) | within::<b'0', b'9'>(lanes);
+    if !has_signs {
+        return each_run(&lower, is_word, visit);
+    }
+    take_addresses(&mut lower, &mut visit)?;
+    let mut long_numbers = 0;
+    each_run(&lower, is_word, |word, key| {
+        long_numbers += usize::from(is_long_number(word));
+        visit(word, key)
+    })?;
+    (0..long_numbers).try_for_each(|_| visit(LONG_NUMBER, Key::of(LONG_NUMBER)))?;
+    let is_sign = |lanes| {
+        let marks =
+            within::<b'!', b'!'>(lanes) | within::<b'#', b'&'>(lanes) | within::<b'(', b'+'>(lanes);
+        let brackets =
+            within::<b'[', b'^'>(lanes) | within::<b'`', b'`'>(lanes) | within::<b'{', b'~'>(lanes);
+        marks | brackets | within::<b'/', b'/'>(lanes) | within::<b':', b'@'>(lanes)
+    };
+    each_run(&lower, is_sign, |run, _| {
+        let token = sign_token(run);
+        visit(&token, Key::of(&token))
+    })
+}
+
+/// Visits each run of bytes of one class in a padded text. Finding the boundaries 64 bytes at a
+/// time saves a mispredicted branch at each end of a run.
+#[inline]
+fn each_run(
+    lower: &str,
+    is_in_class: impl Fn(u8x16) -> u8x16,
+    mut visit: impl FnMut(&str, Key) -> Result<()>,
+) -> Result<()> {
     let bytes = lower.as_bytes();
     let mut open = 0;
     let mut before = 0;
     for (first, block) in (0..).step_by(64).zip(bytes.as_chunks::<64>().0) {
         let mut inside = 0;
         for (shift, &lanes) in (0..).step_by(16).zip(block.as_chunks().0) {
-            let lanes = u8x16::new(lanes);
-            let is_word = within::<b'a', b'z'>(lanes) | within::<b'0', b'9'>(lanes);
-            inside |= u64::from(is_word.to_bitmask()) << shift;
+            inside |= u64::from(is_in_class(u8x16::new(lanes)).to_bitmask()) << shift;
         }
         let follows = inside << 1 | before;
         let mut starts = inside & !follows;
@@ -122,25 +203,37 @@ impl Ngrams {
     pub fn each_term(
         self,
         text: &str,
+        has_signs: bool,
         mut visit: impl FnMut(&str, Key) -> Result<()>,
     ) -> Result<()> {
         if self == Self::default() && text.is_ascii() {
-            return each_ascii_word(text, visit);
+            return each_ascii_token(text, has_signs, visit);
         }
-        let text = folded(text);
+        let mut text = folded(text);
+        if has_signs {
+            take_addresses(&mut text, &mut visit)?;
+        }
         // The tokens, with a space around each.
         let mut joined = String::from(" ");
         let has_runs = self.words > 1 || self.characters.is_some();
         let mut unspaced = None::<Range<usize>>;
         let mut starts = Vec::new();
-        for (span, class) in tokens(&text) {
+        for (span, class) in tokens(&text, has_signs) {
+            let token = if class == Class::Sign {
+                sign_token(&text[span.clone()])
+            } else {
+                text[span.clone()].into()
+            };
             if has_runs {
                 memory::push(&mut starts, joined.len())?;
-                memory::extend_text(&mut joined, &text[span.clone()])?;
+                memory::extend_text(&mut joined, &token)?;
                 memory::extend_text(&mut joined, " ")?;
             }
             if self.words > 0 {
-                visit_part(&text, span.clone(), &mut visit)?;
+                visit(&token, Key::of(&token))?;
+                if has_signs && is_long_number(&token) {
+                    visit(LONG_NUMBER, Key::of(LONG_NUMBER))?;
+                }
                 let before = unspaced.filter(|before| before.end == span.start);
                 unspaced = (class == Class::Unspaced).then(|| span.clone());
                 if let (Some(before), Class::Unspaced) = (before, class) {
@@ -197,11 +290,31 @@ fn each_character_run(
 mod tests {
     use super::*;
 
-    fn terms(text: &str, words: u32, characters: Option<(u32, u32)>) -> String {
+    fn all_terms(text: &str, ngrams: Ngrams, has_signs: bool) -> Vec<String> {
         let mut all = Vec::new();
-        let keep = |term: &str, _| memory::push(&mut all, term.to_owned());
-        Ngrams { words, characters }.each_term(text, keep).unwrap();
-        all.join("|")
+        ngrams
+            .each_term(text, has_signs, |term, _| memory::push(&mut all, term.to_owned()))
+            .unwrap();
+        all
+    }
+
+    fn terms(text: &str, words: u32, characters: Option<(u32, u32)>) -> String {
+        all_terms(text, Ngrams { words, characters }, false).join("|")
+    }
+
+    fn sorted_with_signs(text: &str) -> Vec<String> {
+        let mut all = all_terms(text, Ngrams::default(), true);
+        all.sort();
+        all
+    }
+
+    #[test]
+    fn signs_addresses_and_long_numbers_are_terms() {
+        let found = sorted_with_signs("C++, c# :(((( Jo.B@x.org 12345.");
+        assert_eq!(
+            found,
+            ["(long number)", "++", "12345", ":((", "c", "c", "jo.b@", "org", "x", "♯"]
+        );
     }
 
     #[test]
@@ -222,12 +335,13 @@ mod tests {
             };
             let text: String = (0..round % 260).map(|_| char::from(byte())).collect();
             assert_eq!(terms(&text, 1, None), terms(&format!("{text}«"), 1, None));
+            assert_eq!(sorted_with_signs(&text), sorted_with_signs(&format!("{text}«")));
             let mut known = crate::data::Terms::default();
             let check = |term: &str, key| {
                 assert_eq!(known.add_keyed(term, key).ok(), known.find(term));
                 Ok(())
             };
-            Ngrams::default().each_term(&text, check).unwrap();
+            Ngrams::default().each_term(&text, true, check).unwrap();
         }
     }
 

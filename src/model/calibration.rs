@@ -106,6 +106,7 @@ impl Model {
             Unsupported,
             "only a classifier has probabilities to calibrate"
         );
+        let data = &data.labelled(self.wanted())?;
         let (lists, _) = label_lists(data.labels()?, &self.classes)?;
         let scores = self.scores(data, work).await?;
         let outputs = self.outputs();
@@ -155,10 +156,21 @@ impl Model {
         self.rescaled(&lines)
     }
 
-    /// Applies each output's (slope, added bias). Resets the threshold and the class weights, which
-    /// belong to the old probabilities.
+    /// Applies each output's (slope, added bias). The threshold moves along, so that the decisions
+    /// stay. The class weights belong to the old probabilities, and are reset.
     fn rescaled(&self, lines: &[(f64, f64)]) -> Result<Self> {
-        let mut model = Self { loss: Loss::Logistic, threshold: None, ..self.clone() };
+        let mut model = Self { loss: Loss::Logistic, ..self.clone() };
+        let least = f64::from(self.min_positive()).clamp(-1e30, 1e30);
+        let moved = lines.iter().map(|(slope, more)| slope * least + more).sum::<f64>()
+            / lines.len() as f64;
+        model.threshold = self.threshold.map(|_| model.threshold_at(moved));
+        let mut summary = self.summary.moved(|feature| feature, true)?;
+        summary
+            .errors
+            .iter_mut()
+            .zip(lines.iter().cycle())
+            .for_each(|(error, line)| *error *= line.0.abs() as f32);
+        model.summary = summary.into();
         if let Some(training) = model.training.as_mut().map(Arc::make_mut) {
             let settings = &mut training.settings;
             settings.loss = Loss::Logistic;

@@ -7,11 +7,12 @@ use serde::Serialize;
 use super::profile::decode;
 use super::{Model, Moments};
 use crate::data::dates::{DAY, MONTHS, WEEKDAYS};
+use crate::data::privacy::shown;
 use crate::data::{ColumnKey, Label, loose_name};
 use crate::error::{Result, quoted};
 use crate::features::{
-    Basis, Category, ColumnRecipe, Cross, Date, Encode, Encoding, Factor, Flag, Input, Number,
-    Spline, Text, YEAR,
+    Basis, Category, ColumnRecipe, Cross, Date, Encode, Encoding, Factor, Flag, Input, List,
+    Number, Spline, Text, Vocabulary, YEAR, filler_mark,
 };
 use crate::objective::{Task, place_of};
 use crate::{ensure, error};
@@ -227,7 +228,10 @@ impl OutputView<'_> {
                     self.levels(EffectKind::Category, levels, |level| level_point(category, level)),
                 )]
             }
-            Encoding::Text(own) => vec![("", self.words(own, first))],
+            Encoding::Text(Text { vocabulary, .. })
+            | Encoding::List(List { tags: Category { vocabulary, .. } }) => {
+                vec![("", self.words(vocabulary, first))]
+            }
             Encoding::Date(date) => self.date(date, first),
         }
     }
@@ -406,6 +410,12 @@ impl OutputView<'_> {
                 error: self.error(flag, missing / (1.0 - missing).max(1e-9)),
             });
         }
+        let mut variance = variance;
+        for (filler, level) in own.levels().enumerate() {
+            let entry = self.entry(text(&shown(&own.fillers[filler])), first + level, mean);
+            entries.push(EffectPoint { y: value(filler_mark(filler)), ..entry });
+            variance += self.moments(first + level).1 * self.weight(first + level).powi(2);
+        }
         Outline { kind: EffectKind::Number, entries, variance }
     }
 
@@ -459,11 +469,11 @@ impl OutputView<'_> {
     }
 
     /// The strongest words, each with what it adds to a text that has it, treated as independent.
-    fn words(&self, own: &Text, first: usize) -> Outline {
+    fn words(&self, vocabulary: &Vocabulary, first: usize) -> Outline {
         let strength =
             |term: usize| self.weight(first + term).powi(2) * self.moments(first + term).1;
         let mut terms: Vec<(usize, f64)> =
-            (0..own.vocabulary.features()).map(|term| (term, strength(term))).collect();
+            (0..vocabulary.features()).map(|term| (term, strength(term))).collect();
         let variance = terms.iter().map(|term| term.1).sum();
         terms.sort_by(|a, b| b.1.total_cmp(&a.1));
         let entry = |&(term, _): &(usize, f64)| {
@@ -471,7 +481,7 @@ impl OutputView<'_> {
             let size = if mean > 0.0 { variance / mean + mean } else { 1.0 };
             let error = size * self.error(first + term, variance);
             EffectPoint {
-                x: text(&own.vocabulary.name(term)),
+                x: text(&vocabulary.name(term)),
                 y: size * self.weight(first + term),
                 error,
             }

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Model, Prediction};
 use crate::data::terms::Terms;
-use crate::data::{Dataset, Label};
+use crate::data::{Dataset, Features, Label};
 use crate::error::Result;
 use crate::objective::Task;
-use crate::tensor::{Matrix, Row};
+use crate::tensor::Matrix;
+use crate::warning::Warning;
 use crate::work::Work;
 use crate::{ensure, memory};
 
@@ -37,8 +38,12 @@ pub struct Reason {
 
 /// Rows that a model has scored.
 pub struct Scored {
+    rows: Features,
     x: Matrix,
-    scores: Vec<f32>,
+    /// Rows × outputs.
+    pub scores: Vec<f32>,
+    /// How the rows differ from the training rows, and what their reader guessed.
+    pub warnings: Vec<Warning>,
     detail: Detail,
 }
 
@@ -49,11 +54,14 @@ impl Model {
             InvalidOption,
             "top needs classes, and this model is a regression"
         );
-        if detail.strict {
-            self.recipe.check_strict(data.features())?;
-        }
-        let x = self.recipe.apply(data.features(), work).await?;
-        Ok(Scored { scores: self.scores_of(&x, work).await?, x, detail })
+        let rows = data.features().clone();
+        let (x, mut warnings) = self.recipe.apply_checked(&rows, detail.strict, work).await?;
+        // The recipe decides what each column is, so the reader's own guesses about that play no part.
+        let matters = |warning: &&Warning| {
+            warning.rows.is_some() || (warning.column.is_none() && warning.code != "MORE_WARNINGS")
+        };
+        warnings.extend(data.warnings().iter().filter(matters).cloned());
+        Ok(Scored { scores: self.scores_of(&x, work).await?, rows, x, warnings, detail })
     }
 
     /// `scored` must come from this model.
@@ -65,7 +73,7 @@ impl Model {
             let output = super::predict::highest(scores);
             let typical = self.mean_effect(output, 0..self.features);
             prediction.baseline = Some((f64::from(self.bias[output]) + typical) as f32);
-            prediction.reasons = Some(self.reasons(scored.x.row(row), output, count)?);
+            prediction.reasons = Some(self.reasons(scored, row, output, count)?);
         }
         Ok(prediction)
     }
@@ -94,7 +102,18 @@ impl Model {
 
     /// The largest contributions to a row's score, relative to the training mean. The features of
     /// one word, column or cross are summed.
-    fn reasons(&self, row: Row, output: usize, count: usize) -> Result<Vec<Reason>> {
+    fn reasons(
+        &self,
+        scored: &Scored,
+        row: usize,
+        output: usize,
+        count: usize,
+    ) -> Result<Vec<Reason>> {
+        let own_names = match self.recipe.with_table(&scored.rows) {
+            Some((recipe, table)) => recipe.names_in_row(table, row)?,
+            None => Vec::new(),
+        };
+        let row = scored.x.row(row);
         let weights = self.weights_of(output);
         // (feature, contribution) pairs. Any feature of a column or cross serves to name it.
         let mut parts = Vec::new();
@@ -117,7 +136,13 @@ impl Model {
         let mut sums = memory::zeroed::<f64>(parts.len())?;
         let mut names = Terms::default();
         for (feature, contribution) in parts {
-            let name = self.recipe.reason_name(feature).unwrap_or_else(|| feature.to_string());
+            let own = own_names
+                .binary_search_by_key(&feature, |own| own.0)
+                .map(|at| own_names[at].1.clone());
+            let name = own
+                .ok()
+                .or_else(|| self.recipe.reason_name(feature))
+                .unwrap_or_else(|| feature.to_string());
             sums[names.add(&name)?] += contribution;
         }
         let order = largest_first(sums[..names.len()].iter().map(|sum| sum.abs()));

@@ -27,7 +27,7 @@ fn widen(into: &mut Vec<f32>, old: &[f32], insertions: &[Insertion]) -> Result<(
 impl Model {
     /// `None` if the batch has nothing new.
     pub async fn grown(&self, batch: &Dataset, work: &Work) -> Result<Option<Self>> {
-        let mut grown = self.with_classes_of(batch)?;
+        let mut grown = self.with_classes_of(&batch.labelled(self.wanted())?)?;
         if let (Recipe::Columns(recipe), Some(table)) = (&*self.recipe, batch.features().table())
             && recipe.features() == self.features
             && let Some((recipe, insertions)) = recipe.grown(table, work).await?

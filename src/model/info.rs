@@ -88,7 +88,7 @@ impl Model {
                 .then(|| self.loss.function().parameter(self.loss_option)),
             multilabel: self.task == Task::Labels,
             threshold: self.threshold,
-            rows: tuning.rows,
+            rows: tuning.rows + tuning.rows_left_out,
             gap: training.and_then(|training| training.gap),
             temperature: training.and_then(|training| training.temperature),
             passes: history.len(),

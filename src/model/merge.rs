@@ -239,6 +239,7 @@ fn merged_training(
     };
     whole.settings.classes = None;
     whole.tuning.rows = 0.0;
+    whole.tuning.rows_left_out = 0.0;
     let mut statistics = Statistics::default();
     // Backwards, so that a class's weight is that of the first part to have it.
     for MergeInput { model, shift } in parts.iter().rev() {
@@ -250,6 +251,7 @@ fn merged_training(
             whole.class_weights[place_of(classes, class).unwrap_or(0)] = weight;
         }
         whole.tuning.rows += own.tuning.rows;
+        whole.tuning.rows_left_out += own.tuning.rows_left_out;
         whole.mean_weight += own.mean_weight * own.tuning.rows;
         let counts = &mut whole.counts;
         counts.rows = counts.rows.saturating_add(own.counts.rows);

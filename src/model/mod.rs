@@ -7,6 +7,7 @@ mod foreign;
 mod growth;
 mod histogram;
 mod info;
+mod label_range;
 mod merge;
 mod metrics;
 mod option;
@@ -25,6 +26,7 @@ pub use explain::{Detail, Scored};
 pub use foreign::Foreign;
 pub use histogram::Histogram;
 pub use info::{Info, name_of, report_passes};
+pub use label_range::LabelRange;
 pub use merge::merge_models;
 pub use metrics::{EvaluationOptions, Evaluator, Metrics};
 pub use option::UserOption;
@@ -35,7 +37,7 @@ pub use strength::{Keep, StrongFeature};
 pub use summary::{Moments, Summary};
 pub use training::{Checkpoint, Method, Pass, RowCounts, Stop, Training, Tuning};
 
-use crate::data::{Label, MAX_FEATURES};
+use crate::data::{Label, MAX_FEATURES, Wanted};
 use crate::ensure;
 use crate::error::Result;
 use crate::features::Recipe;
@@ -75,6 +77,11 @@ impl Model {
     pub fn criterion(&self) -> Criterion {
         let scale = self.training.as_ref().map_or(1.0, |training| training.tuning.loss_scale);
         Criterion::new(self.task, self.loss, self.loss_option, scale)
+    }
+
+    /// What the model needs a table's labels to be read as.
+    pub fn wanted(&self) -> Wanted<'_> {
+        if self.task == Task::Regression { Wanted::Numbers } else { Wanted::Classes(&self.classes) }
     }
 
     /// Whether any output uses the feature.

@@ -74,7 +74,7 @@ impl Model {
     }
 
     pub async fn scores(&self, data: &Dataset, work: &Work) -> Result<Vec<f32>> {
-        self.scores_of(&self.recipe.apply(data.features(), work).await?, work).await
+        Ok(self.score(data, Detail::default(), work).await?.scores)
     }
 
     pub fn check_threshold(&self, threshold: f64) -> Result<()> {
@@ -143,15 +143,15 @@ impl Model {
         }
     }
 
-    pub async fn predict(&self, data: &Dataset, work: &Work) -> Result<Labels> {
-        let scores = self.scores(data, work).await?;
+    /// The predictions that these scores give.
+    pub fn labels_of(&self, scores: &[f32]) -> Result<Labels> {
         let least = self.min_positive();
         let rows = scores.chunks_exact(self.outputs());
         let names = self.classes.clone();
         match self.task {
             Task::Regression => {
                 let mut numbers = memory::with_capacity(scores.len())?;
-                for &score in &scores {
+                for &score in scores {
                     numbers.push(self.number(score)?);
                 }
                 Ok(Labels::Numbers(numbers))
@@ -173,16 +173,15 @@ impl Model {
     }
 
     /// Rows × classes.
-    pub async fn probabilities(&self, data: &Dataset, work: &Work) -> Result<Vec<f32>> {
+    pub async fn probabilities_of(&self, scores: &[f32], work: &Work) -> Result<Vec<f32>> {
         ensure!(
             self.loss.has_probabilities(),
             Unsupported,
             "only logistic loss has probabilities: use scores"
         );
-        let scores = self.scores(data, work).await?;
         let outputs = self.outputs();
         let classes = self.classes.len();
-        let mut all = memory::zeroed(data.rows().saturating_mul(classes))?;
+        let mut all = memory::zeroed((scores.len() / outputs).saturating_mul(classes))?;
         work.fill_rows(&mut all, classes, (1 << 15) / classes, |rows, all| {
             let mut exact = vec![0.0; classes];
             for (row, rounded) in rows.zip(all.chunks_exact_mut(classes)) {

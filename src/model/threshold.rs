@@ -59,6 +59,7 @@ impl Model {
                 "precision and recall must be above 0 and up to 1, not {share}"
             );
         }
+        let data = &data.labelled(self.wanted())?;
         let (lists, _) = label_lists(data.labels()?, &self.classes)?;
         let scores = self.scores(data, work).await?;
         let mut ranking = Ranking::new(usize::MAX);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::LabelRange;
 use super::profile::Profile;
 use super::settings::Settings;
 use crate::constants::ASSUMED_ROWS;
@@ -78,6 +79,9 @@ pub struct Tuning {
     pub assumed_rows: f64,
     /// Rows of small batches, whose penalty was applied only to the features that they had.
     pub lazy_rows: f64,
+    /// The rows that `rows` does not count: copies, and those of weight 0 or with a stray label.
+    pub rows_left_out: f64,
+    pub labels: Option<LabelRange>,
 }
 
 /// A model's training record, with what it takes to continue. It depends on no clock or worker
@@ -143,6 +147,8 @@ impl Training {
                 rows: 0.0,
                 assumed_rows: ASSUMED_ROWS,
                 lazy_rows: 0.0,
+                rows_left_out: 0.0,
+                labels: None,
             },
             class_weights: vec![1.0; classes],
             mean_weight: 1.0,

@@ -42,6 +42,8 @@ pub struct ChosenTerms {
     /// The classes known when the terms were chosen.
     pub classes: Vec<Label>,
     pub fitted: Fitted,
+    /// What had been subtracted from a regression's targets.
+    pub offset: f64,
     /// The standard errors of the `fitted` weights.
     pub errors: Vec<f32>,
     /// Whether the terms cover all rows and features, so that backfitting can finish without SGD.
@@ -81,17 +83,23 @@ impl Survey {
             (AutoFeatures::All, Features::Numeric { x, .. }) if is_like_a_table(x) => {
                 Table::of_matrix(x, x.columns())?.into()
             }
+            (AutoFeatures::None, Features::Table(table)) => table.clone(),
             (_, rows) => return Recipe::fit(rows, work).await,
         };
-        warning::add_new(&mut self.warnings, &table.warnings);
+        warning::add_new(&mut self.warnings, &table.warnings[data.warnings().len()..]);
         let mut draft = RecipeDraft::new(&table, work).await?;
-        let chosen =
-            unless_invalid(self.choose_terms(&mut draft, data, is_all_rows, work).await)?.flatten();
+        warning::add_new(&mut self.warnings, &draft.warnings()?);
+        let chosen = match self.plan.auto_features {
+            AutoFeatures::None => None,
+            _ => unless_invalid(self.choose_terms(&mut draft, data, is_all_rows, work).await)?
+                .flatten(),
+        };
         let (columns, x) = draft.finish(work).await?;
         if let Some((terms, has_all_rows)) = chosen {
             self.design = Some(ChosenTerms {
                 classes: self.targets()?.classes,
                 fitted: terms.weights(&columns)?,
+                offset: self.offset(),
                 errors: terms.errors(&columns, work)?,
                 has_all_rows,
                 is_wide: has_wide_columns(&columns),
@@ -129,7 +137,7 @@ impl Survey {
         work: &Work,
     ) -> Result<Option<(AdditiveModel, bool)>> {
         let targets = self.targets()?;
-        let columns = draft.recipe.inputs().filter(|&(_, kind, _)| kind != Kind::Text).count();
+        let columns = draft.recipe.inputs().filter(|&(_, kind, _)| !kind.is_bag()).count();
         let affordable =
             (MAX_SAMPLE_CELLS / (columns * targets.outputs()).max(1)).min(MAX_SAMPLE_ROWS);
         let rows = data.rows();
@@ -176,7 +184,7 @@ fn has_wide_columns(recipe: &ColumnRecipe) -> bool {
     let levels = recipe
         .inputs()
         .filter(|&(_, kind, features)| kind == Kind::Categorical && features > MAX_DENSE_LEVELS);
-    recipe.inputs().any(|(_, kind, _)| kind == Kind::Text)
+    recipe.inputs().any(|(_, kind, _)| kind.is_bag())
         || levels.map(|(.., features)| features).sum::<usize>() > MAX_BLOCK_FEATURES
 }
 

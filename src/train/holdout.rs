@@ -1,5 +1,6 @@
 //! Holds out training rows, so that hyperparameters are judged on rows that were not trained on.
 
+use crate::data::copies::row_hash;
 use crate::data::{Split, Splitter};
 use crate::error::Result;
 use crate::memory;
@@ -36,6 +37,8 @@ pub struct Holdout {
     parts: usize,
     folds: usize,
     is_stratified: bool,
+    /// Whether a row's part follows from its features, so that its copies in any chunk share it.
+    by_content: bool,
 }
 
 impl Holdout {
@@ -45,7 +48,16 @@ impl Holdout {
         let held = (rows / 20.0).clamp(*HELD_ROWS.start(), *HELD_ROWS.end()).min(affordable);
         let parts = ((rows / held).ceil() as usize).max(MIN_PARTS);
         let folds = (MIN_HELD_ROWS.min(affordable) * parts as f64 / rows).round() as usize;
-        Self { parts, folds: folds.clamp(1, MIN_PARTS), is_stratified: task != Task::Regression }
+        Self {
+            parts,
+            folds: folds.clamp(1, MIN_PARTS),
+            is_stratified: task != Task::Regression,
+            by_content: false,
+        }
+    }
+
+    pub fn by_content(self, by_content: bool) -> Self {
+        Self { by_content, ..self }
     }
 
     /// The fraction of the rows that each fold trains on.
@@ -55,6 +67,9 @@ impl Holdout {
 
     /// Splits `rows` into folds. The user's seed is not used, so tuning does not depend on it.
     pub fn splits(self, examples: &Examples, rows: &[u32]) -> Result<Vec<Split>> {
+        if self.by_content {
+            return self.splits_by_content(examples, rows);
+        }
         let class = |&row: &u32| {
             if self.is_stratified { examples.facts[row as usize].target as u32 } else { 0 }
         };
@@ -62,6 +77,23 @@ impl Holdout {
         let fold = |number: usize| {
             let mut split = splitter.fold(number, self.parts)?;
             split.learned.iter_mut().chain(&mut split.held).for_each(|at| *at = rows[*at as usize]);
+            Ok(split)
+        };
+        (0..self.folds).map(fold).collect()
+    }
+
+    fn splits_by_content(self, examples: &Examples, rows: &[u32]) -> Result<Vec<Split>> {
+        let part =
+            |&row: &u32| (row_hash(examples.x.row(row as usize)) >> 32) as usize % self.parts;
+        let parts = memory::collected(rows.iter().map(part))?;
+        let fold = |number: usize| {
+            let mut split = Split { learned: Vec::new(), held: Vec::new() };
+            for (&row, &part) in rows.iter().zip(&parts) {
+                memory::push(
+                    if part == number { &mut split.held } else { &mut split.learned },
+                    row,
+                )?;
+            }
             Ok(split)
         };
         (0..self.folds).map(fold).collect()

@@ -16,8 +16,9 @@ const MAX_CLASS_RATIO: usize = 50;
 
 pub fn choose(data: &Dataset) -> Result<Loss> {
     let Labels::Numbers(numbers) = data.labels()? else { return Ok(Loss::Logistic) };
-    // Numeric datasets such as libsvm number their classes arbitrarily, so assume classes.
-    if data.features().table().is_none() || data.labels()?.classes(2)?.is_some() {
+    // Numeric datasets such as libsvm number their classes arbitrarily, so a few numbers are classes.
+    let is_table = data.features().table().is_some();
+    if data.labels()?.classes(if is_table { 2 } else { FEW_VALUES })?.is_some() {
         return Ok(Loss::Logistic);
     }
     let mut sorted = memory::copied(numbers)?;
@@ -36,6 +37,9 @@ pub fn choose(data: &Dataset) -> Result<Loss> {
     let has_thin_tail = 20 * counts.iter().filter(|&&rows| rows == 1).count() >= values;
 
     let loss = match values {
+        _ if !is_table => {
+            (are_whole && last - first < 3.0 * values as f64).then_some(Loss::Logistic)
+        }
         ..=FEW_VALUES if are_counted_off => Some(Loss::Logistic),
         _ if seldom_repeat => Some(Loss::Squared),
         ..=FEW_VALUES => are_whole.then_some(Loss::Logistic),

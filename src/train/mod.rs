@@ -14,6 +14,7 @@
 //! | Narrow numeric rows | SymSGD, then L-BFGS (`ridge`) |
 
 pub mod checkpoint;
+mod cleaning;
 pub mod cluster;
 mod design;
 mod holdout;

@@ -56,7 +56,7 @@ pub async fn choose(plan: &Plan, table: &Table, data: &Dataset, work: &Work) -> 
     }
 
     let size = ((MAX_SAMPLE_TERMS / terms) as usize).clamp(MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS);
-    let rows = Splitter::of(data, None, 0)?.first(size)?.held;
+    let rows = Splitter::by_label(data, 0)?.first(size)?.held;
     let sample = data.select(&rows)?;
     let mut sampled = sample.features().table().expect("the rows are a table's").clone();
     // Hashing only serves terms in later chunks, and a trial has none.
@@ -92,6 +92,7 @@ async fn held_out_loss(
     let data = Dataset::new(Features::Table(Arc::new(table.clone())), labels, weights)?;
     let settings = plan.settings.for_trial();
     let mut survey = Survey::new(Plan { settings, ..Plan::default() });
+    survey.is_clean = true;
     survey.count(&data)?;
     let (recipe, x) = Recipe::fit(data.features(), work).await?;
     survey.recipe = Some(recipe.into());

@@ -11,12 +11,17 @@ use super::warnings;
 use crate::constants::{MIN_PARALLEL_ROWS, RATE_ROWS, SHORT_RUN, WARM_UP_ROWS};
 use crate::data::Dataset;
 use crate::error::Result;
-use crate::memory;
 use crate::model::profile::Centred;
 use crate::model::{Histogram, Model, Patch, Settings, Training};
 use crate::objective::Targets;
 use crate::solver::symsgd::schedule::{AutoRate, Rates};
 use crate::work::Work;
+use crate::{memory, warning};
+
+/// A regression's step has no bound, and in a batch this small no other rows undo a bad one. So a row
+/// whose squared norm is over `MAX_LEVERAGE` times the mean counts less.
+const SMALL_BATCH: usize = 200;
+const MAX_LEVERAGE: f64 = 6.0;
 
 /// The weights that a batch may change.
 pub enum Reach {
@@ -57,6 +62,9 @@ pub async fn partial_fit(
         source: Source::Batch { past: past.clone() },
         ..Plan::default()
     });
+    survey.labels = past.tuning.labels;
+    let batch = &survey.muted(batch.labelled(model.wanted())?)?;
+    model.recipe.check_keys(batch.features())?;
     let label_counts = survey.count(batch)?;
     let mut x = survey.encode(batch, work).await?;
     survey.make_room(&x, false)?;
@@ -85,12 +93,13 @@ pub async fn partial_fit(
     targets.mean_weight = (past.mean_weight * seen + total_weight) / (seen + rows);
     let examples = targets.examples(x, batch, first_row)?;
     if total_weight == 0.0 {
-        return Ok(Update {
-            model: model.clone(),
-            patch: None,
-            loss: 0.0,
-            rows_by_worker: Vec::new(),
-        });
+        let mut model = model.clone();
+        if survey.warnings.iter().any(|warning| warning.rows.is_some()) {
+            let training = Arc::make_mut(model.training.get_or_insert(past));
+            training.tuning.labels = survey.labels;
+            warning::add_new(&mut training.warnings, &survey.warnings);
+        }
+        return Ok(Update { model, patch: None, loss: 0.0, rows_by_worker: Vec::new() });
     }
 
     let mut profile = subset.as_ref().map_or(&past.profile, |subset| &subset.profile).clone();
@@ -107,8 +116,11 @@ pub async fn partial_fit(
         survey.statistics.copies = std::mem::take(&mut subset.copies);
     }
 
-    let (trainer, chunk) = Trainer::new(&survey, targets, examples, work).await?;
+    let (trainer, mut chunk) = Trainer::new(&survey, targets, examples, work).await?;
     let Trainer { mut setup, problem, mut learner } = trainer;
+    if settings.loss.is_regression() && settings.conditioning && batch.rows() < SMALL_BATCH {
+        chunk.bound_leverage((MAX_LEVERAGE * learner.space.mean_norm) as f32);
+    }
     let all_rows = past.rows_with(rows);
     let curvature = problem.criterion.typical_curvature();
     let pace = AutoRate { settings: &settings, space: &learner.space, curvature, rows: all_rows };
@@ -150,9 +162,10 @@ pub async fn partial_fit(
     let mut profile = setup.profile_for(&updated)?;
     let patch = subset.map(|subset| subset.patch(model, &mut updated, &mut profile)).transpose()?;
     let mut warnings = past.warnings.clone();
-    let is_replaced = |code: &str| setup.warnings.iter().any(|new| new.code == code);
+    let is_replaced =
+        |code: &str| setup.warnings.iter().any(|new| new.code == code && new.rows.is_none());
     warnings.retain(|old| old.code != warnings::NOT_CONVERGED && !is_replaced(&old.code));
-    warnings.extend_from_slice(&setup.warnings);
+    warning::add_new(&mut warnings, &setup.warnings);
     let training = Training {
         tuning: setup.tuning.clone(),
         mean_weight: setup.targets.mean_weight,

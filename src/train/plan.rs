@@ -59,11 +59,10 @@ impl Plan {
             InvalidOption,
             "tolerance needs a number of passes: to stop sooner without one, give a larger gap"
         );
-        let has_features = self.initial.is_some() || self.recipe.is_some();
         let is_plain = settings.l2.is_some() || settings.l1 > 0.0 || settings.passes.is_some();
         self.auto_features = match auto_features {
             Some(true) => AutoFeatures::All,
-            None if !has_features && !is_plain => AutoFeatures::Tables,
+            None if self.fits_recipe() && !is_plain => AutoFeatures::Tables,
             _ => AutoFeatures::None,
         };
         let names_classes = settings.classes.is_some()
@@ -113,6 +112,11 @@ impl Plan {
         self.initial.as_ref().filter(|_| self.resumes)?.training.as_deref()
     }
 
+    /// Whether the run fits a recipe of its own.
+    pub fn fits_recipe(&self) -> bool {
+        self.initial.is_none() && self.recipe.is_none()
+    }
+
     pub(super) fn is_batch(&self) -> bool {
         matches!(self.source, Source::Batch { .. })
     }
@@ -143,9 +147,7 @@ impl Plan {
 
     fn check(&self) -> Result<()> {
         ensure!(
-            self.auto_features == AutoFeatures::None
-                || self.resumes
-                || (self.initial.is_none() && self.recipe.is_none()),
+            self.auto_features == AutoFeatures::None || self.resumes || self.fits_recipe(),
             InvalidOption,
             "autoFeatures chooses a recipe, so it cannot go with initial or recipe, which bring their own"
         );

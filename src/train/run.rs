@@ -13,7 +13,7 @@ use super::trainer::Trainer;
 use super::trials::Outcome;
 use super::{checkpoint, stopping};
 use crate::constants::{DIVERGED_LOSS, UNAIDED_PASSES};
-use crate::data::{Dataset, Splitter};
+use crate::data::{Dataset, Splitter, Wanted};
 use crate::ensure;
 use crate::error::Result;
 use crate::model::{Method, Model, Pass};
@@ -45,14 +45,17 @@ impl Run {
     /// Surveys `data`, fits the recipe and tunes the run. [`Self::pass`] then trains it.
     pub async fn in_memory(mut plan: Plan, mut data: Dataset, work: &Work) -> Result<Self> {
         let repeated = plan.repeat_backfitting();
+        data = plan.labelled(&data)?;
         if let Some(fraction) = plan.settings.validation {
             let splitter = Splitter::of(&data, None, plan.settings.seed)?;
-            let (learned, resident) = splitter.fraction(fraction, "validation")?.apply(&data)?;
+            let (learned, held) =
+                splitter.apply(&splitter.fraction(fraction, "validation")?, &data)?;
             data = learned;
-            plan.validation = Some(resident);
+            plan.validation = Some(held);
         }
         work.keep_to_one_thread(plan.settings.threads == Some(1));
         let mut survey = Survey::new(plan);
+        let data = survey.clean(data)?;
         let (x, _) = survey.add(&data, true, work).await?;
         let targets = survey.targets()?;
         let examples = targets.examples(x, &data, 0)?;
@@ -82,7 +85,14 @@ impl Run {
         let mut validation = None;
         if let Some(data) = survey.plan.validation.take() {
             ensure!(data.rows() > 0, InvalidData, "the validation set has no rows");
-            validation = Some((trainer.setup.recipe.apply(data.features(), work).await?, data));
+            let Setup { recipe, targets, .. } = &trainer.setup;
+            let data = data.labelled(if targets.classes.is_empty() {
+                Wanted::Numbers
+            } else {
+                Wanted::Classes(&targets.classes)
+            })?;
+            recipe.check_keys(data.features())?;
+            validation = Some((recipe.apply(data.features(), work).await?, data));
             trainer.setup.fingerprint ^= 1;
         }
         let mut state = match survey.plan.resumed() {
@@ -187,9 +197,10 @@ impl Run {
             let mut accumulator =
                 self.accumulator.take().map_or_else(|| solver.begin_sweep(&self.problem), Ok)?;
             let examples = prepared.chunk.examples();
-            accumulator
-                .add(examples, &order::all(rows)?, &mut learner.rows_by_worker, work)
-                .await?;
+            // Only the optimum that a user has asked for counts the rows with outliers.
+            let is_exact = self.setup.settings.asks_for_optimum();
+            let swept = if is_exact { &order::all(rows)? } else { &prepared.rows };
+            accumulator.add(examples, swept, &mut learner.rows_by_worker, work).await?;
             self.accumulator = Some(accumulator);
             learner.counts.swept_rows += rows as u64;
             work.report(learner.counts.rows + learner.counts.swept_rows, 0);

@@ -54,11 +54,17 @@ pub struct Setup {
     pub summary: Arc<Summary>,
     /// Whether the passes are cycles of backfitting.
     pub is_backfitting: bool,
+    /// The initial model's decision threshold.
+    pub threshold: Option<f64>,
     pub warnings: Vec<Warning>,
 }
 
 /// The optimality gap at which a cluster stops if temperature scaling follows.
 const TEMPERED_GAP: f64 = 1e-2;
+
+fn rounding_error(bias: f64) -> f64 {
+    f64::from(bias as f32) - bias
+}
 
 impl Setup {
     /// The one place that says how a run learns.
@@ -114,9 +120,58 @@ impl Setup {
         each.collect()
     }
 
+    /// Each output's bias, and the weight that was moved by a few steps of float32 to suit it. A bias
+    /// that cancels a feature's very large mean would otherwise be lost in rounding.
+    fn roundable(
+        &self,
+        own: &Weights,
+        temperature: Option<Temperature>,
+    ) -> Vec<(f64, Option<(u32, f32)>)> {
+        /// Below this ratio of mean to spread, the bias's rounding error is under 1% of the effect.
+        const MIN_RATIO: f64 = 1e5;
+        const MAX_STEPS: i32 = 128;
+        let factor = temperature.map_or(1.0, |it| it.factor as f32);
+        let is_far = |&&(j, mean): &&(u32, f32)| {
+            f64::from(mean).abs() > MIN_RATIO * self.profile.spread(j as usize)
+        };
+        let each = self.bias_for(own, temperature).into_iter().enumerate().map(|(output, bias)| {
+            let weight = |j: u32| factor * own.of(j as usize)[output];
+            let size = |&&(j, mean): &&(u32, f32)| (weight(j) * mean).abs().to_bits();
+            let Some(&(j, mean)) = self.shifted.iter().filter(is_far).max_by_key(size) else {
+                return (bias, None);
+            };
+            let moved = |steps: i32| {
+                let near = weight(j) * (1.0 + steps as f32 * f32::EPSILON) + 0.0;
+                (bias - (f64::from(near) - f64::from(weight(j))) * f64::from(mean), Some((j, near)))
+            };
+            (0..MAX_STEPS)
+                .map(moved)
+                .min_by_key(|&(bias, _)| rounding_error(bias).abs().to_bits())
+                .unwrap_or((bias, None))
+        });
+        each.collect()
+    }
+
     /// Each bias's float32 rounding error, which matters when features have very large means.
     pub fn bias_errors(&self, own: &Weights) -> Vec<f64> {
-        self.bias_for(own, None).into_iter().map(|bias| f64::from(bias as f32) - bias).collect()
+        self.roundable(own, None).into_iter().map(|(bias, _)| rounding_error(bias)).collect()
+    }
+
+    /// As [`Self::export`], for the end of a run, when the weights need not be exactly the solver's.
+    pub fn export_finished(
+        &self,
+        own: &Weights,
+        temperature: Option<Temperature>,
+    ) -> Result<Model> {
+        let mut model = self.export(own, temperature)?;
+        for (output, (bias, moved)) in self.roundable(own, temperature).into_iter().enumerate() {
+            if let Some((j, weight)) = moved {
+                memory::unshared(&mut model.weights)?
+                    [output * self.features + self.feature_of(j as usize)] = weight;
+                model.bias[output] = bias as f32;
+            }
+        }
+        Ok(model)
     }
 
     /// Converts the solver's weights to a model, without a training record.
@@ -138,7 +193,7 @@ impl Setup {
         let bias = self.bias_for(own, temperature).into_iter().map(|bias| bias as f32);
         Ok(Model {
             task: self.targets.task,
-            threshold: None,
+            threshold: self.threshold,
             loss: self.settings.loss,
             loss_option: self.settings.loss_option(),
             classes: self.targets.classes.clone(),

@@ -5,16 +5,61 @@ use std::sync::Arc;
 
 use super::plan::{Plan, Source};
 use super::{Reach, Run, partial_fit, warnings};
-use crate::data::Dataset;
+use crate::data::{Dataset, Label, Labels};
 use crate::error::Result;
 use crate::model::{Model, Stop};
 use crate::work::Work;
 use crate::{ensure, memory};
 
+/// Labels are sorted if this many steps in a row go one way, or if this many rows in a row have one
+/// label and each label has one run.
+const MIN_SORTED_ROWS: u64 = 100;
+
+/// Counts the steps from each row's label to the next.
+#[derive(Default)]
+struct LabelOrder {
+    last: Option<Label>,
+    /// Steps down and up.
+    steps: [u64; 2],
+    /// The rows of the current run of equal labels, and how many runs were long.
+    run: u64,
+    long_runs: u64,
+}
+
+impl LabelOrder {
+    fn add(&mut self, labels: &Labels) {
+        // Shuffled rows show it at once, and need no more counting.
+        for row in 0..labels.rows() {
+            if self.steps.iter().all(|&steps| steps > MIN_SORTED_ROWS) {
+                return;
+            }
+            let label = labels.get(row);
+            if let Some(step) =
+                self.last.as_ref().map(|last| label.compare(last)).filter(|step| step.is_ne())
+            {
+                self.steps[usize::from(step.is_gt())] += 1;
+                self.run = 0;
+            }
+            self.run += 1;
+            self.long_runs += u64::from(self.run == MIN_SORTED_ROWS);
+            self.last = Some(label);
+        }
+    }
+
+    fn is_sorted(&self, is_last: bool) -> bool {
+        let [down, up] = self.steps;
+        let is_monotonic = down.min(up) == 0 && down + up >= MIN_SORTED_ROWS;
+        // A rare class breaks a long run too, but with a short one.
+        let is_grouped = self.long_runs >= 2 && 4 * self.long_runs > 3 * (down + up + 1);
+        is_monotonic || (is_last && is_grouped)
+    }
+}
+
 pub struct SinglePass {
     plan: Plan,
     model: Option<Model>,
     rows_read: u64,
+    order: LabelOrder,
     rows_by_worker: Vec<u64>,
 }
 
@@ -25,7 +70,13 @@ impl SinglePass {
             model.training.as_ref().is_some_and(|training| training.checkpoint.is_none())
         };
         let model = plan.initial.clone().filter(|model| plan.resumes && is_online(model));
-        Ok(Self { plan, model, rows_read: 0, rows_by_worker: Vec::new() })
+        Ok(Self {
+            plan,
+            model,
+            rows_read: 0,
+            order: LabelOrder::default(),
+            rows_by_worker: Vec::new(),
+        })
     }
 
     /// The model after the last whole chunk.
@@ -54,8 +105,22 @@ impl SinglePass {
             );
             return Ok(());
         }
+        if let Ok(labels) = data.labels() {
+            self.order.add(labels);
+        }
+        ensure!(
+            !(self.plan.settings.shuffle && self.order.is_sorted(is_last)),
+            InvalidData,
+            "the rows are sorted by their label and can be read only once, so the model would learn only the last: \
+             shuffle them, or give a source that can be opened again or a larger memoryBudget"
+        );
         let (mut model, loss, rows_by_worker) = match &self.model {
             Some(model) => {
+                if let Some((recipe, table)) =
+                    model.recipe.with_table(data.features()).filter(|_| self.plan.fits_recipe())
+                {
+                    recipe.check_late_columns(table)?;
+                }
                 let update = partial_fit(model, &data, first_row, Reach::All, work).await?;
                 (update.model, Some(update.loss), update.rows_by_worker)
             }
@@ -78,6 +143,7 @@ impl SinglePass {
         };
         let mut validation_loss = None;
         if let Some(held) = self.plan.validation.as_ref().filter(|_| is_last) {
+            let held = &held.labelled(model.wanted())?;
             let x = model.recipe.apply(held.features(), work).await?;
             validation_loss = Some(model.mean_loss(model.criterion(), &x, held, work).await?);
         }

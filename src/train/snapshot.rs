@@ -120,7 +120,11 @@ impl Snapshot {
         let kept =
             state.best.as_ref().filter(|_| finished).map_or(&self.weights, |best| &best.weights);
         let temperature = state.temperature.filter(|_| finished);
-        let model = setup.export(kept, temperature)?;
+        let model = if finished {
+            setup.export_finished(kept, temperature)
+        } else {
+            setup.export(kept, None)
+        }?;
         let stops_early = setup.tuning.total_rate.is_some();
         let converged =
             finished && (stops_early || state.gap.is_some_and(|gap| gap <= setup.gap()));

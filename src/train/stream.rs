@@ -4,6 +4,7 @@
 //! pass.
 
 use super::Run;
+use super::holdout::Holdout;
 use super::plan::Plan;
 use super::setup::Setup;
 use super::survey::Survey;
@@ -26,6 +27,8 @@ struct Stride {
 }
 
 pub struct Stream {
+    /// With the loss that the survey has chosen.
+    plan: Plan,
     /// `None` once the run has started.
     survey: Option<Survey>,
     parts: Vec<LabelCounts>,
@@ -47,19 +50,15 @@ impl Stream {
     /// `chunk_bytes` is about what one chunk may take while learning.
     pub fn new(plan: Plan, chunk_bytes: u64) -> Result<Self> {
         plan.check_streamable()?;
-        let survey = Some(Survey::new(plan));
-        let parts = Vec::new();
-        let targets = None;
-        let sample = None;
-        let run = None;
         Ok(Self {
-            survey,
-            parts,
+            plan: plan.clone(),
+            survey: Some(Survey::new(plan)),
+            parts: Vec::new(),
             bytes: 0,
             chunk_bytes,
-            targets,
-            sample,
-            run,
+            targets: None,
+            sample: None,
+            run: None,
             trials: None,
             rows_read: 0,
             chunks_seen: 0,
@@ -71,9 +70,16 @@ impl Stream {
         self.run.as_mut().filter(|_| self.trials.is_none())
     }
 
+    /// Fits the recipe on a sample of the whole source, before the first chunk.
+    pub async fn fit_on_sample(&mut self, sample: &Dataset, work: &Work) -> Result<()> {
+        let survey = self.survey.as_mut().expect("the sample comes first");
+        survey.fit_on_sample(sample, work).await
+    }
+
     /// Takes the source's next chunk. After the last, the caller starts again from the first.
     pub async fn feed(&mut self, data: Dataset, is_last: bool, work: &Work) -> Result<()> {
         if let Some(survey) = self.survey.as_mut().filter(|_| self.targets.is_none()) {
+            let data = survey.muted(survey.plan.labelled(&data)?)?;
             let (x, label_counts) = survey.add(&data, false, work).await?;
             self.bytes += (x.bytes() + 16 * x.rows()) as u64;
             self.parts.push(label_counts);
@@ -81,6 +87,8 @@ impl Stream {
                 return Ok(());
             }
             self.targets = Some(survey.targets()?);
+            self.plan.settings.loss = survey.plan.settings.loss;
+            self.plan.chooses_loss = false;
             if survey.plan.settings.shuffle
                 && self.parts.iter().any(|part| survey.label_counts.is_unlike(part))
             {
@@ -92,6 +100,7 @@ impl Stream {
         }
         let first_row = self.rows_read;
         self.rows_read = if is_last { 0 } else { first_row + data.rows() as u64 };
+        let (data, _) = self.plan.mute_strays(self.plan.labelled(&data)?, &mut None, false)?;
         let x = self.features(&data, work).await?;
         let chunk =
             self.targets.as_ref().expect("the survey is over").examples(x, &data, first_row)?;
@@ -136,12 +145,16 @@ impl Stream {
                     (tuning.total_rate, run.state.temperature, is_resumed)
                 {
                     let is_given = settings.learning_rate.is_some();
-                    let criterion = run.problem.criterion;
+                    let holdout = Holdout::new(
+                        tuning.rows,
+                        run.setup.targets.task,
+                        run.setup.targets.outputs(),
+                    );
                     self.trials = Some(StreamTrials::new(
                         &run.learner.table,
                         rate,
                         is_given,
-                        criterion,
+                        holdout.by_content(survey.may_have_copies()),
                         tuning.rows,
                     )?);
                 }

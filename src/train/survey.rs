@@ -6,13 +6,13 @@ use std::sync::Arc;
 use crate::constants::MAX_BLOCK_FEATURES;
 use crate::data::{Dataset, MAX_FEATURES};
 use crate::error::Result;
-use crate::features::Recipe;
 use crate::features::statistics::Statistics;
-use crate::model::Settings;
+use crate::features::{OUTLYING_VALUES, Recipe};
+use crate::model::{LabelRange, Settings};
 use crate::objective::{LabelCounts, Link, Targets, Task, row_work};
 use crate::tensor::Matrix;
 use crate::train::design::ChosenTerms;
-use crate::train::{Plan, loss_choice, renumber};
+use crate::train::{Plan, renumber};
 use crate::warning::{self, Warning};
 use crate::work::Work;
 use crate::{ensure, memory};
@@ -37,12 +37,24 @@ pub struct Survey {
     pub warnings: Vec<Warning>,
     /// The table's terms, if `autoFeatures` chose any.
     pub design: Option<ChosenTerms>,
+    /// The rows that `clean` has set aside.
+    pub rows_left_out: usize,
+    /// Whether the recipe was fitted on a sample of a stream.
+    has_sample: bool,
+    /// Whether `clean` has seen all the rows.
+    pub is_clean: bool,
+    /// The range of a regression's labels.
+    pub labels: Option<LabelRange>,
 }
 
 impl Survey {
     pub fn new(plan: Plan) -> Self {
         Self {
             design: None,
+            rows_left_out: 0,
+            has_sample: false,
+            is_clean: false,
+            labels: None,
             recipe: plan.initial.as_ref().map(|model| model.recipe.clone()).or(plan.recipe.clone()),
             inserted: 0,
             features: plan.initial.as_ref().map_or(0, |model| model.features),
@@ -64,11 +76,12 @@ impl Survey {
         is_all_rows: bool,
         work: &Work,
     ) -> Result<(Matrix, LabelCounts)> {
-        if std::mem::take(&mut self.plan.chooses_loss) {
-            self.plan.settings.loss = loss_choice::choose(data)?;
-        }
         let label_counts = self.count(data)?;
-        let mut x = match self.recipe {
+        let mut x = match &self.recipe {
+            Some(recipe) if is_all_rows => {
+                recipe.check_keys(data.features())?;
+                self.encode(data, work).await?
+            }
             Some(_) => self.encode(data, work).await?,
             None => {
                 let (recipe, x) = self.fit_recipe(data, is_all_rows, work).await?;
@@ -89,11 +102,31 @@ impl Survey {
         Ok((x, label_counts))
     }
 
+    /// Chooses the loss, the recipe and its terms on a sample of a stream.
+    pub async fn fit_on_sample(&mut self, sample: &Dataset, work: &Work) -> Result<()> {
+        let mut pilot = Self::new(self.plan.clone());
+        let sample = pilot.clean(self.plan.labelled(sample)?)?;
+        pilot.count(&sample)?;
+        self.recipe = Some(pilot.fit_recipe(&sample, false, work).await?.0.into());
+        self.plan = pilot.plan;
+        self.design = pilot.design;
+        // What is counted would be true only of the sample, and so would the copies' weights.
+        self.warnings = pilot.warnings;
+        self.warnings.retain(|warning| warning.rows.is_none() || warning.code == OUTLYING_VALUES);
+        self.has_sample = true;
+        Ok(())
+    }
+
     /// Adds a chunk's labels to the totals, and returns the chunk's own counts.
     pub fn count(&mut self, data: &Dataset) -> Result<LabelCounts> {
         let label_counts = LabelCounts::of(data, self.plan.settings.loss)?;
         self.label_counts.merge(&label_counts)?;
-        warning::add_new(&mut self.warnings, data.warnings());
+        // A chunk's own guesses about its columns play no part once a sample has settled them.
+        for warning in
+            data.warnings().iter().filter(|warning| !self.has_sample || warning.rows.is_some())
+        {
+            warning::add_new(&mut self.warnings, std::slice::from_ref(warning));
+        }
         Ok(label_counts)
     }
 
@@ -177,6 +210,11 @@ impl Survey {
         let entries = columns.iter().map(|column| column.count).sum::<f64>() / rows;
         entries <= MAX_WIDE_DENSITY * features
             && (features > rows.min(MAX_BLOCK_FEATURES as f64) || !self.words().is_empty())
+    }
+
+    /// Whether equal rows are likely to be copies that `clean` has not seen, as in a stream.
+    pub(super) fn may_have_copies(&self) -> bool {
+        !self.is_clean && self.is_wide()
     }
 
     /// The range of training indices of each text column.

@@ -60,7 +60,11 @@ impl Survey {
             (_, Some(design)) if settings.passes != Some(0) => {
                 setup.load_weights(
                     &design.fitted.weights,
-                    design.fitted.bias.iter().copied(),
+                    design
+                        .fitted
+                        .bias
+                        .iter()
+                        .map(|bias| bias + (design.offset - setup.targets.offset)),
                     0,
                     &mut table,
                 );
@@ -127,13 +131,22 @@ impl Survey {
             summary,
             is_backfitting: self.is_backfitting(),
             baseline: baseline.bias.clone(),
-            warnings: self
-                .warnings
-                .iter()
-                .cloned()
-                .chain(warnings::outliers(&outliers, &recipe))
-                .chain(warnings::numbers_as_classes(&targets, &self.plan))
-                .collect(),
+            threshold: self
+                .plan
+                .initial
+                .as_ref()
+                .filter(|it| it.loss == self.plan.settings.loss)
+                .and_then(|it| it.threshold),
+            warnings: match self.plan.resumed() {
+                Some(training) => training.warnings.clone(),
+                None => self
+                    .warnings
+                    .iter()
+                    .cloned()
+                    .chain(warnings::outliers(&outliers, &recipe))
+                    .chain(warnings::numbers_as_classes(&targets, &self.plan))
+                    .collect(),
+            },
             targets,
             recipe,
         })
@@ -151,7 +164,7 @@ impl Survey {
             let least =
                 |block: usize| match recipe.inputs.get(block).map(|input| input.encoding.kind()) {
                     Some(Kind::Text) => None,
-                    Some(Kind::Categorical) => Some(MIN_LISTED_SHARE),
+                    Some(Kind::Categorical | Kind::List) => Some(MIN_LISTED_SHARE),
                     _ => Some(0.0),
                 };
             let blocks = recipe.blocks().into_iter().enumerate();

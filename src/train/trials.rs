@@ -208,6 +208,7 @@ pub struct Trials<'a> {
     /// Whether `start` is already trained, so that its loss is the baseline.
     pub is_warm: bool,
     pub measures_weights: bool,
+    pub may_have_copies: bool,
 }
 
 struct Fold {
@@ -227,7 +228,8 @@ impl Trials<'_> {
             return Ok(Outcome::untried(given.unwrap_or(usual * RATE_RATIO.sqrt())));
         }
         let outputs = self.start.outputs();
-        let holdout = Holdout::new(rows.len() as f64, self.judge.criterion.task, outputs);
+        let holdout = Holdout::new(rows.len() as f64, self.judge.criterion.task, outputs)
+            .by_content(self.may_have_copies);
         let splits = holdout.splits(examples, &rows)?;
         let passes = usual_passes(rows.len() as f64, outputs).min(self.passes);
         let passes = (passes / 3).max(1);
@@ -368,7 +370,7 @@ impl StreamTrials {
         start: &WeightTable,
         total_rate: f64,
         is_given: bool,
-        criterion: Criterion,
+        holdout: Holdout,
         rows: f64,
     ) -> Result<Self> {
         let around = [total_rate / RATE_RATIO.sqrt(), total_rate * RATE_RATIO.sqrt()];
@@ -376,7 +378,7 @@ impl StreamTrials {
         let trial = |rate: &f64| Ok(Trial { table: start.try_clone()?, peak: 2.0 * rate });
         Ok(Self {
             trials: rates.iter().map(trial).collect::<Result<_>>()?,
-            holdout: Holdout::new(rows, criterion.task, start.outputs()),
+            holdout,
             held: ExamplesBuilder::default(),
             rows,
             rows_done: 0,

@@ -116,6 +116,7 @@ impl Survey {
         let mut tuning = Tuning {
             relative_l2: ridge::carried_over(past.tuning.relative_l2, past_share),
             rows: all_rows - past.tuning.assumed_rows,
+            labels: self.labels,
             ..past.tuning.clone()
         };
         if past_share > 0.0 {
@@ -224,6 +225,8 @@ impl Survey {
             threads: self.threads,
             rows: self.statistics.rows,
             assumed_rows: 0.0,
+            rows_left_out: self.rows_left_out as f64,
+            labels: self.labels,
             ..Training::blank(settings.loss, 0).tuning
         }
     }
@@ -396,6 +399,7 @@ impl Survey {
             is_tempered: initial.is_none() && !is_modified && !matches!(source, Source::FirstChunk),
             is_warm: initial.is_some() || self.design.is_some(),
             measures_weights: false,
+            may_have_copies: self.may_have_copies(),
         }
     }
 

@@ -54,7 +54,7 @@ pub fn read_once() -> Warning {
 /// Warns about the features listed in `outliers`, if any.
 pub fn outliers(outliers: &[usize], recipe: &Recipe) -> Option<Warning> {
     let (first, others) = outliers.split_first()?;
-    let name = recipe.feature_name(*first);
+    let name = recipe.columns().and_then(|recipe| recipe.term_name(*first));
     let subject = name.as_deref().map_or_else(|| format!("feature {first}"), quoted);
     let subject = match others.len() {
         0 => format!("{subject} has"),

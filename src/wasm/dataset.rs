@@ -12,7 +12,7 @@ use super::job::Job;
 use super::labels::{label_from_js, pack_labels};
 use super::tensor::Tensor;
 use crate::data::{
-    ColumnIndex, Dataset, Decimal, Features, IndexBase, Labels, SplitBy, Splitter, Table,
+    ColumnIndex, Dataset, Decimal, Features, IndexBase, Kind, Labels, SplitBy, Splitter, Table,
     matrix_from_csr,
 };
 use crate::error::Result;
@@ -72,7 +72,7 @@ impl Data {
 
     pub fn split(self, test: f64, seed: u32, by: Option<Keys>) -> Result<Vec<Data>> {
         let splitter = Splitter::of(&self.0, by.map(|keys| keys.0), seed.into())?;
-        let (learn, test) = splitter.fraction(test, "test")?.apply(&self.0)?;
+        let (learn, test) = splitter.apply(&splitter.fraction(test, "test")?, &self.0)?;
         Ok(vec![learn.into(), test.into()])
     }
 
@@ -101,9 +101,8 @@ impl Data {
                 InvalidOption,
                 "folds must be from 2 to the {rows} rows, not {folds}"
             );
-            Splitter::of(&data, by.map(|keys| keys.0), seed as u64)?
-                .fold(number, folds)?
-                .apply(&data)
+            let splitter = Splitter::of(&data, by.map(|keys| keys.0), seed as u64)?;
+            splitter.apply(&splitter.fold(number, folds)?, &data)
         };
         Job::converting(body, |(learn, test)| {
             Ok(Array::of2(&Data::from(learn).into(), &Data::from(test).into()).into())
@@ -201,8 +200,9 @@ impl Annotations {
     pub fn columns(&self) -> Result<JsValue> {
         let columns = self.table.iter().flat_map(|table| table.columns.iter().enumerate());
         let columns: Vec<_> = columns
+            .filter(|(_, column)| column.kind != Kind::Item)
             .map(|(position, column)| {
-                let name = &column.name;
+                let name = column.whole_name();
                 let kind = column.kind.name();
                 let missing = column.missing()?;
                 Ok(DatasetColumn { name, position, kind, missing })

@@ -17,7 +17,7 @@ use crate::data::Dataset;
 use crate::error::Result;
 use crate::formats::liblinear::{read_liblinear, write_liblinear};
 use crate::formats::model::{read_model, write_and_measure, write_model};
-use crate::model::{self, Keep, Parameters, Patch, report_passes};
+use crate::model::{self, Detail, Keep, Parameters, Patch, Scored, report_passes};
 use crate::tensor::Matrix;
 use crate::train::{Reach, partial_fit};
 use crate::work::{Work, finish};
@@ -117,22 +117,34 @@ impl Model {
         to_js(&self.0.outline().info())
     }
 
+    /// A job that gives the labels and the warnings.
     pub fn predict(&self, data: Data) -> Result<Job> {
         self.job_on(data, &|model, data| {
-            let body = |work| async move { model.predict(&data, &work).await };
-            Job::converting(body, |labels| Ok(pack_labels(&labels)))
+            let body = |work| async move {
+                let Scored { scores, warnings, .. } =
+                    model.score(&data, Detail::default(), &work).await?;
+                Ok((model.labels_of(&scores)?, warnings))
+            };
+            Job::converting(body, |(labels, warnings)| {
+                Ok(Array::of2(&pack_labels(&labels), &to_js(&warnings)?).into())
+            })
         })
     }
 
-    /// Scores, or probabilities.
+    /// A job that gives the scores or the probabilities, and the warnings.
     pub fn scores(&self, data: Data, as_probabilities: bool) -> Result<Job> {
         self.job_on(data, &|model, data| {
-            Job::new(move |work| async move {
+            let body = move |work| async move {
+                let Scored { scores, warnings, .. } =
+                    model.score(&data, Detail::default(), &work).await?;
                 let (columns, values) = match as_probabilities {
-                    true => (model.classes.len(), model.probabilities(&data, &work).await?),
-                    false => (model.outputs(), model.scores(&data, &work).await?),
+                    true => (model.classes.len(), model.probabilities_of(&scores, &work).await?),
+                    false => (model.outputs(), scores),
                 };
-                Ok(Tensor::from(Matrix::dense(data.rows(), columns, values.into())?))
+                Ok((Matrix::dense(data.rows(), columns, values.into())?, warnings))
+            };
+            Job::converting(body, |(x, warnings)| {
+                Ok(Array::of2(&Tensor::from(x).into(), &to_js(&warnings)?).into())
             })
         })
     }
@@ -169,7 +181,8 @@ impl Model {
                 let reach = if grown.is_some() { Reach::All } else { Reach::Fewest(histogram) };
                 let next =
                     partial_fit(grown.as_ref().unwrap_or(&model), &batch, 0, reach, &work).await?;
-                let is_new = !Arc::ptr_eq(&next.model.weights, &model.weights);
+                let record = |model: &model::Model| model.training.as_ref().map(Arc::as_ptr);
+                let is_new = record(&next.model) != record(&model);
                 Ok(Update(is_new.then_some((next.model, next.patch))))
             })
         })

@@ -63,6 +63,17 @@ impl RowReader {
         self.on_table(Box::new(move |rows, work| rows.add_columns(&columns, count, work)))
     }
 
+    /// As `feed`, but keeps a random sample of a table's rows, in about half of `bytes`. With
+    /// `at_end`, the last rows are read first.
+    pub fn thin(&self, bytes: usize, at_end: bool) -> Result<Job> {
+        self.on_table(Box::new(move |rows, work| {
+            if at_end {
+                rows.end(work)?;
+            }
+            rows.thin(bytes, work)
+        }))
+    }
+
     /// A job that returns the rows read since the last call.
     pub fn take(&self, at_end: bool) -> Result<Job> {
         let mut format = self.0.lend()?;

@@ -27,6 +27,10 @@ impl Scored {
         }))
     }
 
+    pub fn warnings(&self) -> Result<JsValue> {
+        to_js(&self.1.warnings)
+    }
+
     pub fn predictions(&self, start: usize, end: usize) -> Result<JsValue> {
         let mut all = memory::with_capacity(end - start)?;
         for row in start..end {

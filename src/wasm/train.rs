@@ -129,6 +129,18 @@ impl RunDriver {
         }))
     }
 
+    /// A job that fits the recipe on a sample of a stream, before the first `feed`.
+    #[wasm_bindgen(js_name = fitOnSample)]
+    pub fn fit_on_sample(&self, sample: Data) -> Result<Job> {
+        let mut kind = self.0.lend()?;
+        Ok(Job::new(move |work| async move {
+            let AnyRun::Reread(stream) = &mut **kind else {
+                return Err(error!(Unsupported, "this run takes no sample"));
+            };
+            stream.fit_on_sample(&sample.into(), &work).await.map(|()| true)
+        }))
+    }
+
     /// The run after its last whole pass or chunk; `None` before it has begun.
     pub fn snapshot(&self) -> Result<Option<Snapshot>> {
         Ok(self.0.lend()?.snapshot())

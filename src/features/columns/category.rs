@@ -2,16 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::encoding::{Encode, Parsed, Source, is_default};
-use super::vocabulary::{SavedVocabulary, TermCounts, Vocabulary};
+use super::encoding::{Doubt, Encode, Parsed, Source, is_default};
+use super::term_counts::TermCounts;
+use super::vocabulary::{Hiding, SavedVocabulary, Vocabulary};
 use crate::data::Terms;
-use crate::data::cells::{category, loose_category};
+use crate::data::cells::{category, loose_category, truth};
+use crate::data::privacy::is_private_category;
 use crate::data::terms::hash;
 use crate::error::Result;
 use crate::memory;
 use crate::work::{Work, finish};
 
 pub const NO_FEATURE: u32 = u32::MAX;
+/// A category in a smaller share of the rows may be one person's, so it is hidden.
+const MIN_READABLE_SHARE: f64 = 1.0 / 1024.0;
+/// A closed column has at most this many categories, each in at least that many rows.
+const MAX_CLOSED: usize = 32;
+const MIN_CLOSED_ROWS: u32 = 5;
 /// Bounds on the hash bits for categories that first appear after a stream's first chunk.
 const STREAM_BITS: std::ops::RangeInclusive<u32> = 10..=18;
 
@@ -22,34 +29,38 @@ pub struct Category {
     /// have it.
     pub rare: Option<f32>,
     /// `None` in models of release 0.1, which know a category by one spelling only.
-    pub aliases: Option<Aliases>,
+    pub loose_keys: Option<LooseKeys>,
+    /// For a column of true and false: their features, which any usual spelling finds.
+    pub truths: Option<[u32; 2]>,
+    /// Whether training saw each of a few categories often, so that it is unlikely to have missed one.
+    pub is_closed: bool,
 }
 
 /// Maps [`loose_category`] keys to features, for categories whose key differs from their spelling.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Aliases {
+pub struct LooseKeys {
     keys: Terms,
     /// `None` where the key is ambiguous.
     features: Vec<Option<u32>>,
 }
 
-impl Aliases {
+impl LooseKeys {
     pub fn of(terms: &Terms) -> Result<Self> {
-        let mut aliases = Self::default();
+        let mut loose_keys = Self::default();
         for (feature, term) in (0..).zip(terms.iter()) {
             let key = loose_category(term);
             if key == term {
                 continue;
             }
-            match aliases.features.get_mut(aliases.keys.add(&key)?) {
+            match loose_keys.features.get_mut(loose_keys.keys.add(&key)?) {
                 Some(shared) => *shared = None,
                 None => {
                     let is_alone = terms.find(&key).is_none();
-                    memory::push(&mut aliases.features, is_alone.then_some(feature))?;
+                    memory::push(&mut loose_keys.features, is_alone.then_some(feature))?;
                 }
             }
         }
-        Ok(aliases)
+        Ok(loose_keys)
     }
 }
 
@@ -64,38 +75,97 @@ impl Category {
     pub fn known(&self, name: &str) -> Option<usize> {
         let terms = &self.vocabulary.terms;
         terms.find(name).or_else(|| {
-            let aliases = self.aliases.as_ref()?;
+            let Some(loose_keys) = &self.loose_keys else {
+                return self.vocabulary.hidden(&loose_category(name));
+            };
             let key = loose_category(name);
-            match aliases.keys.find(&key) {
-                Some(alias) => aliases.features[alias].map(|feature| feature as usize),
+            let listed = match loose_keys.keys.find(&key) {
+                Some(id) => loose_keys.features[id].map(|feature| feature as usize),
                 None if key == name => None,
                 None => terms.find(&key),
-            }
+            };
+            let as_truth = || Some(self.truths?[usize::from(truth(name)?)] as usize);
+            listed.or_else(|| self.vocabulary.hidden(&key)).or_else(as_truth)
         })
     }
 
     pub fn feature(&self, name: &str) -> u32 {
         let shared = || match self.rare {
-            _ if name.is_empty() && self.aliases.is_some() => None,
+            _ if name.is_empty() && self.loose_keys.is_some() => None,
             Some(_) => Some(self.vocabulary.features()),
             None => self.vocabulary.shared(name),
         };
         self.known(name).or_else(shared).map_or(NO_FEATURE, |feature| feature as u32)
     }
 
-    /// The count of rows whose category has no feature of its own, and the code of the first such
-    /// value.
-    pub fn unseen(&self, source: Source) -> Result<Option<(usize, usize)>> {
-        let values = &source.column().values;
-        let counts = source.counts()?;
-        let mut found = None;
-        for code in (0..counts.len()).filter(|&c| counts[c] > 0 && !values.is_missing(c)) {
-            if self.known(&category(&values.text(code))).is_none() {
-                found.get_or_insert((0, code)).0 += counts[code] as usize;
+    /// Fits one vocabulary on the cells of `sources`, with aliases of these `bits` if given.
+    pub fn fit_on(sources: &[Source], counts_missing: bool, bits: Option<u32>) -> Result<Self> {
+        let table = sources[0].table;
+        let least = table.text.min_rows.unwrap_or_else(|| min_rows(table.rows()));
+        let counts = sources.iter().map(|source| source.counts()).collect::<Result<Vec<_>>>()?;
+        let counted = || {
+            sources.iter().zip(&counts).flat_map(|(source, counts)| {
+                let column = source.column();
+                let is_counted = move |&code: &usize| {
+                    counts[code] > 0 && (counts_missing || !column.is_missing(code))
+                };
+                (0..counts.len())
+                    .filter(is_counted)
+                    .map(move |code| (column.values.text(code), counts[code]))
+            })
+        };
+        // Most values of a large column are rare. Count by hash first, and count exactly only the
+        // categories whose bucket is frequent enough.
+        let bucket_bits = (2 * counts.iter().map(Vec::len).sum::<usize>()).ilog2();
+        let bucket_of = |name: &str| hash(name).unbounded_shr(32 - bucket_bits) as usize;
+        let mut buckets = memory::zeroed::<u32>(1 << bucket_bits)?;
+        let mut total = 0;
+        for (cell, rows) in counted() {
+            buckets[bucket_of(&category(&cell))] += rows;
+            total += rows;
+        }
+        let mut term_counts = TermCounts::default();
+        for (cell, rows) in counted() {
+            let name = category(&cell);
+            if buckets[bucket_of(&name)] >= least {
+                term_counts.count(&name, rows)?;
             }
         }
-        Ok(found)
+        let by_share = if table.text.min_rows.is_some() {
+            0.0
+        } else {
+            MIN_READABLE_SHARE * table.rows() as f64
+        };
+        let min_rows = sources[0].min_readable_rows().max(by_share as u32);
+        let hiding =
+            Hiding { min_rows, is_private: is_private_category, key: loose_category, bits };
+        let (mut vocabulary, rows) = finish(term_counts.listed(least, hiding, &Work::default()))?;
+        let rare = total - rows.iter().sum::<u32>();
+        if table.is_partial {
+            let bits = vocabulary.terms.len().max(1).ilog2();
+            vocabulary.hash_bits = bits.clamp(*STREAM_BITS.start(), *STREAM_BITS.end());
+        }
+        let are_common = rare == 0 && rows.iter().all(|&rows| rows >= MIN_CLOSED_ROWS);
+        Ok(Self {
+            rare: (rare > 0 && !table.is_partial)
+                .then(|| (rare as f32 / table.rows() as f32).min(1.0)),
+            loose_keys: Some(LooseKeys::of(&vocabulary.terms)?),
+            truths: truths_in(&vocabulary.terms),
+            is_closed: are_common
+                && (2..=MAX_CLOSED).contains(&rows.len())
+                && table.is_representative(),
+            vocabulary,
+        })
     }
+}
+
+/// The features of false and true, if those are the only categories.
+fn truths_in(terms: &Terms) -> Option<[u32; 2]> {
+    let mut found = [None; 2];
+    for (feature, term) in (0..).zip(terms.iter()).filter(|(_, term)| !term.is_empty()) {
+        found[usize::from(truth(term)?)].replace(feature).is_none().then_some(())?;
+    }
+    Some([found[0]?, found[1]?])
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -106,49 +176,18 @@ pub struct SavedCategory {
     pub rare: Option<f32>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub loose: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub truths: Option<[u32; 2]>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub closed: bool,
 }
 
 impl Encode for Category {
     type Saved = SavedCategory;
 
     fn fit(source: Source) -> Result<Self> {
-        let table = source.table;
-        let values = &source.column().values;
-        let counts = source.counts()?;
-        let used = || (0..counts.len()).filter(|&code| counts[code] > 0);
-        let present = used().filter(|&c| !values.is_missing(c)).map(|c| counts[c] as usize).sum();
-        let skips_missing = source.is_nearly_empty(present);
-        let counted = || used().filter(|&code| !(skips_missing && values.is_missing(code)));
-        let least = table.text.min_rows.unwrap_or_else(|| min_rows(table.rows()));
-        // Most values of a large column are rare. Count by hash first, and count exactly only the
-        // categories whose bucket is frequent enough.
-        let bits = (2 * counts.len()).ilog2();
-        let bucket_of = |name: &str| hash(name).unbounded_shr(32 - bits) as usize;
-        let mut buckets = memory::zeroed::<u32>(1 << bits)?;
-        let mut total = 0;
-        for code in counted() {
-            buckets[bucket_of(&category(&values.text(code)))] += counts[code];
-            total += counts[code];
-        }
-        let mut term_counts = TermCounts::default();
-        for code in counted() {
-            let cell = values.text(code);
-            let name = category(&cell);
-            if buckets[bucket_of(&name)] >= least {
-                term_counts.count(&name, counts[code])?;
-            }
-        }
-        let (mut vocabulary, rows) = finish(term_counts.listed(least, &Work::default()))?;
-        let rare = total - rows.iter().sum::<u32>();
-        if table.is_partial {
-            let bits = vocabulary.terms.len().max(1).ilog2();
-            vocabulary.hash_bits = bits.clamp(*STREAM_BITS.start(), *STREAM_BITS.end());
-        }
-        Ok(Self {
-            rare: (rare > 0 && !table.is_partial).then(|| rare as f32 / table.rows() as f32),
-            aliases: Some(Aliases::of(&vocabulary.terms)?),
-            vocabulary,
-        })
+        let present = source.table.rows() - source.column().missing()?;
+        Self::fit_on(&[source], !source.is_nearly_empty(present), None)
     }
 
     fn parse(&self, source: Option<Source>) -> Result<Parsed> {
@@ -171,6 +210,15 @@ impl Encode for Category {
         }
     }
 
+    /// The rows whose category has no feature of its own.
+    fn doubt(&self, source: Source, parsed: &Parsed) -> Result<Option<Doubt>> {
+        let Parsed::Features(features) = parsed else { return Ok(None) };
+        source.doubt(|code| {
+            features[code] as usize >= self.vocabulary.terms.len()
+                && !source.column().is_missing(code)
+        })
+    }
+
     fn features(&self) -> usize {
         self.vocabulary.features() + usize::from(self.rare.is_some())
     }
@@ -187,16 +235,30 @@ impl Encode for Category {
 
     fn is_valid(&self) -> bool {
         self.vocabulary.is_valid()
+            && !(self.is_closed && self.vocabulary.terms.is_empty())
+            && self.truths.iter().flatten().all(|&feature| (feature as usize) < self.features())
     }
 
     fn save(&self) -> Result<SavedCategory> {
         let vocabulary = self.vocabulary.save()?;
-        Ok(SavedCategory { vocabulary, rare: self.rare, loose: self.aliases.is_some() })
+        Ok(SavedCategory {
+            vocabulary,
+            rare: self.rare,
+            loose: self.loose_keys.is_some(),
+            truths: self.truths,
+            closed: self.is_closed,
+        })
     }
 
     fn restore(saved: SavedCategory) -> Result<Self> {
         let vocabulary = Vocabulary::restore(saved.vocabulary)?;
-        let aliases = saved.loose.then(|| Aliases::of(&vocabulary.terms)).transpose()?;
-        Ok(Self { vocabulary, rare: saved.rare, aliases })
+        let loose_keys = saved.loose.then(|| LooseKeys::of(&vocabulary.terms)).transpose()?;
+        Ok(Self {
+            vocabulary,
+            rare: saved.rare,
+            loose_keys,
+            truths: saved.truths,
+            is_closed: saved.closed,
+        })
     }
 }

@@ -4,10 +4,13 @@ use std::f64::consts::TAU;
 
 use serde::{Deserialize, Serialize};
 
-use super::encoding::{Encode, Parsed, Source, is_default};
+use super::encoding::{Doubt, Encode, Parsed, Source, is_default};
 use super::spline::Spline;
-use crate::data::cells::filler;
-use crate::data::dates::{DAY, WEEKDAYS, hour, since_midnight, spell, weekday};
+use crate::data::CellValues;
+use crate::data::dates::{
+    DAY, WEEKDAYS, calendar, hour, parse_with_zone, since_midnight, spell, weekday,
+};
+use crate::data::outliers::{Ordinary, is_valid};
 use crate::error::{Result, quoted};
 use crate::{error, memory};
 
@@ -32,6 +35,33 @@ pub struct Date {
     pub season: bool,
     pub weekday: bool,
     pub hour: bool,
+    /// Whether a time is taken as written, and not moved to UTC. So it is if training had offsets.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub local: bool,
+    /// A time outside these bounds is read as missing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub valid: Option<[f64; 2]>,
+}
+
+fn ahead_of_utc(source: Source, code: usize) -> f64 {
+    let CellValues::Texts(texts) = &*source.column().values else { return 0.0 };
+    // Only a cell with a clock and a sign after it can have an offset.
+    let has_sign =
+        texts.get(code).split_once(':').is_some_and(|(_, rest)| rest.contains(['+', '-']));
+    has_sign.then(|| parse_with_zone(texts.get(code))).flatten().map_or(0.0, |(_, ahead)| ahead)
+}
+
+/// Whether the day comes first, if one of the two numbers never changes. The same day of several
+/// months is likelier than the first twelve days of one month.
+fn monthly_order(source: Source, counts: &[u32]) -> Option<bool> {
+    let both = (0..counts.len())
+        .filter(|&code| counts[code] > 0)
+        .filter_map(|code| source.column().times(code));
+    let mut days = both.map(|times| times.map(|time| calendar(time).2));
+    let first = days.next()?;
+    let is_constant = days
+        .fold([true; 2], |same, own| [0, 1].map(|order| same[order] && own[order] == first[order]));
+    (is_constant[0] != is_constant[1]).then_some(is_constant[0])
 }
 
 impl Date {
@@ -53,9 +83,13 @@ impl Date {
                          pass dayFirst: true or false",
                     );
                 }
-                (Some(both), day_first) => times[code] = both[usize::from(day_first != Some(true))],
-                _ if column.values.is_missing(code) => {}
-                _ if self.fillers.contains(&filler(&column.values.text(code))) => {}
+                (Some(both), day_first) => {
+                    let ahead = if self.local { ahead_of_utc(source, code) } else { 0.0 };
+                    let time = both[usize::from(day_first != Some(true))] + ahead;
+                    times[code] = if is_valid(self.valid, time) { time } else { f64::NAN };
+                }
+                _ if column.is_missing(code) => {}
+                _ if column.filler(&self.fillers, code).is_some() => {}
                 _ => return fault("is not one: write it as year-month-day, or leave it empty"),
             }
         }
@@ -116,11 +150,18 @@ impl Encode for Date {
         let column = source.column();
         let counts = source.counts()?;
         let is_ambiguous = |code: usize| column.times(code).is_some_and(|[a, b]| a != b);
-        let guess = || (0..counts.len()).any(is_ambiguous).then_some(false);
-        let day_first = column.day_first.or_else(guess);
-        let fillers = column.fillers.clone();
-        let mut fitted = Self { day_first, fillers, ..Self::default() };
+        let guess =
+            || (0..counts.len()).any(is_ambiguous).then(|| monthly_order(source, &counts))?;
+        let mut fitted = Self {
+            day_first: column.day_first.or_else(guess),
+            fillers: column.fillers.clone(),
+            local: (0..counts.len()).any(|code| ahead_of_utc(source, code) != 0.0),
+            ..Self::default()
+        };
         let times = fitted.read(source, &counts)?;
+        let mut known = memory::copied(&times)?;
+        known.retain(|time| !time.is_nan());
+        fitted.valid = Ordinary::of(&known)?.and_then(|ordinary| ordinary.valid);
         let mut sum = 0.0;
         let mut present = 0;
         let mut first = f64::MAX;
@@ -129,7 +170,7 @@ impl Encode for Date {
         let mut hours = 0u32;
         column.codes.each(0..column.codes.rows, true, |_, code| {
             let time = times[code];
-            if !time.is_nan() {
+            if !time.is_nan() && is_valid(fitted.valid, time) {
                 sum += time;
                 present += 1;
                 first = first.min(time);
@@ -138,15 +179,19 @@ impl Encode for Date {
                 hours |= 1 << hour(time);
             }
         });
-        let is_partial = source.table.is_partial;
+        let is_partial = !source.table.is_representative();
         // A stream's later chunks may bring the days and hours that its first lacks.
         let has_clock = since_midnight(first) != 0.0 || since_midnight(last) != 0.0;
         fitted.origin = (sum / present.max(1) as f64).round();
-        fitted.flags_missing =
-            (present < source.table.rows() || is_partial) && !source.is_nearly_empty(present);
+        fitted.flags_missing = (present < source.table.rows() || source.table.is_partial)
+            && !source.is_nearly_empty(present);
         fitted.season = last - first >= SEASON_SPAN;
         fitted.weekday = is_partial || (last - first >= WEEKDAY_SPAN && weekdays.count_ones() > 1);
         fitted.hour = hours.count_ones() > 1 || (is_partial && has_clock);
+        if present > 0 && !source.is_rising_chunk(|code| times[code]) {
+            let [low, high] = [first, last].map(|time| fitted.days(time).into());
+            fitted.trend = Spline::bounded(low, high, source.table, last - first < DAY);
+        }
         Ok(fitted)
     }
 
@@ -159,6 +204,11 @@ impl Encode for Date {
         for &[row, code] in cells {
             self.encode_time(times[code as usize], |j, x| emit(row as usize, j, x));
         }
+    }
+
+    fn doubt(&self, source: Source, parsed: &Parsed) -> Result<Option<Doubt>> {
+        let (Parsed::Times(times), Some(_)) = (parsed, self.valid) else { return Ok(None) };
+        source.doubt(|code| times[code].is_nan() && source.column().times(code).is_some())
     }
 
     fn features(&self) -> usize {

@@ -3,8 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Category, Date, Number, Text};
-use crate::data::{Column, Kind, Table};
+use super::{Category, Date, List, Number, Text};
+use crate::data::privacy::MIN_READABLE_ROWS;
+use crate::data::{Column, ColumnIndex, Kind, Table};
 use crate::error::{Error, Result};
 
 /// The encoding of one kind of column.
@@ -29,6 +30,11 @@ pub trait Encode: Sized {
     /// Calls `emit(row, feature, value)` for each `[row, code]` cell, with a row's features
     /// ascending.
     fn encode(&self, parsed: &Parsed, cells: &[[u32; 2]], emit: impl FnMut(usize, usize, f32));
+
+    /// The rows whose values were not taken as they stand.
+    fn doubt(&self, _source: Source, _parsed: &Parsed) -> Result<Option<Doubt>> {
+        Ok(None)
+    }
 
     fn features(&self) -> usize;
 
@@ -85,6 +91,10 @@ macro_rules! encodings {
                 match self { $(Self::$type(it) => it.encode(parsed, cells, emit),)* }
             }
 
+            fn doubt(&self, source: Source, parsed: &Parsed) -> Result<Option<Doubt>> {
+                match self { $(Self::$type(it) => it.doubt(source, parsed),)* }
+            }
+
             fn features(&self) -> usize {
                 match self { $(Self::$type(it) => it.features(),)* }
             }
@@ -113,6 +123,7 @@ encodings! {
     Date for Date,
     Category for Categorical,
     Text for Text,
+    List for List,
 }
 
 /// A column's distinct values, parsed and indexed by code. Text is tokenised later, row by row.
@@ -121,8 +132,17 @@ pub enum Parsed {
     Numbers(Vec<f32>),
     Times(Vec<f64>),
     Features(Vec<u32>),
+    /// For an input of several columns, by row and not by code: sorted `[row, feature]` pairs.
+    Rows(Vec<[u32; 2]>),
     #[default]
     Text,
+}
+
+/// Some rows of a column, by their count and the code of the first value among them.
+#[derive(Clone, Copy)]
+pub struct Doubt {
+    pub rows: usize,
+    pub code: usize,
 }
 
 /// For `skip_serializing_if`.
@@ -142,6 +162,15 @@ impl<'a> Source<'a> {
         &self.table.columns[self.at]
     }
 
+    /// The columns of the array that this column starts; itself, if it is a lone value.
+    pub fn items(self) -> Result<Vec<Self>> {
+        let index = ColumnIndex::new(self.table)?;
+        let name = &self.column().name;
+        let name = name.strip_suffix(".0").unwrap_or(name);
+        let all = index.find(name)?.into_iter().chain(index.items(name));
+        Ok(all.map(|at| Self { at, ..self }).collect())
+    }
+
     pub fn counts(self) -> Result<Vec<u32>> {
         self.column().counts()
     }
@@ -156,6 +185,34 @@ impl<'a> Source<'a> {
     /// missing-value indicator would then have far more entries than the data.
     pub fn is_nearly_empty(self, present: usize) -> bool {
         present < self.table.rows() / 20
+    }
+
+    /// The rows whose value's code passes `test`, if there are any.
+    pub fn doubt(self, test: impl Fn(usize) -> bool) -> Result<Option<Doubt>> {
+        let mut codes = (1..self.column().values.count()).filter(|&code| test(code)).peekable();
+        if codes.peek().is_none() {
+            return Ok(None);
+        }
+        let counts = self.counts()?;
+        let each = codes
+            .filter(|&code| counts[code] > 0)
+            .map(|code| Doubt { rows: counts[code] as usize, code });
+        Ok(each.reduce(|first, more| Doubt { rows: first.rows + more.rows, ..first }))
+    }
+
+    /// In how many distinct rows a term must be for a saved model to spell it out.
+    pub fn min_readable_rows(self) -> u32 {
+        let usual = if self.column().is_personal { u32::MAX } else { MIN_READABLE_ROWS };
+        self.table.text.min_rows.unwrap_or(usual)
+    }
+
+    /// Whether this is the start of a stream that is sorted by `value(code)`, so that the rest of
+    /// the range is yet to come.
+    pub fn is_rising_chunk(self, value: impl Fn(usize) -> f64) -> bool {
+        let rows = (0..self.table.rows()).step_by(self.table.rows() / 16 + 1);
+        let spaced =
+            || rows.clone().map(|row| value(self.column().codes.get(row))).filter(|x| !x.is_nan());
+        !self.table.is_representative() && spaced().is_sorted() != spaced().map(|x| -x).is_sorted()
     }
 
     pub fn title(self) -> String {

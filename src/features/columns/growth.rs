@@ -3,8 +3,9 @@
 use super::encoder::Encoder;
 use super::encoding::Source;
 use super::text::terms_in;
-use super::{Aliases, Basis, Category, ColumnRecipe, Encode, Encoding, Vocabulary};
+use super::{Basis, Category, ColumnRecipe, Encode, Encoding, List, LooseKeys, Text, Vocabulary};
 use crate::data::Table;
+use crate::data::privacy::alias_bits;
 use crate::error::Result;
 use crate::memory;
 use crate::work::Work;
@@ -18,19 +19,31 @@ pub struct Insertion {
 }
 
 impl Encoding {
-    fn vocabulary(&self) -> Option<&Vocabulary> {
+    fn category(&self) -> Option<&Category> {
         match self {
-            Self::Category(category) => Some(&category.vocabulary),
-            Self::Text(text) => Some(&text.vocabulary),
+            Self::Category(category) | Self::List(List { tags: category }) => Some(category),
             _ => None,
         }
     }
 
-    fn lacks(&self, term: &str) -> bool {
+    fn vocabulary(&self) -> Option<&Vocabulary> {
         match self {
-            Self::Category(category) => !term.is_empty() && category.known(term).is_none(),
-            _ => self.vocabulary().is_some_and(|known| known.terms.find(term).is_none()),
+            Self::Text(text) => Some(&text.vocabulary),
+            _ => self.category().map(|category| &category.vocabulary),
         }
+    }
+
+    /// The ids of the `found` terms that have no feature yet.
+    fn lacking(&self, found: &Vocabulary) -> Vec<usize> {
+        let lacks = |&id: &usize| {
+            let term = found.name(id);
+            match (self.category(), self.vocabulary()) {
+                (Some(category), _) => !term.is_empty() && category.known(&term).is_none(),
+                (_, known) => known
+                    .is_some_and(|known| known.terms.find(&term).or(known.hidden(&term)).is_none()),
+            }
+        };
+        (0..found.terms.len()).filter(lacks).collect()
     }
 }
 
@@ -42,6 +55,7 @@ impl ColumnRecipe {
         table: &Table,
         work: &Work,
     ) -> Result<Option<(Self, Vec<Insertion>)>> {
+        let table = &*table.without(&self.missing)?;
         let encoder = Encoder::new(self, table, self.columns_in(table)?, work).await?;
         let batches = encoder.batches(self, work).await?;
         let mut grown = None;
@@ -55,14 +69,19 @@ impl ColumnRecipe {
             texts += usize::from(is_text);
             let listed = encoding.vocabulary().filter(|known| known.hash_bits == 0);
             let (Some(at), Some(known)) = (column, listed) else { continue };
+            let source = Source { table, at };
+            let bits =
+                if known.alias_bits > 0 { known.alias_bits } else { alias_bits(known.terms.len()) };
             let (found, rows) = if is_text {
                 let parsed =
                     memory::collected(batches.iter().map(|batch| &batch.texts[texts - 1]))?;
-                terms_in(&parsed, table, work).await?
+                terms_in(&parsed, source, bits, work).await?
             } else {
-                (Category::fit(Source { table, at })?.vocabulary, Vec::new())
+                let sources =
+                    if encoding.kind().is_array() { source.items()? } else { vec![source] };
+                (Category::fit_on(&sources, false, Some(bits))?.vocabulary, Vec::new())
             };
-            let count = found.terms.iter().filter(|term| encoding.lacks(term)).count();
+            let count = encoding.lacking(&found).len();
             if count > 0 {
                 let (recipe, insertions) = match &mut grown {
                     Some(grown) => grown,
@@ -93,23 +112,29 @@ impl ColumnRecipe {
         rows: &[u32],
     ) -> Result<()> {
         let encoding = &mut self.inputs[input].encoding;
-        for (id, term) in found.terms.iter().enumerate().filter(|(_, term)| old.lacks(term)) {
-            match encoding {
-                Encoding::Category(category) => drop(category.vocabulary.terms.add(term)?),
-                Encoding::Text(text) => {
-                    text.vocabulary.terms.add(term)?;
-                    if !text.rows_with.is_empty() {
-                        memory::push(&mut text.rows_with, rows[id].min(text.rows))?;
-                    }
-                }
-                _ => {}
+        let (vocabulary, mut frequencies) = match encoding {
+            Encoding::Category(own) | Encoding::List(List { tags: own }) => {
+                (&mut own.vocabulary, None)
+            }
+            Encoding::Text(Text { vocabulary, rows_with, rows, .. }) => {
+                (vocabulary, (!rows_with.is_empty()).then_some((rows_with, *rows)))
+            }
+            _ => return Ok(()),
+        };
+        vocabulary.alias_bits = found.alias_bits;
+        for id in old.lacking(found) {
+            vocabulary.add(found.terms.get(id), &found.name(id))?;
+            if let Some((rows_with, most)) = &mut frequencies {
+                memory::push(rows_with, rows[id].min(*most))?;
             }
         }
-        let (Encoding::Category(new), Encoding::Category(old)) = (encoding, old) else {
+        let (Encoding::Category(new) | Encoding::List(List { tags: new }), Some(old)) =
+            (encoding, old.category())
+        else {
             return Ok(());
         };
-        if new.aliases.is_some() {
-            new.aliases = Some(Aliases::of(&new.vocabulary.terms)?);
+        if new.loose_keys.is_some() {
+            new.loose_keys = Some(LooseKeys::of(&new.vocabulary.terms)?);
         }
         // The feature that rare categories share is the last, so it has moved.
         for factor in self.crosses.iter_mut().flat_map(|cross| &mut cross.0) {

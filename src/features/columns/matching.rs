@@ -1,16 +1,9 @@
 //! Matches a table's columns to a recipe's inputs, by name or by position.
 
-use super::encoding::Source;
-use super::{ColumnRecipe, Encoding};
+use super::{ColumnRecipe, Input};
 use crate::data::{ColumnIndex, Kind, Naming, Table, loose_name};
 use crate::error::{Result, quoted};
-use crate::warning::Warning;
 use crate::{ensure, error};
-
-/// The columns `name.0`, `name.1` and so on, up to the first gap.
-fn items_of(index: &ColumnIndex, name: &str) -> Vec<usize> {
-    (0..).map_while(|item| index.find(&format!("{name}.{item}")).ok().flatten()).collect()
-}
 
 /// The name and length of each numeric array that has one length in all rows. Such an array is a
 /// vector, so another length at prediction time is an error.
@@ -24,7 +17,7 @@ pub fn arrays_in(table: &Table) -> Result<Vec<(String, u32)>> {
     let is_full = |&at: &usize| {
         table.columns[at].kind == Kind::Numeric && table.columns[at].codes.filled == table.rows()
     };
-    let arrays = names.map(|name| (name, items_of(&index, name)));
+    let arrays = names.map(|name| (name, index.items(name)));
     let vectors = arrays.filter(|(_, items)| items.len() > 1 && items.iter().all(is_full));
     Ok(vectors.map(|(name, items)| (name.to_owned(), items.len() as u32)).collect())
 }
@@ -37,7 +30,7 @@ impl ColumnRecipe {
         }
         let index = ColumnIndex::new(table)?;
         for (name, length) in &self.arrays {
-            let items = items_of(&index, name);
+            let items = index.items(name);
             let length = *length as usize;
             for row in 0..table.rows() {
                 let has = |item: usize| {
@@ -96,12 +89,18 @@ impl ColumnRecipe {
             let name = &input.place.name;
             found.push(if name.is_empty() && unnamed {
                 Some(position)
+            } else if input.encoding.kind().is_array() {
+                index.items(name).first().copied().or(index.find(name)?)
             } else {
                 index.find(name)?
             });
         }
+        // An empty list leaves no key behind.
+        let is_list = |input: &Input| input.encoding.kind() == Kind::List;
         let may_lack = table.naming == Naming::Keys
-            && (table.columns.is_empty() || found.iter().any(Option::is_some));
+            && (table.columns.is_empty()
+                || found.iter().any(Option::is_some)
+                || self.inputs.iter().any(is_list));
         match found.iter().position(Option::is_none) {
             Some(at) if !may_lack => Err(table.lacks(&self.inputs[at].place.name, "the model")),
             _ => Ok(found),
@@ -149,59 +148,5 @@ impl ColumnRecipe {
                  names to match them by"
             )),
         }
-    }
-}
-
-/// Warn if the fraction of rows with an unseen category exceeds this plus twice the training
-/// fraction of rare categories.
-const MANY_UNSEEN: f32 = 0.2;
-
-impl ColumnRecipe {
-    pub fn warnings(&self, table: &Table) -> Result<Vec<Warning>> {
-        let mut warnings = Vec::new();
-        for (input, column) in self.inputs.iter().zip(self.columns_in(table)?) {
-            let (Encoding::Category(category), Some(at)) = (&input.encoding, column) else {
-                continue;
-            };
-            let most = (MANY_UNSEEN + 2.0 * category.rare.unwrap_or(0.0)) * table.rows() as f32;
-            // A stream's recipe lists only the categories of its first chunk.
-            if category.vocabulary.hash_bits == 0
-                && let Some((rows, code)) = category.unseen(Source { table, at })?
-                && rows as f32 > most
-            {
-                let example = quoted(&*table.columns[at].values.text(code));
-                let rest = format!(
-                    "has a category that training did not in {rows} of {} rows, such as {example}: \
-                     check that it is spelled as it was",
-                    table.rows()
-                );
-                warnings.push(table.warning(at, "UNSEEN_CATEGORIES", &rest));
-            }
-        }
-        Ok(warnings)
-    }
-
-    /// Refuses a key that the rows lack, and a category that has no feature of its own.
-    pub fn check_strict(&self, table: &Table) -> Result<()> {
-        for (input, column) in self.inputs.iter().zip(self.columns_in(table)?) {
-            ensure!(
-                column.is_some() || table.rows() == 0,
-                InvalidData,
-                "the record has no key {}: give it, as null if its value is missing",
-                quoted(&input.place.name)
-            );
-            if let (Encoding::Category(category), Some(at)) = (&input.encoding, column)
-                && let Some((_, code)) = category.unseen(Source { table, at })?
-            {
-                let title = table.title(at);
-                let cell = quoted(&*table.columns[at].values.text(code));
-                let error = error!(
-                    InvalidData,
-                    "{title} has {cell}, a category that the model does not know"
-                );
-                return Err(table.locate_value(at, code, error));
-            }
-        }
-        Ok(())
     }
 }

@@ -1,15 +1,18 @@
 //! The recipe for raw columns: each column's features side by side, and then their crosses.
 
 mod category;
+mod checks;
 mod cross;
 mod date;
 mod encoder;
 mod encoding;
 mod growth;
+mod list;
 mod matching;
 mod names;
 mod number;
 mod spline;
+mod term_counts;
 mod text;
 mod vocabulary;
 mod weighted;
@@ -21,16 +24,19 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Column, Kind, MAX_FEATURES, Table};
 use crate::error::Result;
 use crate::tensor::Matrix;
+use crate::warning::Warning;
 use crate::work::Work;
 use crate::{ensure, memory};
-pub use category::{Aliases, Category, SavedCategory};
+pub use category::{Category, LooseKeys, NO_FEATURE, SavedCategory};
+pub use checks::OUTLYING_VALUES;
 pub use cross::{Basis, Cross, Factor, functions_at};
 pub use date::{Date, YEAR};
 use encoder::{Encoder, columns_per_wave, try_each, weigh};
 use encoding::Source;
 pub use encoding::{Encode, Encoding, Parsed, SavedEncoding};
 pub use growth::Insertion;
-pub use number::{Flag, Number, SavedNumber};
+pub use list::List;
+pub use number::{Flag, Number, SavedNumber, filler_mark, marked_filler};
 pub use spline::{Spline, position_among};
 pub use text::{SavedText, Text};
 pub use vocabulary::{SavedVocabulary, Vocabulary};
@@ -47,6 +53,8 @@ pub struct ColumnPlace {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Input {
     pub place: ColumnPlace,
+    /// The share of the training rows that had a value; 0 in models before format 3.
+    pub presence: f32,
     pub encoding: Encoding,
 }
 
@@ -59,6 +67,8 @@ pub struct ColumnRecipe {
     pub crosses: Vec<Cross>,
     /// The name and length of each array of numbers that had one length in all training rows.
     pub arrays: Vec<(String, u32)>,
+    /// The user's own spellings of a missing value.
+    pub missing: Vec<String>,
 }
 
 /// A recipe being fitted. Numbers, dates and categories are done; splines and crosses can still be
@@ -72,8 +82,10 @@ impl<'a> RecipeDraft<'a> {
     pub async fn new(table: &'a Table, work: &Work) -> Result<Self> {
         let is_used = |column: &Column| column.kind != Kind::Ignored || !column.name.is_empty();
         let used = table.columns.iter().rposition(is_used).map_or(0, |last| last + 1);
-        let place =
-            |at: usize| ColumnPlace { name: table.columns[at].name.clone(), position: at as u32 };
+        let place = |at: usize| ColumnPlace {
+            name: table.columns[at].whole_name().into(),
+            position: at as u32,
+        };
         let features = (0..table.columns.len()).filter(|&at| table.columns[at].kind.is_feature());
         let mut fitted: Vec<_> = features.map(|at| (at, None)).collect();
         ensure!(
@@ -86,13 +98,20 @@ impl<'a> RecipeDraft<'a> {
         })
         .await?;
         let columns = fitted.iter().map(|&(at, _)| Some(at)).collect();
-        let input = |(at, encoding)| Some(Input { place: place(at), encoding: encoding? });
+        let presence = |at: usize| {
+            (100.0 * table.columns[at].codes.filled as f32 / table.rows().max(1) as f32).floor()
+                / 100.0
+        };
+        let input = |(at, encoding)| {
+            Some(Input { place: place(at), presence: presence(at), encoding: encoding? })
+        };
         let mut recipe = ColumnRecipe {
             width: used.max(table.filled_width()) as u32,
-            label: table.columns.iter().position(|column| column.kind == Kind::Label).map(place),
+            label: table.label_column().map(place),
             inputs: fitted.into_iter().filter_map(input).collect(),
             crosses: Vec::new(),
             arrays: matching::arrays_in(table)?,
+            missing: table.missing.clone(),
         };
         let encoder = Encoder::new(&recipe, table, columns, work).await?;
         for pair in table.crosses.iter().filter(|_| table.rows() > 0) {
@@ -121,8 +140,13 @@ impl<'a> RecipeDraft<'a> {
             Parsed::Features(all) => {
                 Parsed::Features(memory::collected(codes.map(|code| all[code]))?)
             }
-            Parsed::Text => Parsed::Text,
+            Parsed::Text | Parsed::Rows(_) => Parsed::Text,
         })
+    }
+
+    /// Warnings about the values that are read as missing.
+    pub fn warnings(&self) -> Result<Vec<Warning>> {
+        self.recipe.outlier_warnings(&self.encoder)
     }
 
     /// Fits the text columns, and returns the recipe with the feature matrix.
@@ -130,13 +154,13 @@ impl<'a> RecipeDraft<'a> {
         let Self { mut recipe, encoder } = self;
         let table = encoder.table;
         let mut batches = encoder.batches(&recipe, work).await?;
-        for (at, text) in recipe.texts_mut().into_iter().enumerate() {
-            text.fit_terms(
-                &memory::collected(batches.iter().map(|batch| &batch.texts[at]))?,
-                table,
-                work,
-            )
-            .await?;
+        let columns =
+            encoder.columns.iter().flatten().filter(|&&at| table.columns[at].kind == Kind::Text);
+        for ((number, text), &at) in
+            recipe.texts_mut().into_iter().enumerate().zip(&columns.copied().collect::<Vec<_>>())
+        {
+            let tokenised = memory::collected(batches.iter().map(|batch| &batch.texts[number]))?;
+            text.fit_terms(&tokenised, Source { table, at }, work).await?;
         }
         ensure!(
             recipe.features() <= MAX_FEATURES,
@@ -154,12 +178,24 @@ impl<'a> RecipeDraft<'a> {
 
 impl ColumnRecipe {
     pub async fn apply(&self, table: &Table, work: &Work) -> Result<Matrix> {
+        Ok(self.apply_with(table, |_| Ok(()), work).await?.0)
+    }
+
+    /// The features, and what `check` makes of the parsed columns.
+    async fn apply_with<T>(
+        &self,
+        table: &Table,
+        check: impl FnOnce(&Encoder) -> Result<T>,
+        work: &Work,
+    ) -> Result<(Matrix, T)> {
+        let table = &*table.without(&self.missing)?;
         let columns = self.columns_in(table)?;
         self.check_arrays(table)?;
         let encoder = Encoder::new(self, table, columns, work).await?;
+        let found = check(&encoder)?;
         let mut batches = encoder.batches(self, work).await?;
         weigh(self, &mut batches, work).await?;
-        encoder.matrix(self, batches, work).await
+        Ok((encoder.matrix(self, batches, work).await?, found))
     }
 
     fn texts_mut(&mut self) -> Vec<&mut Text> {

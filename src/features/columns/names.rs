@@ -1,6 +1,7 @@
 //! Display names of features.
 
 use super::{ColumnRecipe, Cross, Encode, Encoding, Input};
+use crate::data::Table;
 use crate::error::Result;
 use crate::memory;
 
@@ -73,12 +74,45 @@ impl ColumnRecipe {
         format!("{a} × {b}")
     }
 
-    /// The term, the column or the cross that a feature counts towards in an explanation.
-    pub fn reason_name(&self, feature: usize) -> Option<String> {
+    /// The column or the cross that a feature belongs to.
+    pub fn term_name(&self, feature: usize) -> Option<String> {
         Some(match self.owner(feature)? {
             Owner::Cross(cross, _) => self.cross_name(cross),
-            Owner::Input(input, _) if input.text().is_none() => input.title(),
-            term => self.name_in(term),
+            Owner::Input(input, _) => input.title(),
         })
+    }
+
+    /// The word, the column or the cross that a feature counts towards in an explanation.
+    pub fn reason_name(&self, feature: usize) -> Option<String> {
+        match self.owner(feature)? {
+            Owner::Input(input, at) if input.text().is_some() => {
+                Some(self.name_in(Owner::Input(input, at)))
+            }
+            _ => self.term_name(feature),
+        }
+    }
+
+    /// The names that a row's own words give to hidden and hashed features, sorted by feature.
+    pub fn names_in_row(&self, table: &Table, row: usize) -> Result<Vec<(usize, String)>> {
+        let mut names = Vec::new();
+        if self.texts().next().is_none() {
+            return Ok(names);
+        }
+        for ((input, column), block) in
+            self.inputs.iter().zip(self.columns_in(table)?).zip(self.blocks())
+        {
+            let (Some(text), Some(at)) = (input.text(), column) else { continue };
+            for (feature, term) in text.unlisted_terms(&table.columns[at].cell(row))? {
+                let name = if self.inputs.len() == 1 {
+                    term
+                } else {
+                    format!("{}: {term}", input.title())
+                };
+                memory::push(&mut names, (block.start + feature, name))?;
+            }
+        }
+        names.sort_unstable();
+        names.dedup_by_key(|&mut (feature, _)| feature);
+        Ok(names)
     }
 }

@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::encoding::{Encode, Parsed, Source, is_default};
+use super::encoding::{Doubt, Encode, Parsed, Source, is_default};
 use super::spline::{Spline, spell_knot};
-use crate::data::cells::filler;
+use crate::data::CellValues;
+use crate::data::cells::{truth, unit_of};
+use crate::data::outliers::{Ordinary, is_valid};
+use crate::data::privacy::shown;
 use crate::error::{Result, quoted};
 use crate::{error, memory};
 
@@ -33,10 +36,30 @@ pub struct Number {
     pub fill: f32,
     pub flag: Flag,
     pub fillers: Vec<String>,
+    /// Whether each filler also has a feature of its own, after all others.
+    pub has_levels: bool,
+    /// A number outside these bounds is read as missing.
+    pub valid: Option<[f64; 2]>,
+    /// The currency or per cent sign. An amount with another is refused.
+    pub unit: Option<String>,
+    /// Whether training had only 0 and 1, so that false and true are read as those.
+    pub is_binary: bool,
     pub spline: Spline,
     /// Knots of a user-requested curve, added to the linear feature. Each interval has a ramp
     /// feature that rises from 0 to 1.
     pub knots: Vec<f32>,
+}
+
+/// The missing value that stands for a filler: a NaN with the filler's index in its payload.
+pub fn filler_mark(filler: usize) -> f32 {
+    f32::from_bits(f32::NAN.to_bits() + 1 + filler as u32)
+}
+
+/// The inverse of [`filler_mark`].
+#[inline]
+pub fn marked_filler(number: f32, fillers: usize) -> Option<usize> {
+    Some(number.to_bits().wrapping_sub(f32::NAN.to_bits() + 1) as usize)
+        .filter(|&filler| filler < fillers)
 }
 
 /// The sorted distinct values, with their row counts.
@@ -94,25 +117,54 @@ impl Number {
         let column = source.column();
         let mut numbers = memory::filled(f32::NAN, counts.len())?;
         for code in (0..counts.len()).filter(|&code| counts[code] > 0) {
-            match column.number(code).map(|number| (number - self.offset) as f32) {
-                Some(number) if number.is_finite() => numbers[code] = number,
-                None if column.values.is_missing(code) => {}
-                None if self.fillers.contains(&filler(&column.values.text(code))) => {}
+            let as_truth =
+                || truth(&column.values.text(code)).filter(|_| self.is_binary).map(f64::from);
+            match column.number(code).or_else(as_truth) {
+                Some(number) if !is_valid(self.valid, number) => {}
+                Some(number) if ((number - self.offset) as f32).is_finite() => {
+                    self.check_unit(source, code)?;
+                    numbers[code] = (number - self.offset) as f32;
+                }
+                None if column.is_missing(code) => {}
                 _ => {
-                    return Err(source.locate(
-                        code,
-                        error!(
+                    let refuse = || {
+                        let error = error!(
                             InvalidData,
                             "{} holds numbers, but {} is not a finite number: mend it or leave it \
                              empty, or train with the column listed in categorical or ignore",
                             source.title(),
                             quoted(&*column.values.text(code))
-                        ),
-                    ));
+                        );
+                        source.locate(code, error)
+                    };
+                    numbers[code] =
+                        filler_mark(column.filler(&self.fillers, code).ok_or_else(refuse)?);
                 }
             }
         }
         Ok(numbers)
+    }
+
+    fn check_unit(&self, source: Source, code: usize) -> Result<()> {
+        let (Some(ours), CellValues::Texts(texts)) = (&self.unit, &*source.column().values) else {
+            return Ok(());
+        };
+        if unit_of(texts.get(code)).is_none_or(|unit| unit == ours) {
+            return Ok(());
+        }
+        let title = source.title();
+        let cell = quoted(texts.get(code));
+        let error = error!(
+            InvalidData,
+            "{title} has amounts in {ours}, and {cell} is in another unit: convert them to one"
+        );
+        Err(source.locate(code, error))
+    }
+
+    /// The features of the fillers.
+    pub fn levels(&self) -> std::ops::Range<usize> {
+        let first = self.first_ramp() + self.knots.len().saturating_sub(1);
+        first..first + if self.has_levels { self.fillers.len() } else { 0 }
     }
 
     fn first_ramp(&self) -> usize {
@@ -123,10 +175,18 @@ impl Number {
     /// gives the mean effect.
     #[inline]
     pub fn encode_number(&self, number: f32, mut emit: impl FnMut(usize, f32)) {
-        let is_missing = number.is_nan();
-        if is_missing && self.flag == Flag::Present {
-            return;
+        if !(number.is_nan() && self.flag == Flag::Present) {
+            self.encode_value(number, &mut emit);
         }
+        if let Some(filler) = marked_filler(number, self.fillers.len()).filter(|_| self.has_levels)
+        {
+            emit(self.levels().start + filler, 1.0);
+        }
+    }
+
+    #[inline]
+    fn encode_value(&self, number: f32, mut emit: impl FnMut(usize, f32)) {
+        let is_missing = number.is_nan();
         let x = if is_missing { self.fill } else { number };
         if !(is_missing && self.spline.is_curved()) {
             self.spline.encode(x, &mut emit);
@@ -161,6 +221,14 @@ pub struct SavedNumber {
     pub knots: Vec<f32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub spline: Vec<f32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub levels: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub valid: Option<[f64; 2]>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unit: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub binary: bool,
 }
 
 impl Encode for Number {
@@ -169,23 +237,33 @@ impl Encode for Number {
     fn fit(source: Source) -> Result<Self> {
         let column = source.column();
         let counts = source.counts()?;
+        let mut numbers = memory::with_capacity(counts.len())?;
+        numbers.extend(
+            (0..counts.len())
+                .filter(|&code| counts[code] > 0)
+                .filter_map(|code| source.number(code)),
+        );
+        let ordinary = Ordinary::of(&numbers)?;
+        let valid = ordinary.and_then(|ordinary| ordinary.valid);
+        let [least, most] = ordinary.map_or([0.0; 2], |Ordinary { low, high, .. }| [low, high]);
         let mut sum = 0.0;
         let mut present = 0;
-        let mut least = f64::MAX;
-        let mut most = f64::MIN;
         column.codes.each(0..column.codes.rows, true, |_, code| {
-            if let Some(number) = source.number(code) {
+            if let Some(number) = source.number(code).filter(|&number| is_valid(valid, number)) {
                 sum += number;
                 present += 1;
             }
         });
-        for number in (0..counts.len()).filter(|&c| counts[c] > 0).filter_map(|c| source.number(c))
-        {
-            least = least.min(number);
-            most = most.max(number);
-        }
         let mean = sum / present.max(1) as f64;
-        let mut fitted = Self { fillers: column.fillers.clone(), ..Self::default() };
+        let mut fitted = Self {
+            fillers: column.fillers.clone(),
+            has_levels: column.fillers.len() + usize::from(counts[0] > 0) > 1,
+            valid,
+            unit: column.unit.clone(),
+            is_binary: least < most && numbers.iter().all(|&number| number == 0.0 || number == 1.0),
+            ..Self::default()
+        };
+        let is_narrow = least < most && least.abs() > FAR_FROM_ZERO * (most - least);
         if source.is_nearly_empty(present) {
             fitted.flag = Flag::Present;
             fitted.offset = mean;
@@ -193,10 +271,18 @@ impl Encode for Number {
             if present < source.table.rows() || source.table.is_partial {
                 fitted.flag = Flag::Missing;
             }
-            if least < most && least.abs() > FAR_FROM_ZERO * (most - least) {
+            if is_narrow {
                 fitted.offset = least;
             }
             fitted.fill = (mean - fitted.offset) as f32;
+        }
+        if !source.is_rising_chunk(|code| source.number(code).unwrap_or(f64::NAN)) {
+            fitted.spline = Spline::bounded(
+                least - fitted.offset,
+                most - fitted.offset,
+                source.table,
+                is_narrow,
+            );
         }
         if column.is_curved {
             fitted.bend(&distribution(&fitted.read(source, &counts)?, &counts)?);
@@ -226,8 +312,16 @@ impl Encode for Number {
         }
     }
 
+    fn doubt(&self, source: Source, parsed: &Parsed) -> Result<Option<Doubt>> {
+        let Parsed::Numbers(numbers) = parsed else { return Ok(None) };
+        let is_dropped = |code: usize| {
+            numbers[code].is_nan() && source.number(code).is_some_and(|x| !is_valid(self.valid, x))
+        };
+        source.doubt(|code| is_dropped(code) || self.spline.is_far_from(numbers[code]))
+    }
+
     fn features(&self) -> usize {
-        self.first_ramp() + self.knots.len().saturating_sub(1)
+        self.levels().end
     }
 
     fn is_valid(&self) -> bool {
@@ -235,10 +329,13 @@ impl Encode for Number {
             && self.offset.is_finite()
             && rise(&self.knots)
             && self.spline.is_valid()
-            && (self.knots.is_empty() || self.spline.knots.is_empty())
+            && (self.knots.is_empty() || !self.spline.is_curved())
     }
 
     fn name(&self, column: &str, feature: usize) -> String {
+        if let Some(filler) = feature.checked_sub(self.levels().start) {
+            return format!("{column}={}", shown(&self.fillers[filler]));
+        }
         match feature.checked_sub(self.first_ramp()) {
             Some(at) => {
                 let [low, high] = [at, at + 1].map(|at| spell_knot(&self.knots, at, self.offset));
@@ -262,6 +359,10 @@ impl Encode for Number {
             fillers: self.fillers.clone(),
             knots: self.knots.clone(),
             spline: self.spline.knots.clone(),
+            levels: self.has_levels,
+            valid: self.valid,
+            unit: self.unit.clone(),
+            binary: self.is_binary,
         })
     }
 
@@ -272,7 +373,18 @@ impl Encode for Number {
             (_, true) => Flag::Present,
             _ => Flag::None,
         };
-        let SavedNumber { fill, offset, fillers, knots, .. } = saved;
-        Ok(Self { offset, fill, flag, fillers, knots, spline: Spline { knots: saved.spline } })
+        let SavedNumber { fill, offset, fillers, knots, valid, unit, .. } = saved;
+        Ok(Self {
+            offset,
+            fill,
+            flag,
+            fillers,
+            knots,
+            valid,
+            unit,
+            has_levels: saved.levels,
+            is_binary: saved.binary,
+            spline: Spline { knots: saved.spline },
+        })
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
 use super::number::rise;
+use crate::data::Table;
 use crate::simd::{larger, smaller, splat, total};
 
 /// With no knots the one feature is the value, and with two it is the value clipped to them. With
@@ -41,7 +42,26 @@ pub fn spell_knot(knots: &[f32], at: usize, offset: f64) -> String {
         .map_or_else(|| format!("{value:.2e}"), |text| if text == "-0" { "0".into() } else { text })
 }
 
+/// A plain line goes on past the training values for this many times their range.
+const REACH: f64 = 2.0;
+/// Fewer rows than this say little of a column's range.
+const MIN_BOUNDED_ROWS: usize = 20;
+
 impl Spline {
+    /// A line that levels off some way beyond `low` and `high`, if `table` shows the range. The
+    /// slope in a column that `is_narrow` may be noise, so it is always bounded.
+    pub fn bounded(low: f64, high: f64, table: &Table, is_narrow: bool) -> Self {
+        let reach = REACH * (high - low);
+        let knots = vec![(low - reach) as f32, (high + reach) as f32];
+        let is_known = is_narrow || table.rows() >= MIN_BOUNDED_ROWS;
+        if is_known && rise(&knots) { Self { knots } } else { Self::default() }
+    }
+
+    /// Whether `x` is further beyond the outer knots than they are apart.
+    pub fn is_far_from(&self, x: f32) -> bool {
+        matches!(self.knots[..], [low, .., high] if x < low - (high - low) || x > high + (high - low))
+    }
+
     pub fn is_curved(&self) -> bool {
         self.knots.len() > 2
     }

@@ -1,12 +1,15 @@
 //! A text column as features: tf-idf, L2-normalised unless the text is very short.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::encoding::{Encode, Parsed, Source, is_default};
-use super::vocabulary::{SavedVocabulary, TermCounts, Vocabulary};
+use super::term_counts::TermCounts;
+use super::vocabulary::{Hiding, SavedVocabulary, Vocabulary};
 use super::weighted::{TermFrequencies, Weighted};
+use crate::data::privacy::is_private_term;
 use crate::data::{Column, Ngrams, Table};
 use crate::error::Result;
 use crate::features::tokens::is_characters;
@@ -23,6 +26,8 @@ const SHORT_QUANTILE: f64 = 0.05;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text {
     pub ngrams: Ngrams,
+    /// Whether signs, addresses and long numbers are terms, as in all models from format 3 on.
+    pub has_signs: bool,
     pub vocabulary: Vocabulary,
     pub rows: u32,
     /// Each feature's document frequency; empty if idf is not used.
@@ -65,13 +70,29 @@ impl Tokenised {
     }
 }
 
-async fn term_counts_of(batches: &[&Tokenised], work: &Work) -> Result<TermCounts> {
+async fn term_counts_of(batches: &[&Tokenised], table: &Table, work: &Work) -> Result<TermCounts> {
     let mut term_counts = TermCounts::default();
+    let mut texts = HashSet::new();
+    memory::check_room(table.rows().saturating_mul(24))?;
+    texts.reserve(table.rows());
     for batch in batches {
-        term_counts.add(&batch.counts)?;
+        term_counts.add(&batch.counts, |at| {
+            // A row that stands for many counts twice, so that its words are not dropped as rare.
+            let more = u32::from(table.frequent_rows.binary_search(&batch.cells[at][0]).is_ok());
+            [more, more + u32::from(!texts.insert(batch.counts.row_hashes[at]))]
+        })?;
         work.pause().await?;
     }
     Ok(term_counts)
+}
+
+fn hiding(source: Source, bits: Option<u32>) -> Hiding {
+    Hiding {
+        min_rows: source.min_readable_rows(),
+        is_private: is_private_term,
+        key: |term| term.into(),
+        bits,
+    }
 }
 
 fn min_rows(table: &Table) -> u32 {
@@ -81,10 +102,12 @@ fn min_rows(table: &Table) -> u32 {
 /// The terms that training on these runs of `table` would list, and how many rows have each.
 pub async fn terms_in(
     batches: &[&Tokenised],
-    table: &Table,
+    source: Source<'_>,
+    bits: u32,
     work: &Work,
 ) -> Result<(Vocabulary, Vec<u32>)> {
-    term_counts_of(batches, work).await?.listed(min_rows(table), work).await
+    let counts = term_counts_of(batches, source.table, work).await?;
+    counts.listed(min_rows(source.table), hiding(source, Some(bits)), work).await
 }
 
 impl Text {
@@ -93,7 +116,8 @@ impl Text {
         column.codes.read(rows, true, &mut parsed.cells);
         for &[_, code] in &parsed.cells {
             let text = column.values.text(code as usize);
-            self.ngrams.each_term(&text, |term, key| parsed.counts.add(term, key))?;
+            self.ngrams
+                .each_term(&text, self.has_signs, |term, key| parsed.counts.add(term, key))?;
             parsed.counts.end_row()?;
         }
         Ok(parsed)
@@ -103,17 +127,18 @@ impl Text {
     pub async fn fit_terms(
         &mut self,
         batches: &[&Tokenised],
-        table: &Table,
+        source: Source<'_>,
         work: &Work,
     ) -> Result<()> {
-        let term_counts = term_counts_of(batches, work).await?;
+        let table = source.table;
+        let term_counts = term_counts_of(batches, table, work).await?;
         let options = table.text;
         let must_hash = table.is_partial && options.min_rows.is_none();
         let min_rows = min_rows(table);
         let bits = options.hash_bits.or(must_hash.then_some(STREAM_BITS));
         (self.vocabulary, self.rows_with) = match bits {
-            Some(bits) => term_counts.hashed(bits)?,
-            None => term_counts.listed(min_rows, work).await?,
+            Some(bits) => term_counts.hashed(bits, hiding(source, None))?,
+            None => term_counts.listed(min_rows, hiding(source, None), work).await?,
         };
         self.rows = table.rows() as u32;
         self.rows_with.iter_mut().for_each(|with| *with = (*with).min(self.rows));
@@ -124,6 +149,19 @@ impl Text {
         self.character_weight =
             self.balance(&term_counts, if bits.is_some() { 1 } else { min_rows });
         Ok(())
+    }
+
+    /// The terms of `text` that the vocabulary does not spell out, each with its feature.
+    pub fn unlisted_terms(&self, text: &str) -> Result<Vec<(usize, String)>> {
+        let mut found = Vec::new();
+        self.ngrams.each_term(text, self.has_signs, |term, _| {
+            let feature = self
+                .vocabulary
+                .unlisted(term)
+                .filter(|_| self.vocabulary.terms.find(term).is_none());
+            feature.map_or(Ok(()), |feature| memory::push(&mut found, (feature, term.to_owned())))
+        })?;
+        Ok(found)
     }
 
     /// The inverse document frequency of a term that occurs in `rows_with` rows.
@@ -175,6 +213,8 @@ impl Text {
 pub struct SavedText {
     pub words: u32,
     pub characters: Option<(u32, u32)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub signs: bool,
     pub vocabulary: SavedVocabulary,
     pub rows: u32,
     pub rows_with: Vec<u32>,
@@ -194,6 +234,7 @@ impl Encode for Text {
     fn fit(source: Source) -> Result<Self> {
         Ok(Self {
             ngrams: source.column().ngrams.unwrap_or(source.table.text.ngrams),
+            has_signs: true,
             ..Self::default()
         })
     }
@@ -225,6 +266,7 @@ impl Encode for Text {
         Ok(SavedText {
             words: self.ngrams.words,
             characters: self.ngrams.characters,
+            signs: self.has_signs,
             vocabulary: self.vocabulary.save()?,
             rows: self.rows,
             rows_with: memory::copied(&self.rows_with)?,
@@ -237,6 +279,7 @@ impl Encode for Text {
     fn restore(saved: SavedText) -> Result<Self> {
         Ok(Self {
             ngrams: Ngrams { words: saved.words, characters: saved.characters },
+            has_signs: saved.signs,
             vocabulary: Vocabulary::restore(saved.vocabulary)?,
             rows: saved.rows,
             rows_with: saved.rows_with,

@@ -1,14 +1,16 @@
 //! Maps terms and categories to features, by a list, by hashing, or both.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use super::weighted::TermFrequencies;
+use super::encoding::is_default;
 use crate::data::MAX_HASH_BITS;
-use crate::data::terms::{Terms, hash};
+use crate::data::cells::truth;
+use crate::data::privacy::{Alias, is_alias, shown};
+use crate::data::terms::{Terms, Texts, hash};
 use crate::error::Result;
-use crate::work::Work;
 use crate::{ensure, memory};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,114 +21,80 @@ pub struct Vocabulary {
     pub hash_bits: u32,
     /// The most frequent training term of each used hash bucket, in bucket order. Only for display.
     pub examples: Terms,
+    /// The bits of the aliases among `terms`; 0 in models that hide nothing.
+    pub alias_bits: u32,
+    pub spellings: Spellings,
 }
 
-/// The terms of all training rows, and how many rows have each.
-#[derive(Default)]
-pub struct TermCounts {
-    terms: Terms,
-    rows: Vec<u32>,
+/// What each alias stands for, by term id. Only the process that trained the model knows: it is
+/// never saved, and makes no two vocabularies differ.
+#[derive(Clone, Debug, Default)]
+pub struct Spellings(Texts);
+
+impl PartialEq for Spellings {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
-impl TermCounts {
-    pub fn add(&mut self, counts: &TermFrequencies) -> Result<()> {
-        memory::reserve(&mut self.rows, counts.terms.len())?;
-        for id in 0..counts.terms.len() {
-            let rows = counts.rows_with(id);
-            match self.rows.get_mut(self.terms.add_from(&counts.terms, id)?) {
-                Some(total) => *total += rows,
-                None => self.rows.push(rows),
-            }
-        }
-        Ok(())
-    }
+/// Which terms are saved under an alias.
+#[derive(Clone, Copy)]
+pub struct Hiding {
+    /// Terms in fewer distinct rows are.
+    pub min_rows: u32,
+    pub is_private: fn(&str) -> bool,
+    /// The spelling that the alias is made from.
+    pub key: fn(&str) -> Cow<'_, str>,
+    /// Given for a vocabulary that has aliases already.
+    pub bits: Option<u32>,
+}
 
-    /// Each term, and how many rows have it.
-    pub fn terms(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.terms.iter().zip(self.rows.iter().copied())
-    }
-
-    /// Adds `rows` to the term's count.
-    pub fn count(&mut self, term: &str, rows: u32) -> Result<()> {
-        match self.rows.get_mut(self.terms.add(term)?) {
-            Some(total) => *total += rows,
-            None => memory::push(&mut self.rows, rows)?,
-        }
-        Ok(())
-    }
-
-    /// `[first four bytes, id]` of each term in `min_rows` rows or more, sorted by those bytes.
-    fn by_start(&self, min_rows: u32) -> Result<Vec<[u32; 2]>> {
-        let mut kept = memory::with_capacity(self.rows.len())?;
-        for id in (0..self.rows.len()).filter(|&id| self.rows[id] >= min_rows) {
-            let mut start = [0; 4];
-            start.iter_mut().zip(self.terms.get(id).bytes()).for_each(|(to, byte)| *to = byte);
-            kept.push([u32::from_be_bytes(start), id as u32]);
-        }
-        kept.sort_unstable_by_key(|&[start, _]| start);
-        Ok(kept)
-    }
-
-    /// The vocabulary of terms in `min_rows` rows or more, with their document frequencies. Terms
-    /// are sorted, so that the order of rows does not matter.
-    pub async fn listed(&self, min_rows: u32, work: &Work) -> Result<(Vocabulary, Vec<u32>)> {
-        const TERMS_BETWEEN_PAUSES: usize = 1 << 13;
-        let mut vocabulary = Vocabulary::default();
-        let mut kept = self.by_start(min_rows)?;
-        let mut rows = memory::with_capacity(kept.len())?;
-        for alike in kept.chunk_by_mut(|a, b| a[0] == b[0]) {
-            alike.sort_unstable_by_key(|&[_, id]| self.terms.get(id as usize));
-            for &[_, id] in &*alike {
-                if vocabulary
-                    .terms
-                    .add_from(&self.terms, id as usize)?
-                    .is_multiple_of(TERMS_BETWEEN_PAUSES)
-                {
-                    work.pause().await?;
-                }
-                rows.push(self.rows[id as usize]);
-            }
-        }
-        Ok((vocabulary, rows))
-    }
-
-    /// A purely hashed vocabulary, with each bucket's summed document frequencies.
-    pub fn hashed(&self, hash_bits: u32) -> Result<(Vocabulary, Vec<u32>)> {
-        let mut vocabulary = Vocabulary { hash_bits, ..Vocabulary::default() };
-        let mut totals = memory::zeroed::<u32>(1 << hash_bits)?;
-        let mut commonest = memory::filled(None::<u32>, 1 << hash_bits)?;
-        let rank = |id: u32| (self.rows[id as usize], self.terms.get(id as usize));
-        for (id, term) in (0..).zip(self.terms.iter()) {
-            let bucket = vocabulary.bucket(term);
-            totals[bucket] = totals[bucket].saturating_add(rank(id).0);
-            if commonest[bucket].is_none_or(|best| rank(id) > rank(best)) {
-                commonest[bucket] = Some(id);
-            }
-        }
-        for id in commonest.into_iter().flatten() {
-            vocabulary.examples.add(rank(id).1)?;
-        }
-        Ok((vocabulary, totals))
+impl Hiding {
+    pub fn hides(&self, term: &str, distinct_rows: u32) -> bool {
+        let is_rare = distinct_rows < self.min_rows && !term.is_empty() && truth(term).is_none();
+        is_rare || (self.is_private)(term)
     }
 }
 
 impl Vocabulary {
     pub fn is_valid(&self) -> bool {
-        self.hash_bits <= MAX_HASH_BITS
+        self.hash_bits <= MAX_HASH_BITS && self.alias_bits <= 32
     }
 
     pub fn features(&self) -> usize {
         self.terms.len() + if self.hash_bits == 0 { 0 } else { 1 << self.hash_bits }
     }
 
-    fn bucket(&self, term: &str) -> usize {
+    pub(super) fn bucket(&self, term: &str) -> usize {
         hash(term).unbounded_shr(32 - self.hash_bits) as usize
+    }
+
+    /// Adds a term in its `saved` form, and returns its id.
+    pub fn add(&mut self, saved: &str, spelling: &str) -> Result<usize> {
+        let id = self.terms.add(saved)?;
+        let Spellings(spellings) = &mut self.spellings;
+        while is_alias(saved) && spellings.len() <= id {
+            spellings.push(if spellings.len() == id { spelling } else { "" })?;
+        }
+        Ok(id)
+    }
+
+    /// The feature of a term that is listed under its alias.
+    #[inline]
+    pub fn hidden(&self, term: &str) -> Option<usize> {
+        (self.alias_bits > 0).then(|| self.terms.find(Alias::of(term, self.alias_bits).as_str()))?
     }
 
     /// The feature of term `id` in `terms`.
     #[inline]
     pub fn feature(&self, terms: &Terms, id: usize) -> Option<usize> {
-        self.terms.find_from(terms, id).or_else(|| self.shared(terms.get(id)))
+        self.terms.find_from(terms, id).or_else(|| self.unlisted(terms.get(id)))
+    }
+
+    /// The feature of a term that the vocabulary does not spell out.
+    #[inline]
+    pub fn unlisted(&self, term: &str) -> Option<usize> {
+        self.hidden(term).or_else(|| self.shared(term))
     }
 
     /// The hashed feature of a term that is not listed.
@@ -136,7 +104,11 @@ impl Vocabulary {
 
     pub fn name(&self, feature: usize) -> String {
         let Some(bucket) = feature.checked_sub(self.terms.len()) else {
-            return self.terms.get(feature).to_owned();
+            let Spellings(spellings) = &self.spellings;
+            let known = (feature < spellings.len())
+                .then(|| spellings.get(feature))
+                .filter(|own| !own.is_empty());
+            return known.map_or_else(|| shown(self.terms.get(feature)), str::to_owned);
         };
         let mut low = 0;
         let mut high = self.examples.len();
@@ -159,6 +131,8 @@ pub struct SavedVocabulary {
     pub terms: String,
     pub hash_bits: u32,
     pub examples: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub alias_bits: u32,
 }
 
 impl Vocabulary {
@@ -172,6 +146,7 @@ impl Vocabulary {
             terms: lines(&self.terms)?,
             hash_bits: self.hash_bits,
             examples: lines(&self.examples)?,
+            alias_bits: self.alias_bits,
         })
     }
 
@@ -191,6 +166,8 @@ impl Vocabulary {
             terms: split(&saved.terms)?,
             hash_bits: saved.hash_bits,
             examples: split(&saved.examples)?,
+            alias_bits: saved.alias_bits,
+            spellings: Spellings::default(),
         })
     }
 }

@@ -111,12 +111,16 @@ pub struct TermFrequencies {
     ends: Vec<u32>,
     /// Where the open row's entries begin.
     start: u32,
+    /// For each row, a hash of its terms in any order; and the open row's so far.
+    pub row_hashes: Vec<u64>,
+    row_hash: u64,
 }
 
 impl TermFrequencies {
     /// Counts a term in the open row.
     pub fn add(&mut self, term: &str, key: Key) -> Result<()> {
         let id = self.terms.add_keyed(term, key)?;
+        self.row_hash = self.row_hash.wrapping_add(key.wide_hash());
         let end = self.entries.len() as u32;
         memory::push(&mut self.entries, (id as u32, 0))?;
         if id == self.seen.len() {
@@ -135,6 +139,7 @@ impl TermFrequencies {
 
     pub fn end_row(&mut self) -> Result<()> {
         self.start = self.entries.len() as u32;
+        memory::push(&mut self.row_hashes, std::mem::take(&mut self.row_hash))?;
         memory::push(&mut self.ends, self.start)
     }
 

@@ -164,7 +164,7 @@ impl FeatureSpread {
         if count > 0.5 * rows {
             let mean = sum / rows;
             let variance = squares / rows - mean * mean;
-            if variance > 1e-14 * mean * mean {
+            if variance > 1e-15 * mean * mean {
                 return Self { count: rows, square: variance, mean };
             }
             if complete {

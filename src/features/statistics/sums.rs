@@ -7,7 +7,7 @@ use wide::{f32x4, i32x4};
 use crate::error::Result;
 use crate::memory;
 use crate::simd::splat;
-use crate::tensor::Matrix;
+use crate::tensor::{Matrix, Row};
 use crate::work::Work;
 
 /// Beyond this many columns, float64 sums outgrow the cache and cost more than a pass of SGD.
@@ -153,7 +153,30 @@ pub async fn of(x: &Matrix, work: &Work) -> Result<Vec<FeatureSums>> {
             return Ok(columns);
         }
     }
-    summed::<FeatureSums>(x, work).await
+    let mut columns = summed::<FeatureSums>(x, work).await?;
+    mend_narrow(&mut columns, x);
+    Ok(columns)
+}
+
+/// Measures the variance again, on a sample, where it is so small beside the mean that rounding in
+/// the sum of squares could hide it.
+fn mend_narrow(columns: &mut [FeatureSums], x: &Matrix) {
+    const SAMPLE_ROWS: usize = 1024;
+    let rows = x.rows() as f64;
+    for (j, column) in columns.iter_mut().enumerate().filter(|(_, column)| column.count == rows) {
+        let mean = column.sum / rows;
+        if column.squares / rows - mean * mean < 1e-12 * mean * mean {
+            let sample = (0..x.rows()).step_by(x.rows() / SAMPLE_ROWS + 1).map(|row| x.row(row));
+            let square = |row: Row| {
+                let at = row
+                    .indices()
+                    .map_or(j, |indices| indices.partition_point(|&k| (k as usize) < j));
+                (f64::from(row.values()[at]) - mean).powi(2)
+            };
+            column.squares = rows
+                * (mean * mean + sample.clone().map(square).sum::<f64>() / sample.len() as f64);
+        }
+    }
 }
 
 #[cfg(test)]

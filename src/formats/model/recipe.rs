@@ -27,12 +27,16 @@ pub struct SavedColumns {
     pub crosses: Vec<Cross>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub arrays: Vec<(String, u32)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SavedInput {
     pub column: ColumnPlace,
+    #[serde(default)]
+    pub presence: f32,
     pub encoding: SavedEncoding,
 }
 
@@ -66,7 +70,11 @@ impl SavedColumns {
     fn of(recipe: &ColumnRecipe) -> Result<Self> {
         memory::check_room(recipe.bytes_without_terms())?;
         let input = |input: &Input| {
-            Ok(SavedInput { column: input.place.clone(), encoding: input.encoding.save()? })
+            Ok(SavedInput {
+                column: input.place.clone(),
+                presence: input.presence,
+                encoding: input.encoding.save()?,
+            })
         };
         Ok(Self {
             width: recipe.width,
@@ -74,15 +82,20 @@ impl SavedColumns {
             inputs: recipe.inputs.iter().map(input).collect::<Result<_>>()?,
             crosses: recipe.crosses.clone(),
             arrays: recipe.arrays.clone(),
+            missing: recipe.missing.clone(),
         })
     }
 
     fn restore(self) -> Result<ColumnRecipe> {
-        let Self { width, label, inputs, crosses, arrays } = self;
+        let Self { width, label, inputs, crosses, arrays, missing } = self;
         let input = |input: SavedInput| {
-            Ok(Input { place: input.column, encoding: Encoding::restore(input.encoding)? })
+            Ok(Input {
+                place: input.column,
+                presence: input.presence,
+                encoding: Encoding::restore(input.encoding)?,
+            })
         };
         let inputs = inputs.into_iter().map(input).collect::<Result<_>>()?;
-        Ok(ColumnRecipe { width, label, inputs, crosses, arrays })
+        Ok(ColumnRecipe { width, label, inputs, crosses, arrays, missing })
     }
 }

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::features::statistics::PenaltyShape;
-use crate::model::{Method, Model, Pass, RowCounts, Settings, Stop, Training, Tuning};
+use crate::model::{LabelRange, Method, Model, Pass, RowCounts, Settings, Stop, Training, Tuning};
 use crate::warning::Warning;
 
 /// JSON has no infinity or NaN, which a run that went wrong can leave in its record.
@@ -30,6 +30,9 @@ pub struct SavedTraining {
     assumed_rows: f64,
     #[serde(default)]
     lazy_rows: f64,
+    #[serde(default)]
+    rows_left_out: f64,
+    labels: Option<LabelRange>,
     class_weights: Vec<f64>,
     mean_weight: f64,
     history: Vec<SavedPass>,
@@ -63,6 +66,8 @@ impl SavedTraining {
             loss_scale: finite(tuning.loss_scale),
             assumed_rows: finite(tuning.assumed_rows),
             lazy_rows: finite(tuning.lazy_rows),
+            rows_left_out: finite(tuning.rows_left_out),
+            labels: tuning.labels,
             relative_l2: finite(tuning.relative_l2),
             total_rate: tuning.total_rate.map(finite),
             temperature: training.temperature,
@@ -104,6 +109,8 @@ impl SavedTraining {
                 loss_scale: self.loss_scale,
                 assumed_rows: self.assumed_rows,
                 lazy_rows: self.lazy_rows,
+                rows_left_out: self.rows_left_out,
+                labels: self.labels,
                 relative_l2,
                 total_rate: self.total_rate,
                 term_ridges: self.term_ridges,

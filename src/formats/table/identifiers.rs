@@ -1,69 +1,19 @@
-//! Detects identifier columns. A numeric column is judged by its name as well as its values, since
-//! a measurement may be sorted or distinct too.
+//! Detects codes and identifiers. Numbers are judged by their column's name as well, since a
+//! measurement may be sorted or distinct too.
 
+use super::names::Name;
 use super::survey::CellSurvey;
-use crate::data::{Column, Kind, Terms, folded};
+use crate::data::cells::is_padded;
+use crate::data::{CellValues, Column, Kind, Terms};
 use crate::error::Result;
 
 /// In fewer rows, values may all differ by chance.
 const ENOUGH_ROWS: usize = 20;
-const ID_WORDS: [&str; 6] = ["id", "uid", "uuid", "guid", "rowid", "rownum"];
-/// Prefixes of one-word identifier names such as `userid`.
-const OWNERS: [&str; 12] = [
-    "user",
-    "customer",
-    "client",
-    "order",
-    "item",
-    "product",
-    "record",
-    "session",
-    "patient",
-    "passenger",
-    "account",
-    "p",
-];
-/// Names that suggest a row number, but only if the values count up too.
-const COUNTER_NAMES: [&str; 14] = [
-    "",
-    "index",
-    "idx",
-    "row",
-    "row number",
-    "row num",
-    "row no",
-    "no",
-    "nr",
-    "number",
-    "key",
-    "serial",
-    "s no",
-    "sl no",
-];
-
-/// The words of a name in lower case, as in `customerID` or `row_number`.
-pub fn words_of(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut after_lower = false;
-    for c in name.chars().take(200) {
-        if c.is_uppercase() && after_lower {
-            spaced.push(' ');
-        }
-        spaced.push(if c.is_alphanumeric() { c } else { ' ' });
-        after_lower = c.is_lowercase();
-    }
-    folded(&spaced).split_whitespace().map(str::to_owned).collect()
-}
-
-fn is_id_name(words: &[String]) -> bool {
-    let is_id = |word: &String| {
-        ID_WORDS.contains(&word.as_str())
-            || word.strip_suffix("id").is_some_and(|of| OWNERS.contains(&of))
-    };
-    // pandas gives its index these names.
-    let is_index = matches!(words.join(" ").as_str(), "unnamed 0" | "index level 0");
-    is_index || words.last().is_some_and(is_id) || words.first().is_some_and(|word| word == "id")
-}
+/// From this many rows on, no measurement takes nearly each whole number of its range just once.
+const ENOUGH_COUNTED_ROWS: usize = 100;
+/// Whole numbers that all have the same length, and this many digits or more, are codes.
+const CODE_DIGITS: i32 = 10;
+const SAMPLE_VALUES: usize = 200;
 
 /// Whether at most `repeats` rows have a value that an earlier row has.
 fn is_distinct(column: &Column, survey: &CellSurvey, repeats: usize) -> Result<bool> {
@@ -83,52 +33,71 @@ fn is_distinct(column: &Column, survey: &CellSurvey, repeats: usize) -> Result<b
     Ok(true)
 }
 
-/// Whether the rows count up by one from 0 or 1.
-fn counts_rows(column: &Column) -> bool {
-    let number = |row: usize| column.number(column.codes.get(row));
-    let first = number(0).filter(|first| [0.0, 1.0].contains(first));
-    first.is_some_and(|first| {
-        (1..column.codes.rows).all(|row| number(row) == Some(first + row as f64))
+/// The least and the greatest number, if all are whole.
+fn whole_range(column: &Column, survey: &CellSurvey) -> Option<[f64; 2]> {
+    let mut numbers = survey.present(column).filter_map(|code| column.number(code));
+    numbers.try_fold([f64::MAX, f64::MIN], |[low, high], x| {
+        (x.fract() == 0.0).then(|| [low.min(x), high.max(x)])
     })
 }
 
-/// `Some((is certain, warning))` if the column looks like an identifier.
-pub fn judge(column: &Column, survey: &CellSurvey, kind: Kind) -> Result<Option<(bool, String)>> {
-    let rows = survey.tally.present;
-    let words = words_of(&column.name);
-    let is_named = is_id_name(&words);
-    let left_out = |what: &str| {
-        let mend = format!("If it is a feature, list the column in {}", kind.option());
-        Some((true, format!("{what}, so it is left out. {mend}")))
+/// Whether a column of numbers holds codes, such as postcodes or phone numbers.
+pub fn holds_codes(column: &Column, survey: &CellSurvey) -> bool {
+    let Some([low, high]) = whole_range(column, survey) else { return false };
+    let digits = |number: f64| libm::log10(number.max(1.0)) as i32 + 1;
+    let is_unix_time = digits(high) % 3 == 1 && high < 2.2 * 10f64.powi(digits(high) - 1);
+    let is_long = digits(low) == digits(high) && digits(low) >= CODE_DIGITS && !is_unix_time;
+    let is_round = |code| column.number(code).is_some_and(|number| number % 100.0 == 0.0);
+    // Two digits may be an hour or a month, and values that seldom repeat a padded measurement.
+    let is_padded = match &*column.values {
+        CellValues::Texts(texts) if 2 * texts.len() <= survey.tally.present + 2 => {
+            texts.iter().any(|cell| cell.len() > 2 && is_padded(cell))
+        }
+        _ => false,
     };
-    if rows < if is_named { 3 } else { ENOUGH_ROWS } {
+    let is_flag = low >= 0.0 && high <= 1.0;
+    is_padded
+        || (is_long && !survey.present(column).all(is_round))
+        || (Name::of(&column.name).is_code() && !is_flag)
+}
+
+/// Whether the values look like people's names: a few words without digits.
+fn holds_names(column: &Column, survey: &CellSurvey) -> bool {
+    let sample = survey.present(column).take(SAMPLE_VALUES).map(|code| column.values.text(code));
+    let (names, all) = sample.fold((0, 0), |(names, all), cell| {
+        let is_name =
+            cell.split_whitespace().count() <= 4 && !cell.contains(|c: char| c.is_ascii_digit());
+        (names + usize::from(is_name), all + 1)
+    });
+    4 * names >= 3 * all
+}
+
+/// Why a column of this `kind` is an identifier, if it is one.
+pub fn reason(column: &Column, survey: &CellSurvey, kind: Kind) -> Result<Option<&'static str>> {
+    let rows = survey.tally.present;
+    let name = Name::of(&column.name);
+    if rows < if name.is_id() { 3 } else { ENOUGH_ROWS } {
         return Ok(None);
     }
-    if kind == Kind::Categorical || (kind == Kind::Text && is_named) {
-        let is_id = is_distinct(column, survey, rows / if is_named { 20 } else { 100 })?;
-        return Ok(
-            left_out("has another value in each row, as an identifier does").filter(|_| is_id)
-        );
-    }
-    let is_whole = |code| column.number(code).is_none_or(|number| number.fract() == 0.0);
-    if kind != Kind::Numeric || !survey.present(column).all(is_whole) {
-        return Ok(None);
-    }
-    if is_named && is_distinct(column, survey, rows / 20)? {
-        return Ok(left_out("is an identifier, by its name and its values"));
-    }
-    let is_counter_name =
-        !column.name.is_empty() && COUNTER_NAMES.contains(&words.join(" ").as_str());
-    let kept = |doubt: &str| Some((false, doubt.to_owned()));
-    Ok(match counts_rows(column) {
-        true if is_counter_name => left_out("numbers the rows"),
-        true => kept(
-            "counts up like a row number, and is kept as a number. If it is one, list the column in id",
-        ),
-        false if is_named && rows >= ENOUGH_ROWS => kept(
-            "is named like an identifier, and is kept as a number. If its values are codes, list \
-             the column in categorical or id",
-        ),
-        false => None,
+    let is_distinct = |repeats: usize| is_distinct(column, survey, repeats);
+    Ok(match kind {
+        Kind::Categorical | Kind::Text if name.is_persons_name() && holds_names(column, survey) => {
+            is_distinct(rows / 2)?.then_some("names people, as an identifier does")
+        }
+        Kind::Categorical | Kind::Text if kind == Kind::Categorical || name.is_id() => {
+            let repeats = rows / if name.is_id() { 20 } else { 100 };
+            is_distinct(repeats)?.then_some("has another value in each row, as an identifier does")
+        }
+        Kind::Numeric => {
+            let Some([low, high]) = whole_range(column, survey) else { return Ok(None) };
+            let is_counted =
+                rows >= ENOUGH_COUNTED_ROWS && high - low < 2.0 * rows as f64 && !name.is_step();
+            if name.is_counter() {
+                is_distinct(rows / 20)?.then_some("is an identifier, by its name and its values")
+            } else {
+                (is_counted && is_distinct(0)?).then_some("numbers the rows")
+            }
+        }
+        _ => None,
     })
 }

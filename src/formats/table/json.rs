@@ -9,39 +9,12 @@ use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
 use super::pieces::first_line;
-use crate::data::loose_name;
+use crate::data::{Types, loose_name};
 use crate::error::{Error, Result};
 use crate::json::JsonText;
 use crate::{ensure, error, memory};
 
 pub const MAX_DEPTH: usize = 16;
-
-/// Which kinds of value a column has held.
-#[derive(Clone, Copy, Default)]
-pub struct Types {
-    pub strings: bool,
-    pub booleans: bool,
-    pub numbers: bool,
-    /// JSON arrays of labels.
-    pub lists: bool,
-    /// Labels with spaces between them.
-    pub words: bool,
-}
-
-impl Types {
-    pub fn add(&mut self, more: Self) {
-        self.strings |= more.strings;
-        self.booleans |= more.booleans;
-        self.numbers |= more.numbers;
-        self.lists |= more.lists;
-        self.words |= more.words;
-    }
-
-    /// Whether the values came from a typed source, where the decimal mark is always a point.
-    pub fn is_typed(self) -> bool {
-        self.strings || self.booleans || self.numbers
-    }
-}
 
 /// The keys and values of an object or an array. Values stay raw, so a number keeps its spelling.
 struct Members;

@@ -1,10 +1,10 @@
 //! Records that name their values, collected into columns: JSON, and fastText's lines.
 
-use super::json::{self, Types};
+use super::json;
 use super::pieces::{Cursor, RecordSyntax, first_line, is_comment};
 use super::sheet::Sheet;
 use super::{InputKind, MAX_COLUMNS, TableOptions};
-use crate::data::{Naming, Terms, Texts};
+use crate::data::{Naming, Terms, Texts, Types};
 use crate::error::{Result, quoted};
 use crate::formats::detect::FAST_TEXT_LABEL;
 use crate::work::Work;

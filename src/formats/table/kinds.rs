@@ -2,9 +2,11 @@
 //!
 //! A "filler" is a word that stands for a missing number or date, such as `unknown`.
 
+use super::names::Name;
 use super::survey::{CellSurvey, CellTally};
-use super::{TableOptions, identifiers};
-use crate::data::cells::filler;
+use super::{TableOptions, arrays, identifiers};
+use crate::data::cells::{filler, unit_of};
+use crate::data::privacy::{MIN_READABLE_ROWS, hidden_filler, is_alias};
 use crate::data::{Column, ColumnIndex, ColumnPair, Decimal, Kind, Naming, Table, Terms, dates};
 use crate::error::{Result, quoted};
 use crate::features::word_count;
@@ -13,6 +15,8 @@ use crate::work::Work;
 use crate::{ensure, error};
 
 const SAMPLE_CELLS: usize = 500;
+/// So few values are categories, even if each has parts.
+const MAX_WHOLES: usize = 16;
 /// More distinct words than this are values, not fillers.
 const MAX_FILLERS: usize = 4;
 /// Among this many distinct numbers, any word is a filler. Among fewer, as in "2, 4, more", it is a
@@ -22,8 +26,6 @@ const USUAL_FILLERS: [&str; 14] = [
     "-", "--", "---", "–", "—", ".", "..", "unknown", "missing", "none", "n.a.", "tbd", "#value!",
     "#div/0!",
 ];
-
-const DATE_WORDS: [&str; 4] = ["date", "datetime", "timestamp", "ts"];
 
 /// What the options say of the columns.
 pub struct Declared {
@@ -114,19 +116,21 @@ fn fillers_in(
     survey: &CellSurvey,
     is_filler: impl Fn(usize) -> bool,
 ) -> Option<(Vec<String>, usize)> {
-    let mut fillers = Vec::new();
-    let mut rows = 0;
+    let mut found: Vec<(String, u32)> = Vec::new();
     for code in survey.present(column).filter(|&code| is_filler(code)) {
         let word = filler(&column.values.text(code));
-        rows += survey.counts[code] as usize;
-        if !fillers.contains(&word) {
-            fillers.push(word);
-        }
-        if fillers.len() > MAX_FILLERS {
-            return None;
+        match found.iter().position(|(known, _)| *known == word) {
+            Some(at) => found[at].1 += survey.counts[code],
+            None if found.len() == MAX_FILLERS => return None,
+            None => found.push((word, survey.counts[code])),
         }
     }
-    Some((fillers, rows))
+    let rows = found.iter().map(|&(_, rows)| rows as usize).sum();
+    let saved = |(word, rows): (String, u32)| {
+        let is_readable = rows >= MIN_READABLE_ROWS || USUAL_FILLERS.contains(&word.as_str());
+        if is_readable { word } else { hidden_filler(&word) }
+    };
+    Some((found.into_iter().map(saved).collect(), rows))
 }
 
 /// The fillers of a column of numbers; `None` for any other column.
@@ -165,11 +169,9 @@ fn fillers_among_dates(
     let CellTally { present, dates, numbers, .. } = survey.tally;
     // Numbers are dates only where the name says so too.
     let is_counted = || {
-        let words = identifiers::words_of(&column.name);
         let is_date = |code| column.number(code).and_then(dates::of_number).is_some();
         numbers == present
-            && (words.iter().any(|word| DATE_WORDS.contains(&word.as_str()))
-                || words.last().is_some_and(|word| word == "at"))
+            && Name::of(&column.name).is_date()
             && survey.present(column).all(is_date)
     };
     if dates == present || is_counted() {
@@ -207,6 +209,9 @@ fn judge(
         Some(fillers) => (Kind::Date, fillers),
         None => {
             match may_be(Kind::Numeric).then(|| fillers_among_numbers(column, survey)).flatten() {
+                Some(_) if declared.is_none() && identifiers::holds_codes(column, survey) => {
+                    (Kind::Categorical, Vec::new())
+                }
                 Some(fillers) => (Kind::Numeric, fillers),
                 None => (
                     declared.map_or_else(|| kind_of_words(column, survey, is_alone), Ok)?,
@@ -218,53 +223,45 @@ fn judge(
     let mut verdict = Verdict { kind, fillers, warnings: Vec::new() };
     if declared.is_none()
         && !is_alone
-        && let Some((is_sure, doubt)) = identifiers::judge(column, survey, kind)?
+        && let Some(reason) = identifiers::reason(column, survey, kind)?
     {
-        if is_sure {
-            return Ok(Verdict {
-                kind: Kind::Id,
-                fillers: Vec::new(),
-                warnings: vec![("ID_COLUMN", doubt)],
-            });
-        }
-        verdict.warnings.push(("POSSIBLE_ID", doubt));
+        let option =
+            if survey.tally.numbers == survey.tally.present { Kind::Numeric } else { kind }
+                .option();
+        let rest =
+            format!("{reason}, so it is left out. If it is a feature, list the column in {option}");
+        return Ok(Verdict {
+            kind: Kind::Id,
+            fillers: Vec::new(),
+            warnings: vec![("ID_COLUMN", rest)],
+        });
     }
-    verdict.doubt(column, &survey.tally);
+    verdict.doubt(column, &survey.tally, declared.is_some());
     Ok(verdict)
 }
 
 impl Verdict {
-    fn doubt(&mut self, column: &Column, tally: &CellTally) {
-        let cell = |code: usize| quoted(&*column.values.text(code));
+    fn doubt(&mut self, column: &Column, tally: &CellTally, is_declared: bool) {
         if !self.fillers.is_empty() {
-            let words = self.fillers.iter().map(quoted).collect::<Vec<_>>().join(", ");
+            let (rare, mut words): (Vec<_>, Vec<_>) =
+                self.fillers.iter().cloned().partition(|word| is_alias(word));
+            words.iter_mut().for_each(|word| *word = quoted(&*word));
+            words.extend(rare.first().map(|_| "a rare word".into()));
             let what = if self.kind == Kind::Date { "dates" } else { "numbers" };
             let mend = "If that is wrong, list the column in categorical";
-            self.warnings.push((
-                "FILLERS",
-                format!("holds {what}, and {words} is taken for a missing one. {mend}"),
-            ));
-        }
-        if let (Kind::Numeric | Kind::Label, [Some(a), Some(b)]) = (self.kind, tally.units) {
-            let a = cell(a);
-            let b = cell(b);
-            self.warnings.push((
-                "MIXED_UNITS",
-                format!("has both {a} and {b}, which are read as one unit: convert them"),
-            ));
-        }
-        let is_mixed = tally.day_first > 0 && tally.month_first > 0;
-        if let Some(code) = tally
-            .ambiguous_date
-            .filter(|_| self.kind == Kind::Date && (is_mixed || column.day_first.is_none()))
-        {
-            let first = if column.day_first == Some(true) { "day" } else { "month" };
-            let doubt = format!(
-                "has dates such as {} whose day and month are ambiguous, and the {first} is taken to \
-                 come first: pass dayFirst: true or false",
-                cell(code)
+            let rest = format!(
+                "holds {what}, and {} is taken for a missing one. {mend}",
+                words.join(" or ")
             );
-            self.warnings.push(("AMBIGUOUS_DATE", doubt));
+            self.warnings.push(("FILLERS", rest));
+        }
+        if self.kind == Kind::Categorical && !is_declared && tally.numbers == tally.present {
+            let rest = "holds codes, which are read as categories. If they are quantities, list the column in numeric";
+            self.warnings.push(("CODE_COLUMN", rest.into()));
+        }
+        if self.kind == Kind::Date && tally.ambiguous_date.is_some() && column.day_first.is_none() {
+            let rest = "has dates whose day and month could be either way round: pass dayFirst: true or false";
+            self.warnings.push(("AMBIGUOUS_DATE", rest.into()));
         }
     }
 }
@@ -289,13 +286,28 @@ pub async fn infer(
         }
     })
     .await?;
-    for (at, verdict) in verdicts.into_iter().enumerate() {
+    let mut doubts = Vec::new();
+    for ((column, verdict), (survey, declared)) in
+        table.columns.iter_mut().zip(verdicts).zip(surveys.iter().zip(declared))
+    {
         let Verdict { kind, fillers, warnings } = verdict?;
-        table.columns[at].kind = kind;
-        table.columns[at].fillers = fillers;
-        let warnings: Vec<_> =
-            warnings.iter().map(|(code, rest)| table.warning(at, code, rest)).collect();
-        table.warnings.extend(warnings);
+        column.kind = kind;
+        column.fillers = fillers;
+        column.unit = survey
+            .tally
+            .amount
+            .and_then(|code| unit_of(&column.values.text(code)).map(str::to_owned));
+        column.is_personal = Name::of(&column.name).is_personal();
+        column.is_undecided = declared.is_none() && survey.tally.present == 0;
+        doubts.push(warnings);
+    }
+    arrays::mark(table, declared)?;
+    for (at, doubts) in doubts.iter().enumerate() {
+        if !table.columns[at].kind.is_array() && table.columns[at].kind != Kind::Item {
+            let warnings: Vec<_> =
+                doubts.iter().map(|(code, rest)| table.warning(at, code, rest)).collect();
+            table.warnings.extend(warnings);
+        }
     }
     if let Some(more) = table.warnings.len().checked_sub(MAX_WARNINGS).filter(|&more| more > 0) {
         table.warnings.truncate(MAX_WARNINGS);
@@ -328,18 +340,24 @@ fn kind_of_words(column: &Column, survey: &CellSurvey, is_alone: bool) -> Result
     let mut distinct = Terms::default();
     let cells = sample.len();
     let mut words = 0;
+    let mut parts = 0;
     let mut amounts = 0;
     for cell in sample.into_iter().map(|code| column.values.text(code)) {
         let start = cell.char_indices().nth(100).map_or(&*cell, |(end, _)| &cell[..end]);
         distinct.add(start)?;
         words += word_count(start);
+        parts += start.split(['/', '|', ',', ';']).count();
         amounts += usize::from(has_unit(&cell));
     }
     let is_varied = 2 * distinct.len() > cells;
+    // Such as URLs, paths and joined tags, whose parts repeat where the whole does not.
+    let has_parts =
+        2 * parts > 3 * cells && 5 * distinct.len() > cells && distinct.len() > MAX_WHOLES;
     Ok(if amounts == cells && is_varied {
         // Useless as categories. As numbers they raise an error that shows the unit.
         Kind::Numeric
-    } else if words >= 3 * cells || (2 * words > 3 * cells && (is_varied || is_alone)) {
+    } else if has_parts || words >= 3 * cells || (2 * words > 3 * cells && (is_varied || is_alone))
+    {
         Kind::Text
     } else {
         Kind::Categorical

@@ -1,19 +1,12 @@
 //! Parses the label column.
 
-use super::TableOptions;
-use super::json::{self, Types};
-use crate::data::{Kind, Label, LabelTexts, Labels, Naming, Table, Terms, composed, folded};
-use crate::error::{Result, quoted};
-use crate::{ensure, error, memory};
+use super::{TableOptions, json};
+use crate::data::{LabelTexts, Labels, Naming, Table, composed};
+use crate::error::Result;
+use crate::{ensure, memory};
 
-/// With `as_spelled`, every distinct non-empty text is a class. `types` has an item per column.
-pub fn labels_of(
-    table: &Table,
-    as_spelled: bool,
-    types: &[Types],
-    options: &TableOptions,
-) -> Result<Labels> {
-    let Some(at) = table.columns.iter().position(|column| column.kind == Kind::Label) else {
+pub fn labels_of(table: &mut Table, options: &TableOptions) -> Result<Labels> {
+    let Some(at) = table.label_column() else {
         if table.rows() == 0 {
             return Ok(Labels::Numbers(Vec::new()));
         }
@@ -24,94 +17,23 @@ pub fn labels_of(
         return Err(error);
     };
     let column = &table.columns[at];
-    let types = types[at];
-    let separator = options.label_separator.as_deref().or(types.words.then_some(" "));
-    if types.lists || separator.is_some() {
-        return sets_of(table, at, as_spelled, types, separator);
+    let separator = options.label_separator.as_deref().or(column.types.words.then_some(" "));
+    if column.types.lists || separator.is_some() {
+        return sets_of(table, at, separator);
     }
-    let is_absent = |code: usize| code == 0 || (!as_spelled && column.values.is_missing(code));
-    if let Some(row) = column.first_row(is_absent) {
-        let title = table.title(at);
-        let cell = column.cell(row);
-        let mend = if cell.is_empty() {
-            ""
-        } else {
-            ", or list the column in categorical if that is a class"
-        };
-        let cell = quoted(&*cell);
-        let error =
-            error!(InvalidData, "the label in {title} is missing ({cell}): remove the row{mend}");
-        return Err(table.locate(row, error));
+    if let Some(row) = column.first_row(|code| table.is_missing_label(at, code)) {
+        let error = table.missing_label(at, column.codes.get(row));
+        table.lacks_some_labels = true;
+        return Err(error);
     }
-    // In a typed source "1" is a class, but "$1" can only have been written as a string.
-    let is_amount = |row| crate::data::cells::unit_of(&column.cell(row)).is_some();
-    if !as_spelled && (types.numbers || !types.strings || (0..table.rows()).take(1).any(is_amount))
-    {
-        let mut numbers = memory::with_capacity(table.rows())?;
-        numbers.extend((0..table.rows()).map_while(|row| column.number(column.codes.get(row))));
-        if numbers.len() == table.rows() {
-            return Labels::numbers(numbers);
-        }
-    }
-    classes_of(table, at, as_spelled, types.booleans && !types.strings && !types.numbers)
-}
-
-fn classes_of(table: &Table, at: usize, as_spelled: bool, are_booleans: bool) -> Result<Labels> {
-    let column = &table.columns[at];
-    let mut spellings = Terms::default();
-    let mut classes = Terms::default();
-    let mut names = Vec::new();
-    let mut ids = memory::with_capacity(table.rows())?;
-    let mut id_of_value = memory::filled(None, column.values.count())?;
-    for row in 0..table.rows() {
-        let known = &mut id_of_value[column.codes.get(row)];
-        if let Some(id) = *known {
-            ids.push(id);
-            continue;
-        }
-        let cell = column.cell(row);
-        let cell = composed(&cell);
-        let id = spellings.add(&cell)?;
-        ids.push(*known.insert(id as u32));
-        if id < names.len() {
-            continue;
-        }
-        // A one-letter label's case is probably significant.
-        let key = if as_spelled || cell.chars().nth(1).is_none() {
-            cell.to_string()
-        } else {
-            folded(&cell)
-        };
-        let twin = classes.add(if as_spelled { &key } else { key.trim_end_matches('.') })?;
-        if twin != id {
-            let error = error!(
-                InvalidData,
-                "the labels {} and {} look like one class: spell them alike, or list the column in \
-                 categorical to keep them apart",
-                quoted(spellings.get(twin)),
-                quoted(&*cell)
-            );
-            return Err(table.locate(row, error));
-        }
-        let name = if are_booleans {
-            Label::Boolean(cell == "true")
-        } else {
-            Label::Text(cell.into_owned())
-        };
-        memory::push(&mut names, name)?;
-    }
-    Ok(Labels::Named { names, ids })
+    table.labels(at)
 }
 
 /// Several labels a row, from JSON arrays or from texts with a separator. A missing cell has none.
-fn sets_of(
-    table: &Table,
-    at: usize,
-    as_spelled: bool,
-    types: Types,
-    separator: Option<&str>,
-) -> Result<Labels> {
+fn sets_of(table: &Table, at: usize, separator: Option<&str>) -> Result<Labels> {
     let column = &table.columns[at];
+    let types = column.types;
+    let as_spelled = table.labels_as_spelled;
     let mut has_strings = as_spelled || (types.strings && separator.is_none());
     let mut all = LabelTexts::default();
     let mut ends = memory::with_capacity(table.rows())?;
@@ -130,7 +52,7 @@ fn sets_of(
                     add(label)
                 })
             }
-            _ if !as_spelled && column.values.is_missing(code) => Ok(()),
+            _ if !as_spelled && column.is_missing(code) => Ok(()),
             Some(separator) => cell.split(separator).try_for_each(add),
             None => add(&cell),
         };

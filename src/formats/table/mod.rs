@@ -1,6 +1,7 @@
 //! Tables, read in chunks into raw columns: CSV, TSV, JSON Lines, fastText lines, and columns that
 //! are typed already.
 
+mod arrays;
 mod delimited;
 mod grid;
 mod identifiers;
@@ -9,6 +10,7 @@ mod keyed;
 mod kinds;
 mod labels;
 mod layout;
+mod names;
 mod options;
 mod pieces;
 mod settle;
@@ -103,6 +105,11 @@ impl TableReader {
         self.sheet.footprint()
     }
 
+    /// Keeps a random sample of the rows, in about half of `bytes`.
+    pub fn thin(&mut self, bytes: usize, work: &Work) -> Result<()> {
+        self.sheet.thin(bytes, work)
+    }
+
     /// `None` where the rows did not come as text.
     pub fn encoding(&self) -> Option<String> {
         self.file.has_begun().then(|| self.file.encoding())
@@ -115,10 +122,10 @@ impl TableReader {
 
     /// The rows read since the last call. The first call settles what kind each column is.
     pub async fn take(&mut self, work: &Work) -> Result<Dataset> {
-        let (mut table, types) = self.sheet.take(&self.options)?;
+        let mut table = self.sheet.take(&self.options)?;
         table.warnings.extend(self.file.warning());
         let delimiter = self.file.delimiter().unwrap_or(b',');
-        settle::dataset(table, &types, delimiter, &self.options, &mut self.settled, work).await
+        settle::dataset(table, delimiter, &self.options, &mut self.settled, work).await
     }
 }
 

@@ -30,6 +30,7 @@ pub struct TableOptions {
     pub curved: Vec<ColumnKey>,
     pub cross: Vec<(ColumnKey, ColumnKey)>,
     pub label_separator: Option<String>,
+    pub missing: Vec<String>,
     /// A column name that identifies the header if present, but is not required.
     pub likely_name: Option<String>,
     /// The label's name, and its position where there are no names, unless `kinds` gives a label.

@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use super::json::Types;
 use super::kinds::{self, Declared};
 use super::survey::{CellSurvey, CellTally};
 use super::{TableOptions, labels};
@@ -21,14 +20,14 @@ pub struct Settled {
 
 pub async fn dataset(
     mut table: Table,
-    types: &[Types],
     delimiter: u8,
     options: &TableOptions,
     settled: &mut Option<Settled>,
     work: &Work,
 ) -> Result<Dataset> {
-    for (column, types) in table.columns.iter_mut().zip(types) {
-        column.decimal = if types.is_typed() { Some(Decimal::Point) } else { options.decimal() };
+    for column in &mut table.columns {
+        column.decimal =
+            if column.types.is_typed() { Some(Decimal::Point) } else { options.decimal() };
         column.day_first = options.day_first;
     }
     let is_first = settled.is_none();
@@ -38,20 +37,23 @@ pub async fn dataset(
             none.insert(Settled { declared: Declared::of(&table, options)?, columns: Vec::new() })
         }
     };
-    settled.restore(&mut table)?;
-    let Declared { kinds: declared, as_spelled, .. } = &settled.declared;
+    settled.restore(&mut table);
+    table.labels_as_spelled = settled.declared.as_spelled;
+    let declared = &settled.declared.kinds;
     let is_plain =
         |kind: Kind| matches!(kind, Kind::Categorical | Kind::Text | Kind::Id | Kind::Ignored);
-    let wanted: Vec<_> = table.columns.iter().map(|c| is_first || !is_plain(c.kind)).collect();
+    let wanted: Vec<_> =
+        table.columns.iter().map(|c| is_first || c.is_undecided || !is_plain(c.kind)).collect();
     let mut surveys = CellSurvey::of_table(&table, &wanted, work).await?;
     settle_decimals(&mut table, &surveys, declared, delimiter)?;
     for (column, CellSurvey { tally, numbers, .. }) in table.columns.iter_mut().zip(&mut surveys) {
         if !numbers.is_empty() && column.decimal != Some(Decimal::Comma) {
             column.numbers = Some(std::mem::take(numbers).into());
         }
-        let shows = tally.day_first + tally.month_first > 0;
-        column.day_first =
-            column.day_first.or(shows.then_some(tally.day_first > tally.month_first));
+        let dated = tally.day_first + tally.month_first;
+        let shown = [false, true].into_iter().zip([tally.month_first, tally.day_first]);
+        let shown = { shown }.find(|&(_, rows)| kinds::is_mostly(rows, dated));
+        column.day_first = column.day_first.or(shown.map(|(day_first, _)| day_first));
     }
     if is_first {
         kinds::infer(&mut table, &surveys, declared, work).await?;
@@ -64,29 +66,23 @@ pub async fn dataset(
     if table.is_partial {
         settled.columns = table.columns.iter().map(emptied).collect::<Result<_>>()?;
     }
-    let labels = kinds::refuse_totals(&table)
-        .and_then(|()| labels::labels_of(&table, *as_spelled, types, options));
+    let labels = kinds::refuse_totals(&table).and_then(|()| labels::labels_of(&mut table, options));
     table.label_fault = labels.as_ref().err().cloned();
     let weights = weights_of(&table)?.map(Arc::new);
     Dataset::new(Features::Table(Arc::new(table)), labels.ok().map(Arc::new), weights)
 }
 
 impl Settled {
-    fn restore(&self, table: &mut Table) -> Result<()> {
-        if let Some(late) = table.columns.get(self.declared.kinds.len()) {
-            let error = error!(
-                InvalidData,
-                "the key {} comes after the stream's columns were settled: give it a value in the first record",
-                quoted(&late.name)
-            );
-            return Err(table.locate(late.first_row(|code| code > 0).unwrap_or(0), error));
+    fn restore(&mut self, table: &mut Table) {
+        for late in table.columns.iter_mut().skip(self.declared.kinds.len()) {
+            late.is_undecided = true;
+            self.declared.kinds.push(None);
         }
         for (column, earlier) in table.columns.iter_mut().zip(&self.columns) {
             let values = column.values.clone();
             let codes = column.codes.clone();
-            *column = Column { values, codes, ..earlier.clone() };
+            *column = Column { values, codes, types: column.types, ..earlier.clone() };
         }
-        Ok(())
     }
 }
 

@@ -1,12 +1,16 @@
 //! A table while it is being read, from any number of parts.
 
-use super::json::Types;
 use super::{InputKind, MAX_COLUMNS, TableOptions};
-use crate::data::{ColumnBuilder, Naming, Origin, SourcePart, Table, Terms, composed, loose_name};
+use crate::data::{
+    Column, ColumnBuilder, Naming, Origin, SourcePart, Table, Terms, Types, composed, loose_name,
+};
 use crate::error::{Result, quoted};
 use crate::warning::Warning;
 use crate::work::Work;
 use crate::{ensure, error, memory};
+
+/// A sample keeps about this many rows, however small its budget.
+const MIN_SAMPLE_ROWS: usize = 2000;
 
 /// Aligned so that threads filling neighbouring columns share no cache line.
 #[repr(align(128))]
@@ -81,6 +85,8 @@ pub struct Sheet {
     pub typed_rows: u64,
     pub warnings: Vec<Warning>,
     origins: Vec<Origin>,
+    /// If the rows are a sample: it has 2^−this of those read.
+    halvings: Option<u32>,
     /// The keys that records have had, and the column of each.
     keys: Terms,
     key_columns: Vec<usize>,
@@ -219,25 +225,54 @@ impl Sheet {
         Ok(())
     }
 
-    /// The rows so far, and each column's types. The columns stay, with no rows.
-    pub fn take(&mut self, options: &TableOptions) -> Result<(Table, Vec<Types>)> {
+    /// Keeps a random sample of the rows that takes about half of `bytes`. Later rows are kept at
+    /// the same rate, once this is called again.
+    pub fn thin(&mut self, bytes: usize, work: &Work) -> Result<()> {
+        let mut halvings = self.halvings.unwrap_or(0);
+        let row_bytes = self.footprint() / self.rows().max(1);
+        let mut kept = memory::collected(0..self.rows())?;
+        loop {
+            kept.retain(|&row| self.origins[row].is_sampled(halvings));
+            if kept.len() * row_bytes <= bytes / 2 || kept.len() <= MIN_SAMPLE_ROWS {
+                break;
+            }
+            halvings += 1;
+        }
+        let rows = self.rows();
+        let width = self.columns.len();
+        self.fill(work, |_, column| {
+            let all = std::mem::replace(&mut column.cells, ColumnBuilder::new(width)?);
+            let all = all.finish(String::new(), rows)?;
+            kept.iter()
+                .enumerate()
+                .try_for_each(|(row, &source)| column.cells.set_like(row, &all, source))
+        })?;
+        self.origins = memory::collected(kept.iter().map(|&row| self.origins[row]))?;
+        self.halvings = Some(halvings);
+        Ok(())
+    }
+
+    /// The rows so far. The columns stay, with no rows.
+    pub fn take(&mut self, options: &TableOptions) -> Result<Table> {
         let rows = self.rows();
         let width = self.columns.len();
         let finish = |column: &mut OpenColumn| {
             let cells = std::mem::replace(&mut column.cells, ColumnBuilder::new(width)?);
-            cells.finish(column.name.clone(), rows)
+            let whole = Column { types: column.types, ..cells.finish(column.name.clone(), rows)? };
+            if options.missing.is_empty() { Ok(whole) } else { whole.without(&options.missing) }
         };
-        let table = Table {
+        Ok(Table {
             columns: self.columns.iter_mut().map(finish).collect::<Result<_>>()?,
             origins: std::mem::take(&mut self.origins),
             parts: self.parts.clone(),
             is_file: options.input != InputKind::Items,
             naming: self.naming,
             text: options.text(),
-            is_partial: options.input == InputKind::Stream,
+            is_partial: options.input == InputKind::Stream || self.halvings.is_some(),
             warnings: std::mem::take(&mut self.warnings),
+            is_sample: self.halvings.is_some(),
+            missing: options.missing.clone(),
             ..Table::default()
-        };
-        Ok((table, self.columns.iter().map(|column| column.types).collect()))
+        })
     }
 }

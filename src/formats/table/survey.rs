@@ -26,9 +26,8 @@ pub struct CellTally {
     pub ambiguous_number: Option<usize>,
     /// The code of the first date whose day and month are ambiguous.
     pub ambiguous_date: Option<usize>,
-    /// The codes of the first value with a currency or per cent sign, and the first with a
-    /// different one.
-    pub units: [Option<usize>; 2],
+    /// The code of the first value with a currency or per cent sign.
+    pub amount: Option<usize>,
 }
 
 #[derive(Default)]
@@ -52,8 +51,7 @@ impl CellTally {
                 }
                 CellValues::Times(_) => tally.dates += rows,
                 CellValues::Texts(texts) => {
-                    numbers[at] =
-                        tally.count(column, code, texts.get(code), rows).unwrap_or(f64::NAN);
+                    numbers[at] = tally.count(code, texts.get(code), rows).unwrap_or(f64::NAN);
                 }
             }
         }
@@ -61,7 +59,7 @@ impl CellTally {
     }
 
     /// Tallies a value that `rows` rows have, and returns it as parsed with a decimal point.
-    fn count(&mut self, column: &Column, code: usize, cell: &str, rows: usize) -> Option<f64> {
+    fn count(&mut self, code: usize, cell: &str, rows: usize) -> Option<f64> {
         let point = Decimal::Point.parse(cell);
         let has_mark = cell.bytes().take(64).any(|byte| matches!(byte, b'.' | b','));
         let comma = if has_mark { Decimal::Comma.parse(cell) } else { point };
@@ -83,20 +81,11 @@ impl CellTally {
             _ => {}
         }
         self.numbers += rows;
-        if unit_of(cell).is_some() {
-            self.note_unit(column, code);
-        }
+        self.amount = self.amount.or(unit_of(cell).map(|_| code));
         point
     }
 
-    fn note_unit(&mut self, column: &Column, code: usize) {
-        let first = *self.units[0].get_or_insert(code);
-        if unit_of(&column.values.text(first)) != unit_of(&column.values.text(code)) {
-            self.units[1].get_or_insert(code);
-        }
-    }
-
-    fn add(&mut self, column: &Column, later: &Self) {
+    fn add(&mut self, later: &Self) {
         self.present += later.present;
         self.numbers += later.numbers;
         self.only_with_point += later.only_with_point;
@@ -106,7 +95,7 @@ impl CellTally {
         self.month_first += later.month_first;
         self.ambiguous_number = self.ambiguous_number.or(later.ambiguous_number);
         self.ambiguous_date = self.ambiguous_date.or(later.ambiguous_date);
-        later.units.into_iter().flatten().for_each(|code| self.note_unit(column, code));
+        self.amount = self.amount.or(later.amount);
     }
 }
 
@@ -141,7 +130,7 @@ impl CellSurvey {
         })
         .await?;
         for (at, tally) in memory::collected(tasks.into_iter().map(|task| (task.0, task.4)))? {
-            surveys[at].tally.add(&table.columns[at], &tally);
+            surveys[at].tally.add(&tally);
         }
         for survey in surveys.iter_mut().filter(|it| 2 * it.tally.numbers <= it.tally.present) {
             survey.numbers = Vec::new();

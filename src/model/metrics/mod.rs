@@ -8,7 +8,7 @@ mod ranking;
 
 use serde::{Deserialize, Serialize};
 
-use super::Model;
+use super::{Detail, Model, Scored};
 use crate::data::Dataset;
 use crate::ensure;
 use crate::error::Result;
@@ -72,14 +72,15 @@ impl Evaluator {
     }
 
     pub async fn add(&mut self, data: &Dataset, work: &Work) -> Result<()> {
+        let data = &data.labelled(self.model.wanted())?;
         data.labels()?;
-        let scores = self.model.scores(data, work).await?;
+        let Scored { scores, warnings, .. } =
+            self.model.score(data, Detail::default(), work).await?;
         match &mut self.sums {
             MetricSums::Classes(sums) => sums.add(&self.model, data, &scores, work).await?,
             MetricSums::Numbers(sums) => sums.add(&self.model, data, &scores, self.rows)?,
         }
-        warning::add_new(&mut self.warnings, data.warnings());
-        warning::add_new(&mut self.warnings, &self.model.recipe.warnings(data.features())?);
+        warning::add_new(&mut self.warnings, &warnings);
         self.rows += data.rows();
         self.weight += (0..data.rows()).map(|row| data.weight(row)).sum::<f64>();
         Ok(())

@@ -27,6 +27,9 @@ use rows::{ScoreShard, Totals};
 /// Without them, the scores of a separable class would grow without bound.
 const MAX_LOGIT_STEP: f64 = 3.0;
 const MAX_LOGIT_VARIANCE: f64 = 100.0;
+/// A term with less log evidence than this, and a weight over that, may be separating the classes.
+const CLEAR_EVIDENCE: f64 = 20.0;
+const SATURATING_LOGIT: f64 = 2.5;
 /// Changes under this share of the objective are lost in float32's rounding.
 const ROUNDING: f64 = 1e-6;
 const MAX_HALVINGS: usize = 5;
@@ -315,8 +318,36 @@ impl Backfit {
         let solution = posterior.best(term.ridge, min_ridge)?;
         term.ridge = Some(solution.ridge);
         term.evidence = solution.evidence;
+        let complexity = solution.complexity;
         term.solution = Some(solution);
+        // Where a term separates the classes the loss is flat around the fit, and the quadratic
+        // sees no evidence (the Hauck-Donner effect). The likelihood ratio does.
+        if self.has_link()
+            && term.evidence < CLEAR_EVIDENCE
+            && let Some(loss) = self.loss_without(term)
+        {
+            let gain = loss - self.loss() - term.penalty();
+            term.evidence = term.evidence.max(gain / self.dispersion - complexity);
+        }
         Ok(())
+    }
+
+    /// The loss if the term's weights were zero; `None` unless one is large enough to saturate a score.
+    fn loss_without(&self, term: &Term) -> Option<f64> {
+        let weights: Vec<_> = (0..self.outputs).map(|output| term.weights(output)).collect();
+        let saturating =
+            if self.criterion.loss.link() == Link::Margin { 0.5 } else { SATURATING_LOGIT };
+        weights.iter().flatten().find(|weight| weight.abs() > saturating)?;
+        let tables: Vec<_> = weights.iter().map(|weights| term.shape.table(weights)).collect();
+        let loss = |shard: &ScoreShard| {
+            let mut shard = shard.clone();
+            for (scores, table) in shard.scores.chunks_mut(shard.width).zip(&tables) {
+                term.shape.add(shard.rows.clone(), table, -1.0, scores);
+            }
+            shard.evaluate(self.criterion);
+            shard.totals.loss
+        };
+        Some(self.shards.iter().map(loss).sum())
     }
 
     /// [`Self::judge`] for `self.terms[number]`.

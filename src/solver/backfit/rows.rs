@@ -25,6 +25,7 @@ pub struct Totals {
 }
 
 /// A range of rows. Its arrays hold `width` values per output, padded with rows of zero weight.
+#[derive(Clone)]
 pub struct ScoreShard {
     pub rows: Range<usize>,
     pub width: usize,

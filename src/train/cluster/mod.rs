@@ -60,6 +60,7 @@ impl Member {
     pub fn set_pilot(&mut self, pilot: Option<Arc<Training>>) {
         if let Some(pilot) = pilot.as_ref().filter(|_| self.plan.chooses_loss) {
             self.plan.settings.loss = pilot.settings.loss;
+            self.plan.chooses_loss = false;
         }
         self.plan.source = Source::Shards { pilot };
     }

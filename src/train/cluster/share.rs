@@ -90,7 +90,8 @@ impl Share {
         let holds_out = self.holds_out();
         let Run { setup, problem, learner, accumulator, .. } = &mut self.run;
         let holdout =
-            Holdout::new(problem.rows, problem.criterion.task, problem.dimensions.outputs);
+            Holdout::new(problem.rows, problem.criterion.task, problem.dimensions.outputs)
+                .by_content(self.survey.may_have_copies());
         self.holdout = holds_out.then_some(holdout);
         self.trial = None;
         self.held = Scores::default();

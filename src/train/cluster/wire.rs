@@ -9,7 +9,6 @@ use bytemuck::Pod;
 use crate::data::{Dataset, Features, IdLists, IndexBase, Label, Labels};
 use crate::error::{Error, Result};
 use crate::features::Recipe;
-use crate::objective::{LabelCounts, Targets};
 use crate::tensor::{Matrix, Structure};
 use crate::train::Plan;
 use crate::work::Work;
@@ -108,13 +107,10 @@ pub async fn pack(plan: &Plan, data: &Dataset, work: &Work) -> Result<Vec<u8>> {
         (recipe, rows) => (recipe.ok_or_else(damaged)?.apply(rows, work).await?, None),
     };
     // Check the labels here, while a bad one can still be traced to its line.
-    let settings = &plan.settings;
-    let label_counts = LabelCounts::of(data, plan.settings.loss)?;
-    let fixed = plan.initial.as_ref().map(|model| (model.task, &model.classes[..]));
-    if fixed.is_some() || settings.classes.is_some() {
-        let targets = Targets::new(&label_counts, settings.loss, settings.class_options(), fixed)?;
-        targets.examples(x.clone(), data, 0)?;
-    }
+    let data = plan.labelled(data)?;
+    plan.check_labels(&data)?;
+    let (data, _) = plan.mute_strays(data, &mut None, false)?;
+
     let mut out = MessageWriter::default();
     let columns = x.columns() as u32;
     let (values, structure) = x.into_parts();

@@ -39,7 +39,9 @@ impl Variable {
                 .for_each(|(to, value)| *to = (value - less) as f32);
         };
         let (spline, flag, fill) = match (encoding, self.part) {
-            (Encoding::Number(number), _) => (&number.spline, number.flag, number.fill),
+            (Encoding::Number(number), VariableKind::Number) => {
+                (&number.spline, number.flag, number.fill)
+            }
             (Encoding::Date(date), VariableKind::Trend) => {
                 (&date.trend, if date.flags_missing { Flag::Missing } else { Flag::None }, 0.0)
             }
@@ -99,7 +101,9 @@ impl Variable {
                 .for_each(|(to, variance)| *to = variance.sqrt() as f32);
         };
         let (spline, has_flag) = match (encoding, self.part) {
-            (Encoding::Number(number), _) => (&number.spline, number.flag != Flag::None),
+            (Encoding::Number(number), VariableKind::Number) => {
+                (&number.spline, number.flag != Flag::None)
+            }
             (Encoding::Date(date), VariableKind::Trend) => (&date.trend, date.flags_missing),
             // The squares of the four Fourier terms sum to 2.
             (Encoding::Date(date), VariableKind::Season) => {

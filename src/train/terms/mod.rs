@@ -147,7 +147,7 @@ async fn variables(
     let setting = VariableOptions {
         weights,
         knots: KNOTS[usize::from(sample.rows.len() >= MANY_ROWS)],
-        is_partial: draft.table().is_partial,
+        is_partial: !draft.table().is_representative(),
     };
     let mut found: Vec<_> = draft.recipe.inputs.iter().map(|_| Ok(Vec::new())).collect();
     work.each_paced(&mut found, |input, found| {

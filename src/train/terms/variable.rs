@@ -6,7 +6,9 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::features::{Basis, Date, Encode, Encoding, Factor, Parsed, position_among};
+use crate::features::{
+    Basis, Date, Encode, Encoding, Factor, NO_FEATURE, Parsed, marked_filler, position_among,
+};
 use crate::memory;
 use crate::simd::smaller;
 use crate::solver::backfit::{Axis, Grid, Levels, Side, TermShape};
@@ -28,6 +30,8 @@ const SEASON_PIECES: usize = 96;
 pub enum VariableKind {
     Number,
     Category,
+    /// The words that stand among a column's numbers.
+    Filler,
     Trend,
     Season,
     Weekday,
@@ -197,7 +201,23 @@ impl Variable {
                     setting,
                 )?);
             }
-            _ => all.extend(Self::of_numbers(input, VariableKind::Number, parsed, setting)?),
+            (Encoding::Number(number), Parsed::Numbers(numbers)) => {
+                all.extend(Self::of_numbers(input, VariableKind::Number, parsed.clone(), setting)?);
+                let levels = number.levels();
+                if !levels.is_empty() {
+                    let feature = |&x: &f32| {
+                        marked_filler(x, levels.len())
+                            .map_or(NO_FEATURE, |own| (levels.start + own) as u32)
+                    };
+                    let features = memory::collected(numbers.iter().map(feature))?;
+                    let fillers =
+                        Self::of_categories(input, parsed.clone(), &features, levels.end, setting)?;
+                    all.extend(
+                        fillers.map(|fillers| Self { part: VariableKind::Filler, ..fillers }),
+                    );
+                }
+            }
+            _ => {}
         }
         Ok(all)
     }
@@ -352,15 +372,14 @@ impl Variable {
                     (Line::Wave, (0..slots).map(|slot| waves_at(slot)[wave]).collect())
                 }),
             );
-        } else if self.part == VariableKind::Category && slots == 2 {
+        } else if matches!(self.part, VariableKind::Category | VariableKind::Filler) && slots == 2 {
             lines.push((Line::Indicator(1), vec![0.0, 1.0]));
         }
         // A missing value gets the mean, so that only its indicator affects it.
         for (_, values) in &mut lines {
             values.push(mean(values, shares) / (1.0 - shares[slots]));
         }
-        if matches!(self.part, VariableKind::Number | VariableKind::Trend | VariableKind::Category)
-        {
+        if !matches!(self.part, VariableKind::Season | VariableKind::Weekday | VariableKind::Hour) {
             lines.push((
                 Line::Indicator(slots),
                 (0..=slots).map(|at| f64::from(at == slots)).collect(),
@@ -387,7 +406,7 @@ impl Variable {
         match self.part {
             VariableKind::Number => self.distribution.len().min(self.knots.len() - 2),
             VariableKind::Category => self.levels.len(),
-            VariableKind::Trend => 0,
+            VariableKind::Trend | VariableKind::Filler => 0,
             VariableKind::Season => 12,
             VariableKind::Weekday => 7,
             VariableKind::Hour => 24,
@@ -400,7 +419,7 @@ impl Variable {
             VariableKind::Number | VariableKind::Trend => {
                 Basis::Hats(quantile_knots(&self.distribution, slots))
             }
-            VariableKind::Category => {
+            VariableKind::Category | VariableKind::Filler => {
                 let mut levels = self.levels[..slots.min(self.levels.len())].to_vec();
                 levels.sort_unstable();
                 Basis::Levels(levels)

@@ -44,6 +44,7 @@ const TYPES: Record<string, Omit<Flag, 'help'> & { read: (text: string) => unkno
   Combiner: { value: 'NAME', read: asText },
   ClassWeight: { value: 'LABEL=X,…', read: classWeight },
   'readonly Label[]': { value: 'LIST', read: labels },
+  Spellings: { value: 'LIST', isList: true, read: (text) => text.split(',') },
   ColumnKey: { value: 'COL', read: columnKey },
   Columns: { value: 'COLS', isList: true, read: asKeys },
   'readonly (readonly [ColumnKey, ColumnKey])[]': {

@@ -3,14 +3,15 @@ import { SymSgdError } from '../errors.js';
 import { checkedDetail, type Prediction } from '../learn/detail.js';
 import { Model } from '../learn/model.js';
 import { batchesOf } from '../learn/scoring.js';
+import { warningOnce } from '../warning.js';
 import { numberOrText, type Command, type Parsed } from './arguments.js';
 import { csvLine, keptField, type Field } from './csv.js';
 import { READING_FLAGS, chunksOf } from './data.js';
-import { about } from './messages.js';
+import { about, inFlags } from './messages.js';
 import { columnKey } from './option-flags.js';
 import { readModel } from './models.js';
 import { writeOutput } from './output.js';
-import { jsonLine } from './terminal.js';
+import { inert, jsonLine } from './terminal.js';
 
 /** In CSV; JSON has as many as are asked for. */
 const MAX_REASON_COLUMNS = 100;
@@ -103,6 +104,7 @@ async function* predictions(
 ): AsyncGenerator<string> {
   const layout = new Layout(model, flags);
   const raw = () => Model.raw(model, 'the model');
+  const onWarning = warningOnce((message) => console.error(`warning: ${inert(inFlags(message))}`));
   const keys = layout.keep.map(columnKey);
   // It waits for the first rows, so that a file that cannot be scored prints nothing.
   let opening: string | undefined;
@@ -111,7 +113,7 @@ async function* predictions(
     if (opening === undefined && flags.delimiter === undefined)
       await about(path, () => refuseSplitTexts(model, data));
     opening ??= flags.json ? '[' : layout.header(data);
-    const batches = batchesOf(raw, data, keys, layout.detail);
+    const batches = batchesOf(raw, data, keys, layout.detail, { onWarning });
     for (let next; !(next = await about(path, batches.next())).done; opening = '') {
       const { predictions: batch, cells } = next.value;
       const lines = batch.map((prediction, row) => {

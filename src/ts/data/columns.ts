@@ -1,6 +1,6 @@
 /** A column's role in training. */
 export type ColumnKind =
-  'label' | 'weight' | 'numeric' | 'date' | 'categorical' | 'text' | 'id' | 'ignored';
+  'label' | 'weight' | 'numeric' | 'date' | 'categorical' | 'text' | 'list' | 'id' | 'ignored';
 
 export interface Column {
   /** Empty if the column has none. */

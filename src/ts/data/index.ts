@@ -23,6 +23,7 @@ export type {
   ColumnOptions,
   Columns,
   FeatureOptions,
+  Spellings,
   TableOptions,
   TextOptions,
 } from './table-options.js';

@@ -17,14 +17,49 @@ export interface Chunk {
 export class DataStream {
   /** Whether the source gives the same rows when it is opened again. @internal */
   readonly canReopen: boolean;
+  /** @internal */
+  readonly isTable: boolean;
   readonly #source: Source | Opener;
   readonly #create: CreateReader;
 
   /** @internal */
   constructor(source: Source | readonly Source[], create: CreateReader, open?: Opener) {
+    this.isTable = open !== undefined;
     this.canReopen = [source].flat().every(canReopen);
     this.#source = open ?? (source as Source);
     this.#create = create;
+  }
+
+  /** Reads a table once, and gives a random sample of its rows in about `bytes`. @internal */
+  async sample(bytes: number, { signal }: LongCallOptions): Promise<Handle<Wasm.Data>> {
+    const batchBytes = Math.min(1 << 20, Math.ceil(bytes / 8));
+    const reader = new Handle(
+      call((wasm) => this.#create(wasm, undefined)),
+      'reader',
+    );
+    const step = (start: () => Wasm.Job): Promise<number> => runJob(start, { signal });
+    try {
+      let held = 0;
+      let dropped = 0;
+      let limit = bytes;
+      const rowBytes = (): number => dropped + held;
+      const { batches } = await openFeed(this.#source, { signal }, { batchBytes, rowBytes });
+      for await (const batch of batches) {
+        held = await step(() => startFeeding(reader.raw, batch));
+        if (held < limit) continue;
+        dropped += held;
+        held = await step(() => reader.raw.thin(bytes, false));
+        dropped -= held;
+        limit = Math.max(bytes, 2 * held);
+      }
+      await step(() => reader.raw.thin(bytes, true));
+      return new Handle(
+        await runJob<Wasm.Data>(() => reader.raw.take(false), { signal }),
+        'sample',
+      );
+    } finally {
+      reader.dispose();
+    }
   }
 
   /**

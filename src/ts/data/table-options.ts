@@ -14,6 +14,8 @@ import { describe } from '../values.js';
 export type ColumnKey = string | number;
 export type Columns = ColumnKey | readonly ColumnKey[];
 
+export type Spellings = string | number | readonly (string | number)[];
+
 /** How text becomes features. @options */
 export interface TextOptions {
   /** The longest run of words that is a feature. It is at most 5, and 0 leaves words out. The default is 1. */
@@ -58,6 +60,8 @@ export interface ColumnKinds {
 
 /** How cells are read. @options */
 export interface ColumnOptions extends ColumnKinds, FeatureOptions {
+  /** More spellings of a missing value, such as -999. A model keeps them. */
+  missing?: Spellings;
   /** What stands between the labels of a row that has several. */
   labelSeparator?: string;
   /** Whether 01/02/2024 is in February. The default is what the other dates show. */
@@ -140,5 +144,20 @@ export function readerSettings(options: TableOptions): object {
     keysOf(kind as keyof ColumnKinds, type === 'Columns').map((key) => [key, kind]),
   );
   const cross = options.cross === undefined ? [] : checkedPairs(options.cross);
-  return { ...options, kinds, cross, curved: keysOf('curved'), skipLines: options.skipLines ?? 0 };
+  const missing = [options.missing ?? []].flat().map((spelling: unknown) => {
+    if (typeof spelling === 'string' || typeof spelling === 'number')
+      return String(spelling).trim();
+    throw new SymSgdError(
+      'INVALID_OPTION',
+      `missing takes strings and numbers, not ${describe(spelling)}`,
+    );
+  });
+  return {
+    ...options,
+    kinds,
+    cross,
+    missing,
+    curved: keysOf('curved'),
+    skipLines: options.skipLines ?? 0,
+  };
 }

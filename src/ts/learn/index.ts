@@ -8,7 +8,7 @@ export {
 export type { PredictOptions, Prediction } from './detail.js';
 export type { ModelJson, ModelParts, ThresholdChoice } from './handover.js';
 export { mergeModels } from './merge.js';
-export { Model } from './model.js';
+export { Model, type ScoringOptions } from './model.js';
 export type * from './options.js';
 export type { PredictStreamOptions, StreamedPrediction } from './scoring.js';
 export { train } from './train.js';

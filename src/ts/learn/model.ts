@@ -16,6 +16,7 @@ import { runJob } from '../runtime/job.js';
 import type { DenseTensor } from '../tensor/index.js';
 import { wrapTensor } from '../tensor/internal.js';
 import { asBytes, describe } from '../values.js';
+import { warningOnce, type Warning, type WarningOptions } from '../warning.js';
 import { checkedDetail, type PredictOptions, type Prediction } from './detail.js';
 import type { Effect, EffectsOptions } from './effects.js';
 import { predictStream, type PredictStreamOptions, type StreamedPrediction } from './scoring.js';
@@ -46,6 +47,8 @@ export function snapshotOf(data: unknown, what: string): Wasm.Data {
 /** What a model can be asked about: a data set, rows of numbers, texts or records. */
 type Inputs = Dataset | Rows | readonly string[] | readonly TableRecord[];
 
+export interface ScoringOptions extends LongCallOptions, WarningOptions {}
+
 function snapshotOfRows(rows: Dataset | Rows): Wasm.Data {
   if (rows instanceof Dataset) return rows.snapshot();
   const data = Dataset.from(rows);
@@ -60,6 +63,7 @@ function snapshotOfRows(rows: Dataset | Rows): Wasm.Data {
 export class Model<M extends Metrics = Metrics> {
   readonly #handle: Handle<Wasm.Model>;
   readonly #run: RunInfo | undefined;
+  readonly #warn = warningOnce((message) => console.warn(`symsgd: ${message}`));
   #weights: DenseTensor | undefined;
   #bias: Float32Array | undefined;
   #registry: Registry | undefined;
@@ -156,7 +160,7 @@ export class Model<M extends Metrics = Metrics> {
   /** A label for each row. A multilabel model gives an array per row: use `predict<Label[]>`. */
   async predict<L extends Label | Label[] = Label>(
     data: Inputs,
-    options: LongCallOptions = {},
+    options: ScoringOptions = {},
   ): Promise<L[]> {
     return unpackLabels<L>(
       await this.#jobOn('predict', data, options, (raw, rows) => raw.predict(rows)),
@@ -164,13 +168,13 @@ export class Model<M extends Metrics = Metrics> {
   }
 
   /** Class probabilities, of shape `[rows, classes]`. Only for logistic loss. */
-  async probabilities(data: Inputs, options: LongCallOptions = {}): Promise<DenseTensor> {
+  async probabilities(data: Inputs, options: ScoringOptions = {}): Promise<DenseTensor> {
     const create = (raw: Wasm.Model, rows: Wasm.Data): Wasm.Job => raw.scores(rows, true);
     return wrapTensor(await this.#jobOn('probabilities', data, options, create)) as DenseTensor;
   }
 
   /** Of shape `[rows, outputs]`. */
-  async scores(data: Inputs, options: LongCallOptions = {}): Promise<DenseTensor> {
+  async scores(data: Inputs, options: ScoringOptions = {}): Promise<DenseTensor> {
     const create = (raw: Wasm.Model, rows: Wasm.Data): Wasm.Job => raw.scores(rows, false);
     return wrapTensor(await this.#jobOn('scores', data, options, create)) as DenseTensor;
   }
@@ -196,7 +200,7 @@ export class Model<M extends Metrics = Metrics> {
     source: TableSource,
     options: PredictStreamOptions = {},
   ): AsyncGenerator<StreamedPrediction[]> {
-    return predictStream(() => this.#handle.raw, this.recipe, source, options);
+    return predictStream(() => this.#handle.raw, this.recipe, source, options, this.#warn);
   }
 
   async evaluate(data: Dataset, options: EvaluateOptions = {}): Promise<M> {
@@ -317,24 +321,22 @@ export class Model<M extends Metrics = Metrics> {
   async #jobOn<T>(
     name: string,
     inputs: Inputs,
-    options: LongCallOptions,
+    options: ScoringOptions,
     create: (raw: Wasm.Model, data: Wasm.Data) => Wasm.Job,
   ): Promise<T> {
-    const first: unknown = Array.isArray(inputs) ? inputs[0] : undefined;
-    const areTexts = typeof first === 'string';
-    if (!areTexts && !(Array.isArray(inputs) && this.#handle.use((raw) => raw.takesRecords()))) {
-      return this.#job(name, options, (raw) =>
-        create(raw, snapshotOfRows(inputs as Dataset | Rows)),
-      );
-    }
-    checkOptions(name, options, LONG_CALL);
+    checkOptions(name, options, { ...LONG_CALL, onWarning: 'function' });
+    const { onWarning = this.#warn, ...long } = options;
     const { signal } = options;
-    const data = await (areTexts
-      ? Dataset.fromTexts(inputs as string[], undefined, { signal })
-      : Dataset.fromRecords(inputs as TableRecord[], { signal }));
-    return this.#job<T>(name, options, (raw) => create(raw, data.snapshot())).finally(() =>
-      data.dispose(),
-    );
+    let table: Dataset | undefined;
+    if (Array.isArray(inputs) && typeof inputs[0] === 'string')
+      table = await Dataset.fromTexts(inputs as string[], undefined, { signal });
+    else if (Array.isArray(inputs) && this.#handle.use((raw) => raw.takesRecords()))
+      table = await Dataset.fromRecords(inputs as TableRecord[], { signal });
+    const [result, warnings] = await this.#job<[T, Warning[]]>(name, long, (raw) =>
+      create(raw, snapshotOfRows(table ?? (inputs as Dataset | Rows))),
+    ).finally(() => table?.dispose());
+    for (const warning of warnings) onWarning(warning);
+    return result;
   }
 
   async #job<T>(

@@ -19,11 +19,12 @@ import { call } from '../runtime/engine.js';
 import { Handle } from '../runtime/handle.js';
 import { runJob } from '../runtime/job.js';
 import type { Source } from '../source.js';
+import type { Warning, WarningOptions } from '../warning.js';
 import { checkedDetail, type PredictOptions, type Prediction } from './detail.js';
 import type { EvaluateOptions, Metrics } from './types.js';
 
 export interface PredictStreamOptions
-  extends PredictOptions, TableOptions, LibsvmOptions, LongCallOptions {
+  extends PredictOptions, TableOptions, LibsvmOptions, LongCallOptions, WarningOptions {
   /** Columns of a table to put beside each prediction. */
   keep?: ColumnKey | readonly ColumnKey[];
 }
@@ -88,11 +89,12 @@ export async function* batchesOf(
   data: Dataset,
   keep: readonly ColumnKey[],
   detail: PredictOptions,
-  signal?: AbortSignal,
+  { signal, onWarning }: LongCallOptions & WarningOptions = {},
 ): AsyncGenerator<Batch> {
   const start = (wasm: typeof Wasm): Wasm.Job => wasm.Scored.of(model(), data.snapshot(), detail);
   const scored = new Handle(await runJob<Wasm.Scored>(start, { signal }), 'chunk');
   try {
+    for (const warning of scored.use((raw) => raw.warnings() as Warning[])) onWarning?.(warning);
     for (let start = 0; start < data.rows; start += ROWS_A_BATCH) {
       throwIfAborted(signal);
       const end = Math.min(data.rows, start + ROWS_A_BATCH);
@@ -110,17 +112,34 @@ export async function* predictStream(
   recipe: Recipe,
   source: TableSource,
   options: PredictStreamOptions,
+  warn: (warning: Warning) => void,
 ): AsyncGenerator<StreamedPrediction[]> {
   const isTable = call(() => model().takesRecords());
   const reading = isTable
     ? { ...TABLE_OPTIONS, keep: 'any' }
     : { zeroBased: 'any', features: 'any' };
-  const kinds = { top: 'any', explain: 'any', strict: 'any', ...LONG_CALL, ...reading };
+  const kinds = {
+    top: 'any',
+    explain: 'any',
+    strict: 'any',
+    onWarning: 'function',
+    ...LONG_CALL,
+    ...reading,
+  };
   if (!isTable && options.keep !== undefined) {
     throw new SymSgdError('INVALID_OPTION', 'keep needs a table, and this model reads libsvm text');
   }
   checkOptions('predictStream', options, kinds as never);
-  const { top, explain, strict, signal, onProgress, keep = [], ...layout } = options;
+  const {
+    top,
+    explain,
+    strict,
+    signal,
+    onProgress,
+    onWarning = warn,
+    keep = [],
+    ...layout
+  } = options;
   const detail = checkedDetail({ top, explain, strict });
   const keys = [keep].flat().map((key) => checkedKey('keep', key));
   const names = keys.map((key) => (TAKEN.test(String(key)) ? `input_${key}` : key));
@@ -128,7 +147,10 @@ export async function* predictStream(
     ? tableStreamFor(recipe, source, layout)
     : streamLibsvm(source as Source, layout);
   for await (const data of datasetsOf(stream, { signal, onProgress })) {
-    for await (const { predictions, cells } of batchesOf(model, data, keys, detail, signal)) {
+    for await (const { predictions, cells } of batchesOf(model, data, keys, detail, {
+      signal,
+      onWarning,
+    })) {
       const kept = (row: number): object =>
         Object.fromEntries(names.map((name, at) => [name, cells[at]?.[row]]));
       yield predictions.map((prediction, row) => ({ ...kept(row), ...prediction }));

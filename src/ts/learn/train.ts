@@ -66,14 +66,17 @@ async function trainOnStream(training: Training, stream: DataStream): Promise<vo
   // Half the budget per chunk, since one is learned while the next is read. The first chunk gets
   // the whole budget, so that data that fits is trained in memory.
   const chunkBytes = Math.min(memoryBudget, DEFAULT_MEMORY_BUDGET) / 2;
-  const chunks = stream.chunks(Math.min(memoryBudget, 2 ** 31), chunkBytes, { signal });
+  const open = (): AsyncGenerator<Chunk> =>
+    stream.chunks(Math.min(memoryBudget, 2 ** 31), chunkBytes, { signal });
+  const driver = (): Wasm.RunDriver =>
+    (monitor.trainer ??= new Handle(
+      plan.use((raw) => raw.streaming(stream.canReopen, chunkBytes)),
+      'run',
+    )).raw;
+  let chunks = open();
   const learn = async ({ data, isLast }: Chunk): Promise<boolean> => {
     try {
-      const trainer = (monitor.trainer ??= new Handle(
-        plan.use((raw) => raw.streaming(stream.canReopen, chunkBytes)),
-        'run',
-      ));
-      await runJob(() => trainer.raw.feed(data.take(), isLast), { signal, onProgress });
+      await runJob(() => driver().feed(data.take(), isLast), { signal, onProgress });
     } finally {
       data.dispose();
     }
@@ -86,7 +89,17 @@ async function trainOnStream(training: Training, stream: DataStream): Promise<vo
       await trainInMemory(training, () => first.data.take());
       return;
     }
-    if (await learn(first)) return;
+    // A table's start may lack a column's values, or a season, so its recipe is fitted on a sample.
+    const hasRecipe = (options.recipe ?? options.initial ?? options.resume) !== undefined;
+    if (stream.isTable && stream.canReopen && !hasRecipe) {
+      first.data.dispose();
+      await chunks.return(undefined);
+      const sample = await stream.sample(2 * chunkBytes, { signal });
+      await runJob(() => driver().fitOnSample(sample.take()), { signal }).finally(() =>
+        sample.dispose(),
+      );
+      chunks = open();
+    } else if (await learn(first)) return;
     let finished = await overlap(chunks, learn);
     while (!finished && stream.canReopen) {
       finished = await overlap(stream.chunks(chunkBytes, chunkBytes, { signal }), learn);

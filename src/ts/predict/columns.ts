@@ -4,8 +4,9 @@ import { plainValue } from '../data/plain.js';
 import { SymSgdError } from '../errors.js';
 import { describe, isObject, tagOf } from '../values.js';
 import { readFactor } from './crosses.js';
-import { isMissing, readEncoding, type Entry } from './encodings.js';
+import { isMissing, readEncoding, type Entry, type Reading } from './encodings.js';
 import { count, fields, list, optional, text } from './fields.js';
+import { parseAmount } from './numbers.js';
 import { expect } from './reader.js';
 import { folded } from './terms.js';
 
@@ -23,6 +24,10 @@ const trimmed = (text: string): string =>
     .replace(/\p{Surrogate}/gu, '\ufffd');
 
 const loose = (name: string): string => folded(name).replace(/[\p{White_Space}_#-]/gu, '');
+
+/** Whether one name may be the other, renamed. `src/features/columns/checks.rs` must agree. */
+const areAlike = (a: string, b: string): boolean =>
+  Math.min(a.length, b.length) >= 4 && (a.includes(b) || b.includes(a));
 
 /** The plain values in a record, with nested ones under dotted names. */
 function cellsOf(given: unknown, name = '', depth = 0): Cell[] {
@@ -62,17 +67,21 @@ function finder(cells: Cell[]): (name: string) => Cell | undefined {
 }
 
 /** @internal */
-export type Columns = [
-  features: number,
-  /** `strict` refuses a key that the record lacks, and a category that the model does not know. */
-  entriesOf: (row: unknown, strict?: boolean) => Entry[],
+export interface Features {
+  entries: Entry[];
   /** The term, the column or the cross that a feature counts towards in an explanation. */
-  reasonName: (feature: number) => string,
-];
+  reasonName: (feature: number) => string;
+}
+
+/** `strict` refuses a key that the record lacks, and a category that the model does not know. @internal */
+export type Encoder = (row: unknown, strict?: boolean) => Features;
 
 /** @internal */
-export function readColumns(recipe: unknown): Columns {
-  const saved = fields(recipe, 'width', 'label', 'inputs', 'crosses', 'arrays');
+export function readColumns(recipe: unknown): [features: number, encode: Encoder] {
+  const saved = fields(recipe, 'width', 'label', 'inputs', 'crosses', 'arrays', 'missing');
+  const missing = list(saved.missing ?? [], text);
+  const isListed = (cell: string): boolean =>
+    missing.some((own) => own === cell || parseAmount(cell)[0] === Number(own || NaN));
   const width = count(saved.width);
   const readPlace = (place: unknown): { name: string; position: number } => {
     const { name, position } = fields(place, 'name', 'position');
@@ -81,12 +90,19 @@ export function readColumns(recipe: unknown): Columns {
   const label = optional(saved.label, readPlace)?.position;
   let features = 0;
   const inputs = list(saved.inputs, (item) => {
-    const input = fields(item, 'column', 'encoding');
+    const input = fields(item, 'column', 'presence', 'encoding');
     const { name, position } = readPlace(input.column);
     const encoding = readEncoding(input.encoding, `column ${name ? describe(name) : position}`);
     const first = features;
     features += encoding.features;
-    return { name, title: name || `column ${position}`, position, encoding, first };
+    return {
+      name,
+      title: name || `column ${position}`,
+      position,
+      encoding,
+      first,
+      isUsual: Number(input.presence) >= 0.5,
+    };
   });
   const crosses = list(saved.crosses ?? [], (pair) => {
     const [a, b, more] = list(pair, (factor) => readFactor(factor, inputs.length));
@@ -112,12 +128,23 @@ export function readColumns(recipe: unknown): Columns {
       throw new SymSgdError('SHAPE_MISMATCH', message);
     }
     const found = inputs.map(({ name }) => find(name));
-    const lacking = strict && inputs.find((_, at) => !found[at]);
+    const others = cells
+      .map(([name]) => name)
+      .filter((name, at) => !found.includes(cells[at]) && loose(name) !== 'label');
+    const absent = inputs.filter(({ encoding }, at) => !found[at] && !encoding.readItems);
+    for (const { name } of absent.filter(({ isUsual }) => isUsual)) {
+      const twin = others.find((other) => areAlike(loose(name), loose(other)));
+      if (twin === undefined) continue;
+      throw invalid(
+        `there is no column ${describe(name)} for the model, but there is ${describe(twin)}: rename it, or give ${describe(name)} as null if it is missing`,
+      );
+    }
+    const lacking = strict && absent[0];
     if (lacking)
       throw invalid(
         `the record has no key ${describe(lacking.name)}: give it, as null if its value is missing`,
       );
-    if (cells.length === 0 || found.some(Boolean)) return found;
+    if (cells.length === 0 || absent.length < inputs.length) return found;
     const names = inputs.slice(0, 20).map(({ name }) => describe(name));
     throw invalid(`the record has none of the model's columns, such as ${names.join(', ')}`);
   }
@@ -126,7 +153,7 @@ export function readColumns(recipe: unknown): Columns {
     const others = cells.filter(([name]) => loose(name) !== 'label');
     const used = others.filter(([, text]) => !isMissing(text));
     if (hasKeys) {
-      const texts = others.filter(([name]) => inputs[0]?.encoding.termOf && loose(name) === 'text');
+      const texts = others.filter(([name]) => inputs[0]?.encoding.isText && loose(name) === 'text');
       const only = [used, others, texts].find(({ length }) => length === 1);
       if (only && inputs.length === 1) return only;
       throw invalid(
@@ -143,16 +170,20 @@ export function readColumns(recipe: unknown): Columns {
     throw new SymSgdError('SHAPE_MISMATCH', message);
   }
 
-  function entriesOf(row: unknown, strict?: boolean): Entry[] {
+  function encode(row: unknown, strict?: boolean): Features {
     if (typeof row !== 'string' && !isObject(row)) {
       throw invalid(`the row must be a string, an object or an array, not ${describe(row)}`);
     }
-    const cells = cellsOf(row);
+    const cells = cellsOf(row).map(([name, cell]): Cell => [name, isListed(cell) ? '' : cell]);
     const hasKeys = tagOf(row) === 'Object';
     const found = hasKeys && isNamed ? byName(cells, strict) : byPosition(cells, hasKeys);
-    const readings = inputs.map(({ encoding, first }, at) => ({
+    const itemsOf = (name: string): string[] =>
+      cells
+        .filter(([own]) => loose(own.replace(/\.\d+$/, '')) === loose(name))
+        .map(([, cell]) => cell);
+    const readings = inputs.map(({ name, encoding, first }, at) => ({
       first,
-      ...encoding.read(found[at]?.[1] ?? '', strict),
+      ...(encoding.readItems?.(itemsOf(name)) ?? encoding.read(found[at]?.[1] ?? '', strict)),
     }));
     const all = readings.flatMap(({ entries, first }) =>
       entries.map(([feature, value]): Entry => [first + feature, value]),
@@ -164,16 +195,17 @@ export function readColumns(recipe: unknown): Columns {
         for (const [j, v] of b.at(y)) all.push([first + i * b.size + j, u * v]);
       }
     }
-    return all;
+    return { entries: all, reasonName: (feature) => reasonName(feature, readings) };
   }
 
-  function reasonName(feature: number): string {
-    const input = inputs.find(({ first, encoding }) => feature < first + encoding.features);
+  function reasonName(feature: number, readings: Reading[]): string {
+    const at = inputs.findIndex(({ first, encoding }) => feature < first + encoding.features);
+    const input = inputs[at];
     if (!input)
       return crosses.find(({ first, a, b }) => feature < first + a.size * b.size)?.title ?? '';
-    const term = input.encoding.termOf?.(feature - input.first);
+    const term = readings[at]?.terms?.get(feature - input.first);
     if (term === undefined) return input.title;
     return inputs.length === 1 ? term : `${input.title}: ${term}`;
   }
-  return [features, entriesOf, reasonName];
+  return [features, encode];
 }

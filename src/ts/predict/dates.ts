@@ -60,25 +60,26 @@ function inWords(text: string): number {
     : midnight(year, month, dayOf(last));
 }
 
-function clock(text: string): number {
+function clock(text: string, isLocal: boolean): number {
   const [, hours, minute, second = 0, fraction = 0, half, sign, zoneHours = 0, zoneMinutes = 0] =
     CLOCK.exec(text) ?? [];
   let hour = Number(hours);
   if (half) hour = hour > 12 ? NaN : (hour % 12) + (half === 'p' ? 12 : 0);
   const ahead = (sign === '-' ? -1 : 1) * (60 * Number(zoneHours) + Number(zoneMinutes));
-  const seconds = 60 * (60 * hour + Number(minute) - ahead) + Number(second) + Number(fraction);
+  const seconds =
+    60 * (60 * hour + Number(minute) - (isLocal ? 0 : ahead)) + Number(second) + Number(fraction);
   return hour < 24 && Number(minute) < 60 && Number(second) <= 60 ? seconds : NaN;
 }
 
 /** The moment if the day comes before the month, and if it comes after; NaN for other text. @internal */
-export function parseDate(cell: string): [number, number] {
+export function parseDate(cell: string, isLocal: boolean): [number, number] {
   if (cell.length > 80) return [NaN, NaN];
   const text = cell.replace(/\p{White_Space}/gu, ' ').replace(/[A-Z]/g, (c) => c.toLowerCase());
   let date = text;
   let seconds = 0;
   const start = text.search(/\d*:/);
   if (start >= 0) {
-    seconds = clock(text.slice(start));
+    seconds = clock(text.slice(start), isLocal);
     if (start === 0) return [seconds, seconds];
     date = /[t ]/.test(text.charAt(start - 1))
       ? text.slice(0, start - 1).replace(/[ ,]+$/, '')

@@ -3,9 +3,9 @@ import { SymSgdError } from '../errors.js';
 import { describe } from '../values.js';
 import { DAY, dateOfNumber, parseDate } from './dates.js';
 import { choice, count, fields, float32, list, optional, text } from './fields.js';
-import { parseNumber } from './numbers.js';
+import { parseAmount } from './numbers.js';
 import { expect } from './reader.js';
-import { countTerms, folded, hash, type Ngrams } from './terms.js';
+import { aliasOf, countTerms, folded, hash, type Ngrams } from './terms.js';
 
 /** @internal */
 export type Entry = [feature: number, value: number];
@@ -15,6 +15,8 @@ export interface Reading {
   entries: Entry[];
   /** What a cross takes of it: the number, the time or the category's feature; NaN for none. */
   value: number;
+  /** For text: the term of each feature in `entries`. */
+  terms?: Map<number, string>;
 }
 
 /** @internal */
@@ -22,19 +24,22 @@ export interface Encoding {
   features: number;
   /** `strict` refuses a category that has no feature of its own. */
   read(cell: string, strict?: boolean): Reading;
-  /** Only for text: the term of a feature. */
-  termOf?(feature: number): string;
+  isText?: boolean;
+  /** Only for an input that is a whole array. */
+  readItems?(cells: string[]): Reading;
 }
 
 interface Vocabulary {
   features: number;
   terms: Map<string, number>;
+  /** The feature of a term that is listed under its alias. */
+  hidden(term: string): number | undefined;
   /** The feature of a term that is not listed. */
   shared(term: string): number | undefined;
-  nameOf(feature: number): string;
 }
 
 const MAX_HASH_BITS = 24;
+const FILLER_BITS = 22;
 const YEAR = 365.2425 * DAY;
 
 /** @internal */
@@ -91,25 +96,37 @@ function readSpline(saved: unknown): Spline {
 }
 
 function readVocabulary(vocabulary: unknown): Vocabulary {
-  const saved = fields(vocabulary, 'terms', 'hashBits', 'examples');
-  const linesOf = (lines: unknown): string[] => text(lines).split('\n').slice(0, -1);
-  const lines = linesOf(saved.terms);
+  const saved = fields(vocabulary, 'terms', 'hashBits', 'examples', 'aliasBits');
   const bits = count(saved.hashBits, MAX_HASH_BITS);
-  const terms = new Map(lines.map((term, id) => [term, id]));
-  const shared = (term: string): number | undefined =>
-    bits ? terms.size + (hash(term) >>> (32 - bits)) : undefined;
-  let examples: Map<number | undefined, string> | undefined;
+  const aliasBits = count(saved.aliasBits ?? 0, 32);
+  const terms = new Map(
+    text(saved.terms)
+      .split('\n')
+      .slice(0, -1)
+      .map((term, id) => [term, id]),
+  );
   return {
     features: terms.size + (bits && 2 ** bits),
     terms,
-    shared,
-    nameOf: (feature) =>
-      lines[feature] ??
-      (examples ??= new Map(linesOf(saved.examples).map((term) => [shared(term), term]))).get(
-        feature,
-      ) ??
-      `(hash ${feature - terms.size})`,
+    hidden: (term) => (aliasBits ? terms.get(aliasOf(term, aliasBits)) : undefined),
+    shared: (term) => (bits ? terms.size + (hash(term) >>> (32 - bits)) : undefined),
   };
+}
+
+/** The index of a cell among the fillers, of which some may be hidden, or −1. */
+const fillerOf = (fillers: string[], cell: string): number =>
+  fillers.findIndex((filler) =>
+    [folded(cell), aliasOf(folded(cell), FILLER_BITS)].includes(filler),
+  );
+
+/** 0 or 1 for the usual spellings of false and true, else NaN. */
+const truthOf = (cell: string): number =>
+  /^(false|f|no?|0|0\.0)$/i.test(cell) ? 0 : /^(true|t|y|yes|1|1\.0)$/i.test(cell) ? 1 : NaN;
+
+/** Tells whether a number is outside the saved bounds, and so counts as missing. */
+function readBounds(saved: unknown): (x: number) => boolean {
+  const [low = -Infinity, high = Infinity] = list(saved ?? [], float64);
+  return (x) => Number.isFinite(x) && (x < low || x > high);
 }
 
 function readNumber(encoding: unknown, title: string): Encoding {
@@ -122,6 +139,10 @@ function readNumber(encoding: unknown, title: string): Encoding {
     'fillers',
     'knots',
     'spline',
+    'levels',
+    'valid',
+    'unit',
+    'binary',
   );
   const { flagsMissing, flagsPresent } = saved;
   const fill = float32(saved.fill);
@@ -130,14 +151,25 @@ function readNumber(encoding: unknown, title: string): Encoding {
   const knots = readKnots(saved.knots ?? []);
   const spline = readSpline(saved.spline);
   const firstRamp = spline.features + (flagsMissing || flagsPresent ? 1 : 0);
+  const firstLevel = firstRamp + Math.max(knots.length - 1, 0);
+  const isOutlier = readBounds(saved.valid);
   return {
-    features: firstRamp + Math.max(knots.length - 1, 0),
+    features: firstLevel + (saved.levels ? fillers.length : 0),
     read(cell) {
-      const value = Math.fround(parseNumber(cell) - offset);
-      const isAbsent = isNaN(value) && (isMissing(cell) || fillers.includes(folded(cell)));
+      const [amount, unit] = parseAmount(cell);
+      const number = isNaN(amount) && saved.binary ? truthOf(cell) : amount;
+      const value = isOutlier(number) ? NaN : Math.fround(number - offset);
+      const filler = isNaN(number) ? fillerOf(fillers, cell) : -1;
+      const isAbsent = isNaN(value) && (isOutlier(number) || isMissing(cell) || filler >= 0);
       if (!isAbsent && !Number.isFinite(value))
         refuse(title, `holds numbers, but ${describe(cell)} is not a finite number`);
-      if (isAbsent && flagsPresent) return { entries: [], value };
+      if (!isAbsent && unit && saved.unit && unit !== saved.unit)
+        refuse(
+          title,
+          `has amounts in ${text(saved.unit)}, and ${describe(cell)} is in another unit`,
+        );
+      const level: Entry[] = saved.levels && filler >= 0 ? [[firstLevel + filler, 1]] : [];
+      if (isAbsent && flagsPresent) return { entries: level, value };
       const x = isAbsent ? fill : value;
       const entries = isAbsent && spline.isCurved ? [] : spline.at(x);
       if (isAbsent ? flagsMissing : flagsPresent) entries.push([spline.features, 1]);
@@ -145,7 +177,7 @@ function readNumber(encoding: unknown, title: string): Encoding {
         const low = knots[at] ?? 0;
         if (x > low) entries.push([firstRamp + at, Math.min((x - low) / (high - low), 1)]);
       });
-      return { entries, value };
+      return { entries: [...entries, ...level], value };
     },
   };
 }
@@ -161,30 +193,32 @@ function readDate(encoding: unknown, title: string): Encoding {
     'weekday',
     'hour',
     'spline',
+    'local',
+    'valid',
   );
   const origin = float64(saved.origin);
   const fillers = list(saved.fillers, text);
   const trend = readSpline(saved.spline);
+  const isOutlier = readBounds(saved.valid);
   const waves = trend.features + (saved.flagsMissing ? 1 : 0);
   const weekdays = waves + (saved.season ? 4 : 0);
   const hours = weekdays + (saved.weekday ? 7 : 0);
   return {
     features: hours + (saved.hour ? 24 : 0),
     read(cell) {
-      const [dayFirst, monthFirst] = parseDate(cell);
+      const [dayFirst, monthFirst] = parseDate(cell, saved.local === true);
       const fault = (what: string): never =>
         refuse(title, `holds dates, but ${describe(cell)} ${what}: write it as year-month-day`);
       if (saved.dayFirst === null && Math.abs(dayFirst - monthFirst) > 0)
         fault('could have its day or its month first');
       const value = isNaN(dayFirst)
-        ? dateOfNumber(parseNumber(cell))
+        ? dateOfNumber(parseAmount(cell)[0])
         : saved.dayFirst
           ? dayFirst
           : monthFirst;
-      if (isNaN(value)) {
-        if (!isMissing(cell) && !fillers.includes(folded(cell))) fault('is not one');
-        return { entries: saved.flagsMissing ? [[trend.features, 1]] : [], value };
-      }
+      if (isNaN(value) && !isMissing(cell) && fillerOf(fillers, cell) < 0) fault('is not one');
+      if (isNaN(value) || isOutlier(value))
+        return { entries: saved.flagsMissing ? [[trend.features, 1]] : [], value: NaN };
       const entries = trend.at(Math.fround((value - origin) / DAY));
       const angle = (2 * Math.PI * value) / YEAR;
       if (saved.season) {
@@ -212,31 +246,47 @@ function looseCategory(name: string): string {
 }
 
 function readCategory(encoding: unknown, title: string): Encoding {
-  const { vocabulary: saved, rare, loose } = fields(encoding, 'vocabulary', 'rare', 'loose');
+  const {
+    vocabulary: saved,
+    rare,
+    loose,
+    ...more
+  } = fields(encoding, 'vocabulary', 'rare', 'loose', 'truths', 'closed');
+  const truths = list(more.truths ?? [], count);
   const vocabulary = readVocabulary(saved);
   const hasRare = typeof rare === 'number';
-  let aliases: Map<string, number | undefined> | undefined;
-  function alias(name: string): number | undefined {
-    if (!aliases) {
-      aliases = new Map();
+  let looseKeys: Map<string, number | undefined> | undefined;
+  function byLooseKey(name: string): number | undefined {
+    if (!looseKeys) {
+      looseKeys = new Map();
       for (const [term, feature] of vocabulary.terms) {
         const key = looseCategory(term);
-        aliases.set(key, aliases.has(key) ? undefined : feature);
+        looseKeys.set(key, looseKeys.has(key) ? undefined : feature);
       }
     }
-    return aliases.get(looseCategory(name));
+    return looseKeys.get(looseCategory(name));
   }
   return {
     features: vocabulary.features + Number(hasRare),
     read(cell, strict) {
       const name = categoryOf(cell);
-      let feature = vocabulary.terms.get(name) ?? (loose ? alias(name) : undefined);
+      let feature = vocabulary.terms.get(name) ?? (loose ? byLooseKey(name) : undefined);
+      feature ??= vocabulary.hidden(looseCategory(name)) ?? truths[truthOf(name)];
       if (feature === undefined && name && strict)
         refuse(title, `has ${describe(cell)}, a category that the model does not know`);
       if (name || !loose) feature ??= hasRare ? vocabulary.features : vocabulary.shared(name);
       return { entries: feature === undefined ? [] : [[feature, 1]], value: feature ?? NaN };
     },
   };
+}
+
+function readList(encoding: unknown, title: string): Encoding {
+  const tags = readCategory(encoding, title);
+  const readItems = (cells: string[]): Reading => ({
+    entries: [...new Map(cells.flatMap((cell) => tags.read(cell).entries))],
+    value: NaN,
+  });
+  return { ...tags, readItems };
 }
 
 function readText(encoding: unknown): Encoding {
@@ -250,9 +300,11 @@ function readText(encoding: unknown): Encoding {
     'unseenInLength',
     'minLength',
     'characterWeight',
+    'signs',
   );
   const ngrams: Ngrams = {
     words: count(saved.words, 5),
+    signs: saved.signs === true,
     characters: optional(saved.characters, (range) => {
       const [shortest = 1, longest = 0] = list(range, (length) => count(length, 8));
       return [shortest, longest];
@@ -268,12 +320,15 @@ function readText(encoding: unknown): Encoding {
   const characterWeight = float32(saved.characterWeight ?? 1);
   return {
     features: vocabulary.features,
-    termOf: (feature) => vocabulary.nameOf(feature),
+    isText: true,
     read(cell) {
       const values = new Map<number, number>();
+      const terms = new Map<number, string>();
       let squares = 0;
       for (const [term, times] of countTerms(cell, ngrams)) {
-        const feature = vocabulary.terms.get(term) ?? vocabulary.shared(term);
+        const feature =
+          vocabulary.terms.get(term) ?? vocabulary.hidden(term) ?? vocabulary.shared(term);
+        if (feature !== undefined && term <= (terms.get(feature) ?? term)) terms.set(feature, term);
         const frequency = (1 + Math.log(times)) * (term.startsWith('#') ? characterWeight : 1);
         if (feature === undefined) squares += (frequency * unseenIdf) ** 2;
         else values.set(feature, (values.get(feature) ?? 0) + frequency * (idf[feature] ?? 1));
@@ -283,15 +338,22 @@ function readText(encoding: unknown): Encoding {
       return {
         entries: Array.from(values, ([feature, value]) => [feature, value / length]),
         value: NaN,
+        terms,
       };
     },
   };
 }
 
-const READERS = { number: readNumber, date: readDate, category: readCategory, text: readText };
+const READERS = {
+  number: readNumber,
+  date: readDate,
+  category: readCategory,
+  text: readText,
+  list: readList,
+};
 
 /** `title` is what an error calls the column. @internal */
 export function readEncoding(encoding: unknown, title: string): Encoding {
-  const [kind, saved] = choice(encoding, 'number', 'date', 'category', 'text');
+  const [kind, saved] = choice(encoding, 'number', 'date', 'category', 'text', 'list');
   return READERS[kind](saved, title);
 }

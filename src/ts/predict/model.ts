@@ -3,7 +3,7 @@ import { SymSgdError } from '../errors.js';
 import { checkedDetail, type PredictOptions, type Prediction } from '../learn/detail.js';
 import { LINKS, type Loss } from '../learn/losses.js';
 import { describe, tagOf } from '../values.js';
-import { readColumns, type Columns } from './columns.js';
+import { readColumns, type Encoder, type Features } from './columns.js';
 import type { Contents } from './contents.js';
 import type { Entry } from './encodings.js';
 import { choice, count, fields, list, oneOf, optional } from './fields.js';
@@ -18,27 +18,25 @@ function readLabel(saved: unknown): Label {
   return saved as Label;
 }
 
-type Reading = [entriesOf: Columns[1], reasonName: Columns[2]];
-
-function readRecipe(recipe: unknown, features: number): Reading {
+function readRecipe(recipe: unknown, features: number): Encoder {
   const [kind, saved] = choice(recipe, 'numeric', 'columns', 'expanded');
   if (kind === 'columns') {
-    const [made, ...reading] = readColumns(saved);
+    const [made, encode] = readColumns(saved);
     expect(made === features);
-    return reading;
+    return encode;
   }
   // The index base only matters to libsvm files.
   const numeric = fields(saved, 'width', 'base', 'columns');
   const width = optional(numeric.width, count);
-  if (kind === 'numeric') return [(row) => numericEntries(row, width), String];
-  const [made, entriesOf, reasonName] = readColumns(numeric.columns);
+  if (kind === 'numeric')
+    return (row) => ({ entries: numericEntries(row, width), reasonName: String });
+  const [made, encode] = readColumns(numeric.columns);
   const length = count((numeric.columns as { width: unknown }).width, features);
   expect(made === features);
-  const expand = (row: unknown): Entry[] => {
+  return (row) => {
     const cells = new Map(numericEntries(row, width));
-    return entriesOf(Array.from({ length }, (_, at) => cells.get(at) ?? 0));
+    return encode(Array.from({ length }, (_, at) => cells.get(at) ?? 0));
   };
-  return [expand, reasonName];
 }
 
 /** Gives the weight at each place. A sparse model stays sparse, since an edge runtime has little memory. */
@@ -85,8 +83,7 @@ export class Model {
   readonly #features: number;
   readonly #bias: number[];
   readonly #means: Entry[];
-  readonly #entriesOf: Reading[0];
-  readonly #reasonName: Reading[1];
+  readonly #encode: Encoder;
   readonly #weightAt: (place: number) => number | undefined;
 
   private constructor(bytes: Uint8Array) {
@@ -122,7 +119,7 @@ export class Model {
     );
     expect(outputs === (classes > 2 || multilabel ? classes : 1) && outputs > 0 && classes <= 4096);
     expect(outputs * this.#features <= MAX_WEIGHTS && !Number.isNaN(this.#minPositive));
-    [this.#entriesOf, this.#reasonName] = readRecipe(contents.recipe, this.#features);
+    this.#encode = readRecipe(contents.recipe, this.#features);
     this.#weightAt = readWeights(contents, outputs * this.#features);
   }
 
@@ -142,7 +139,8 @@ export class Model {
     if (top !== undefined && this.classes.length === 0) {
       throw new SymSgdError('INVALID_OPTION', 'top needs classes, and this model is a regression');
     }
-    const entries = this.#entriesOf(row, strict).filter(([feature]) => feature < this.#features);
+    const encoded = this.#encode(row, strict);
+    const entries = encoded.entries.filter(([feature]) => feature < this.#features);
     const scores = this.#bias.map((sum, output) => {
       for (const [feature, value] of entries) {
         sum += this.#weight(output, feature) * value;
@@ -183,7 +181,10 @@ export class Model {
       let baseline = this.#bias[output] ?? 0;
       for (const [feature, mean] of this.#means) baseline += this.#weight(output, feature) * mean;
       prediction.baseline = Math.fround(baseline);
-      prediction.reasons = this.#reasons([...typical, ...entries], output).slice(0, explain);
+      prediction.reasons = this.#reasons(
+        { ...encoded, entries: [...typical, ...entries] },
+        output,
+      ).slice(0, explain);
     }
     return prediction;
   }
@@ -192,12 +193,12 @@ export class Model {
     return this.#weightAt(output * this.#features + feature) ?? 0;
   }
 
-  #reasons(entries: Entry[], output: number): NonNullable<Prediction['reasons']> {
+  #reasons({ entries, reasonName }: Features, output: number): NonNullable<Prediction['reasons']> {
     const sums = new Map<string, number>();
     for (const [feature, value] of entries.sort(([a], [b]) => a - b)) {
       const contribution = this.#weight(output, feature) * value;
       if (contribution === 0) continue;
-      const name = this.#reasonName(feature);
+      const name = reasonName(feature);
       sums.set(name, (sums.get(name) ?? 0) + contribution);
     }
     const reasons = Array.from(sums, ([name, contribution]) => ({ name, contribution }));

@@ -10,16 +10,19 @@ function bare(text: string): number {
   return text.length <= 64 && GROUPED.test(text) ? Number(text.replace(/[,\s]/g, '')) : NaN;
 }
 
-/** NaN for other text. @internal */
-export function parseNumber(cell: string): number {
-  if (!isNaN(bare(cell)) || cell.length > 64) return bare(cell);
+/** The number, NaN for other text, and its currency or per cent sign. @internal */
+export function parseAmount(cell: string): [number: number, unit?: string] {
+  if (!isNaN(bare(cell)) || cell.length > 64) return [bare(cell)];
   const negated = (/^\((.*)\)$/s.exec(cell) ?? /^[-−](.*)$/s.exec(cell))?.[1];
   const [, before = '', number = '', after = ''] =
     /^([^\d.,-]*?)\s*([\d.,-](?:.*[\d.,-])?)\s*([^\d.,-]*)$/s.exec(
       negated ?? cell.replace(/^\+/, ''),
     ) ?? [];
-  const isAmount =
-    before + after ? !(before && after) && UNIT.test(before + after) : cell.startsWith('−');
-  if (!isAmount) return NaN;
-  return negated === undefined ? bare(number) : number.startsWith('-') ? NaN : -bare(number);
+  const unit = before + after;
+  const isAmount = unit ? !(before && after) && UNIT.test(unit) : cell.startsWith('−');
+  if (!isAmount) return [NaN];
+  return [
+    negated === undefined ? bare(number) : number.startsWith('-') ? NaN : -bare(number),
+    unit,
+  ];
 }

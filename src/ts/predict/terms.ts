@@ -4,6 +4,8 @@ import LETTER_RUNS from '../../data/letters.json' with { type: 'json' };
 /** @internal */
 export interface Ngrams {
   words: number;
+  /** Whether signs, addresses and long numbers are terms. */
+  signs: boolean;
   characters: [least: number, most: number] | undefined;
 }
 
@@ -20,7 +22,10 @@ function letters(): string {
 }
 
 const WORD = String.raw`[\u0300-\u036f\u0900-\u0963\u0966-\u0dff${letters()}]`;
-const TOKEN = new RegExp(`(${UNSPACED})|${SYMBOL}|(?:(?!${UNSPACED}|${SYMBOL})${WORD})+`, 'gu');
+const PLAIN_TOKEN = `(${UNSPACED})|${SYMBOL}|(?:(?!${UNSPACED}|${SYMBOL})${WORD})+`;
+const TOKEN = new RegExp(PLAIN_TOKEN, 'gu');
+const TOKEN_OR_SIGNS = new RegExp(`${PLAIN_TOKEN}|([!#-&(-+/:-@[-^\`{-~]+)`, 'gu');
+const ADDRESS = /(?<![\w.%+-])[\w.%+-]+@(?=[a-z\d])/g;
 
 const encoder = new TextEncoder();
 
@@ -33,14 +38,27 @@ export function hash(term: string): number {
   return Math.imul(encoder.encode(term).reduce(step, 0x811c9dc5), 0x9e3779b1) >>> 0;
 }
 
+/** What a hidden term is saved as. `src/data/privacy.rs` must agree. @internal */
+export const aliasOf = (term: string, bits: number): string =>
+  `\x7f${(hash(term) >>> (32 - bits)).toString(16).padStart(Math.ceil(bits / 4), '0')}`;
+
 /** How often each term occurs in a text. @internal */
-export function countTerms(text: string, { words, characters }: Ngrams): Map<string, number> {
+export function countTerms(
+  text: string,
+  { words, characters, signs }: Ngrams,
+): Map<string, number> {
   const counts = new Map<string, number>();
   const add = (term: string): unknown => counts.set(term, (counts.get(term) ?? 0) + 1);
   const tokens: string[] = [];
   let unspacedEnd = -1;
-  for (const { 0: token, 1: unspaced, index } of folded(text).matchAll(TOKEN)) {
-    tokens.push(token);
+  const lower = signs
+    ? folded(text).replace(ADDRESS, (address) => (add(address), ' '))
+    : folded(text);
+  for (const { 0: token, 1: unspaced, 2: run, index } of lower.matchAll(
+    signs ? TOKEN_OR_SIGNS : TOKEN,
+  )) {
+    tokens.push(run?.slice(0, 3).replaceAll('#', '♯') ?? token);
+    if (signs && words > 0 && /^\d{5,}$/.test(token)) add('(long number)');
     if (words > 0 && unspaced && index === unspacedEnd) add(tokens.slice(-2).join(''));
     unspacedEnd = unspaced ? index + token.length : -1;
     for (let run = Math.min(words, tokens.length); run > 0; run--) {

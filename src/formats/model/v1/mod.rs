@@ -74,7 +74,7 @@ fn labels(all: Vec<layout::Label>) -> Result<Vec<Label>> {
 fn saved_recipe(recipe: layout::Recipe) -> Result<SavedRecipe> {
     let place = |(name, position)| ColumnPlace { name, position };
     let input = |(column, encoding)| {
-        Ok(SavedInput { column: place(column), encoding: saved_encoding(encoding)? })
+        Ok(SavedInput { column: place(column), presence: 0.0, encoding: saved_encoding(encoding)? })
     };
     Ok(match recipe {
         layout::Recipe::Numeric { width, base } => SavedRecipe::Numeric {
@@ -92,8 +92,7 @@ fn saved_recipe(recipe: layout::Recipe) -> Result<SavedRecipe> {
 
 fn saved_encoding(encoding: layout::Encoding) -> Result<SavedEncoding> {
     let saved = |(terms, hash_bits, examples): layout::Vocabulary| -> Result<_> {
-        let mut saved =
-            SavedVocabulary { terms: String::new(), hash_bits, examples: String::new() };
+        let mut saved = SavedVocabulary { hash_bits, ..SavedVocabulary::default() };
         memory::extend_text(&mut saved.terms, terms)?;
         memory::extend_text(&mut saved.examples, examples)?;
         Ok(saved)
@@ -144,6 +143,8 @@ fn training(record: layout::Training, model: &Model) -> Result<Training> {
             rows,
             assumed_rows: 0.0,
             lazy_rows: 0.0,
+            rows_left_out: 0.0,
+            labels: None,
         },
         class_weights: record.class_weights,
         mean_weight: record.mean_weight,

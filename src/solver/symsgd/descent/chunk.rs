@@ -97,6 +97,13 @@ impl Chunk {
         self.examples
     }
 
+    /// Lowers the weight of each row whose ‖x̃‖² is over `most`, by the square of the ratio.
+    pub fn bound_leverage(&mut self, most: f32) {
+        for facts in self.examples.facts.iter_mut().filter(|facts| facts.norm > most) {
+            facts.weight *= (most / facts.norm).powi(2);
+        }
+    }
+
     /// The rows without outliers.
     pub fn ordinary_rows(&self, space: &Space) -> Result<Vec<u32>> {
         let mut rows = memory::collected(0..self.rows() as u32)?;
