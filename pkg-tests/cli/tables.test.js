@@ -28,7 +28,7 @@ const MAIL = 'id,body,kind\n1,free prize,spam\n2,"win, free",spam\n3,at noon,ham
 before(async () => {
   save('mail.csv', MAIL);
   const printed = await output(
-    'train mail.csv --label kind --text body --ignore id --out mail.model',
+    'train mail.csv --label kind --text body --ignore id --min-rows 1 --out mail.model',
   );
   assert.match(printed, /^ignored: id\ntext: body\nlabel: kind\n/);
 });

@@ -52,8 +52,8 @@ test('a number is an identifier by its name as well as its values', async () => 
   assert.equal(await judged('Id', (i) => i + 1), 'id ID_COLUMN');
   assert.equal(await judged('customerID', (i) => (i * 7919) % 10_007), 'id ID_COLUMN');
   assert.equal(await judged('row', (i) => i), 'id ID_COLUMN');
-  assert.equal(await judged('day', (i) => i + 1), 'numeric POSSIBLE_ID');
-  assert.equal(await judged('store_id', (i) => i % 5), 'numeric POSSIBLE_ID');
+  assert.equal(await judged('day', (i) => i + 1), 'numeric');
+  assert.equal(await judged('store_id', (i) => i % 5), 'categorical CODE_COLUMN');
   for (const name of ['depth', 'PAID', 'price index'])
     assert.equal(await judged(name, (i) => 50 + 3 * i), 'numeric');
 });
@@ -105,9 +105,9 @@ test('where day and month are ambiguous, a message says so', async () => {
   const lines = ['date,label', ...range(12, (i) => `01/${i + 1}/2023,${i}`)];
   const guessed = await read(lines);
   assert.deepEqual(doubts(guessed), ['AMBIGUOUS_DATE date']);
-  const told = await read(lines, { dayFirst: true });
+  const told = await read(lines, { dayFirst: false });
   const step = ({ x }) => x.get([1, 0]) - x.get([0, 0]);
-  assertClose([doubts(told).length, step(guessed), step(told)], [0, 1, 31], 1e-4);
+  assertClose([doubts(told).length, step(guessed), step(told)], [0, 31, 1], 1e-4);
   const model = await regress(read(['date,label', '2023-01-01,1', '2023-02-01,2']));
   assert.throws(
     () => model.predictOne({ date: '03/02/2023' }),
@@ -136,7 +136,10 @@ test('money and per cent are numbers, in labels too', async () => {
   ]);
   const german = await read(['preis;label', '1.200,50 €;a', '3 €;b']);
   assert.deepEqual([german.x.toArray(), german.decimal], [[[1200.5], [3]], ',']);
-  assert.deepEqual(doubts(await read(['cost,label', '$5,a', '£5,b'])), ['MIXED_UNITS cost']);
+  await assert.rejects(
+    train(await read(['cost,label', '$5,a', '£5,b'])),
+    failure('INVALID_DATA', /another unit/),
+  );
 });
 
 test('a word among numbers is a missing number, with a warning', async () => {
@@ -389,7 +392,7 @@ test("a regression's label that is no number gives its line and column", async (
 test('a model keeps the warnings of its rows, and warns of many unseen categories', async () => {
   const rows = (zone) => [
     'id,zone,label',
-    ...range(30, (i) => `${i},${zone}${i % 3},${i % 3 > 0}`),
+    ...range(30, (i) => `${i},${i < 15 ? zone : 'z'}${i % 3},${i % 3 > 0}`),
   ];
   const model = await train(await read(rows('z')));
   assert.deepEqual(doubts(model.info), ['ID_COLUMN id']);

@@ -27,14 +27,19 @@ const csv = (records, columns) =>
   );
 
 test('a saved model of texts takes raw text and answers in words', async () => {
+  // A word is saved as text once five different rows have it.
+  const texts = ['.', '..', 'so', 'so so', 'so so so', 'so so so so'].flatMap((end) =>
+    TEXTS.map((text) => `${text} ${end}`),
+  );
+  const labels = texts.map((_, at) => LABELS[at % LABELS.length]);
   for (const options of [{}, { hashBits: 12 }]) {
-    const model = reloaded(await train(await Dataset.fromTexts(TEXTS, LABELS, options)));
+    const model = reloaded(await train(await Dataset.fromTexts(texts, labels, options)));
     assert.equal(model.predictOne('FREE 奖金!').label, 'spam');
     assert.deepEqual(await model.predict(await Dataset.fromTexts(['at noon', 'prize'])), [
       'ham',
       'spam',
     ]);
-    const spammy = model.topFeatures(100).filter(({ weight }) => weight > 0);
+    const spammy = model.topFeatures(100).filter(({ name, weight }) => weight > 0 && name !== 'so');
     assert.equal(
       spammy
         .map(({ name }) => name)

@@ -26,7 +26,7 @@ test('any encoding, line end and decimal mark gives the same rows', async () => 
     Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16(),
     Buffer.from(CLEAN.replace('€', '\x80'), 'latin1'),
     CLEAN.normalize('NFD'),
-    `Prices;;;\r;;;\r${CLEAN.replaceAll(',', ';').replace('1.5', '1,5').replace('?', 'NA')}`,
+    `Prices;;;\r;;;\r${CLEAN.replaceAll(',', ';').replace('€;', '€,').replace('1.5', '1,5').replace('?', 'NA')}`,
   ]) {
     assert.deepEqual(contents(await read(bytes, { label: 'kind' })), expected);
   }

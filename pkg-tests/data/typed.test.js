@@ -94,7 +94,7 @@ test('lists and structs become columns, and a list of labels stays whole', async
     assert.deepEqual(data.labels, [['a', 'b'], [], ['b']]);
     const names = data.columns.map(({ name }) => name);
     assert.deepEqual(names, ['label', 'user.age', 'user.city', 'vector.0', 'vector.1', 'hash']);
-    assert.deepEqual(data.x.toArray()[1], [35.5, 1, 1, 0, 0, 2, 3, 0, 1]);
+    assert.deepEqual(data.x.toArray()[1], [35.5, 1, 1, 0, 0, 2, 3, 1, 0]);
   }
 });
 

@@ -37,8 +37,9 @@ pub fn choose(data: &Dataset) -> Result<Loss> {
     let has_thin_tail = 20 * counts.iter().filter(|&&rows| rows == 1).count() >= values;
 
     let loss = match values {
+        // Fractions are refused as classes later, with the same advice.
         _ if !is_table => {
-            (are_whole && last - first < 3.0 * values as f64).then_some(Loss::Logistic)
+            (!are_whole || last - first < 3.0 * values as f64).then_some(Loss::Logistic)
         }
         ..=FEW_VALUES if are_counted_off => Some(Loss::Logistic),
         _ if seldom_repeat => Some(Loss::Squared),

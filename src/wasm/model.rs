@@ -182,7 +182,7 @@ impl Model {
                 let next =
                     partial_fit(grown.as_ref().unwrap_or(&model), &batch, 0, reach, &work).await?;
                 let record = |model: &model::Model| model.training.as_ref().map(Arc::as_ptr);
-                let is_new = record(&next.model) != record(&model);
+                let is_new = grown.is_some() || record(&next.model) != record(&model);
                 Ok(Update(is_new.then_some((next.model, next.patch))))
             })
         })

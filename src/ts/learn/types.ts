@@ -74,9 +74,9 @@ export interface ClassificationMetrics {
    * Missing if the rows have only one class. For more than two, the macro average of one-vs-rest.
    */
   auc?: number;
-  /** Missing if no row is positive. For more than two classes, the macro average of one-vs-rest. */
+  /** Missing if no row is positive. For more than two classes, the mean of one-vs-rest over those that occur. */
   averagePrecision?: number;
-  /** For logistic loss. */
+  /** For logistic loss. For several labels a row, the sum over the labels. */
   logLoss?: number;
   /** The mean squared error of the probabilities, summed over the outputs. */
   brier?: number;
