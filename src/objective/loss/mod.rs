@@ -1,5 +1,6 @@
 //! The losses. Each is a file that implements [`LossFunction`], and a line in the list below.
 
+mod gamma;
 mod hinge;
 mod huber;
 mod logistic;
@@ -52,6 +53,7 @@ losses! {
     Hinge = "hinge" in hinge,
     Squared = "squared" in squared,
     Poisson = "poisson" in poisson,
+    Gamma = "gamma" in gamma,
     Huber = "huber" in huber,
     Quantile = "quantile" in quantile,
 }

@@ -5,6 +5,7 @@ export const LINKS = {
   hinge: 'margin',
   squared: 'identity',
   poisson: 'log',
+  gamma: 'log',
   huber: 'identity',
   quantile: 'identity',
 } as const;
