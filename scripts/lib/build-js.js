@@ -2,10 +2,11 @@
 import { build } from 'esbuild';
 import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { buildOptions } from './build-options.js';
 import { buildTypes } from './build-types.js';
 import { generated } from './build-wasm.js';
-import { bounded, notices } from './bundled.js';
+import { notices } from './notices.js';
 import { root } from './shell.js';
 
 const dist = join(root, 'dist');
@@ -23,7 +24,6 @@ const bundle = (options) =>
     target: 'es2022',
     logLevel: 'warning',
     ...options,
-    plugins: [bounded, ...(options.plugins ?? [])],
   });
 
 /** @param {string} name a built file @param {BufferEncoding} encoding */
@@ -32,6 +32,15 @@ const literal = (name, encoding = 'utf8') =>
 
 // Entry points of a platform share their chunks, and so one engine and one set of classes.
 const MODULES = /** @type {const} */ ({ format: 'esm', splitting: true, outdir: dist });
+
+const AS_FILES = { '#wasm': platform('wasm-file'), '#decoders': platform('decoders-file') };
+
+/** Files of dist that a browser's bundles import. */
+const BESIDE = new Map([
+  ['#workerd-wasm', './symsgd.wasm'],
+  ['#workerd-decoders', './decoders.wasm'],
+  ['#decoders', './decoders-inline.js'],
+]);
 
 const URL_BANNER = `'use strict';\nconst __url = require('node:url').pathToFileURL(__filename);`;
 
@@ -49,25 +58,21 @@ async function buildForNode() {
     ...node,
     entryPoints: ['node', 'node-manual'].map(entry),
     chunkNames: 'node-[hash]',
-    // The `imports` of package.json choose between the next two.
-    external: ['#wasm'],
+    // The `imports` of package.json choose between a file and its inline copy.
+    external: ['#wasm', '#decoders'],
     define,
   });
   await bundle({
     ...MODULES,
     ...node,
-    entryPoints: ['wasm-file', 'wasm-inline'].map(platform),
+    entryPoints: ['wasm-file', 'wasm-inline', 'decoders-file', 'decoders-inline'].map(platform),
     splitting: false,
     define: {
       WASM_BASE64: literal('symsgd.wasm', 'base64'),
+      DECODERS_GZIP_BASE64: JSON.stringify(gzipSync(readFileSync(join(dist, 'decoders.wasm'))).toString('base64')),
     },
   });
 
-  await bundle({
-    entryPoints: [entry('columnar')],
-    outfile: join(dist, 'columnar.cjs'),
-    platform: 'node',
-  });
   // For a `require` that cannot load a module, as Jest's cannot, and for the command, which starts
   // sooner as one CommonJS file.
   await bundle({
@@ -75,20 +80,9 @@ async function buildForNode() {
     entryPoints: ['commonjs', 'predict', 'cli'].map(entry),
     outdir: dist,
     outExtension: { '.js': '.cjs' },
-    alias: { '#wasm': platform('wasm-file') },
+    alias: AS_FILES,
     define: { ...define, 'import.meta.url': '__url' },
     banner: { js: URL_BANNER },
-    plugins: [
-      {
-        name: 'columnar',
-        setup(plugin) {
-          plugin.onResolve({ filter: /^(hyparquet|lz4js|@uwdata\/flechette)/ }, () => ({
-            path: './columnar.cjs',
-            external: true,
-          }));
-        },
-      },
-    ],
   });
   chmodSync(join(dist, 'cli.cjs'), 0o755);
   const shared = "const shared = require('./commonjs.cjs');\n";
@@ -106,9 +100,7 @@ async function buildForSpark() {
     outfile: join(dist, 'symsgd-spark.cjs'),
     platform: 'node',
     inject: [platform('node-globals')],
-    // Spark reads Parquet, so the libraries for it are never loaded.
-    packages: 'external',
-    alias: { '#wasm': platform('wasm-file') },
+    alias: AS_FILES,
     define: { NODE_WORKER_SOURCE: literal('node-worker.cjs'), 'import.meta.url': '__url' },
     banner: { js: URL_BANNER },
   });
@@ -134,10 +126,10 @@ async function buildForBrowsers() {
     define: { WORKER_SOURCE: literal('worker.js') },
     plugins: [
       {
-        name: 'workerd-wasm',
+        name: 'beside',
         setup(plugin) {
-          plugin.onResolve({ filter: /^#workerd-wasm$/ }, () => ({
-            path: './symsgd.wasm',
+          plugin.onResolve({ filter: /^#/ }, ({ path }) => ({
+            path: BESIDE.get(path),
             external: true,
           }));
         },
@@ -160,6 +152,7 @@ export async function buildJs({ quick }) {
   buildOptions();
   rmSync(dist, { recursive: true, force: true });
   cpSync(join(generated, 'module.wasm'), join(dist, 'symsgd.wasm'));
+  cpSync(join(generated, 'decoders', 'module.wasm'), join(dist, 'decoders.wasm'));
   writeFileSync(join(dist, 'NOTICES.txt'), notices());
   await Promise.all([buildForNode().then(buildForSpark), buildForBrowsers()]);
   if (!quick) await buildTypes();

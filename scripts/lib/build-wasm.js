@@ -9,20 +9,23 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { compile } from './compile.js';
+import { compile, compileDecoders } from './compile.js';
 import { checkedRustVersion } from './rust.js';
-import { StepFailed, root } from './shell.js';
+import { StepFailed, root, together } from './shell.js';
 
 export const generated = join(root, 'src', 'ts', 'generated');
 
-/** @param {boolean} quick */
-function fingerprint(quick) {
-  const sources = readdirSync(join(root, 'src'), { recursive: true, encoding: 'utf8' })
-    .filter((path) => /(\.rs|letters\.json)$/.test(path))
-    .map((path) => join(root, 'src', path));
+/** @param {string} crate its folder @param {string[]} others inputs @param {boolean} quick */
+function fingerprint(crate, others, quick) {
+  const sources = ['src', 'codecs'].map((name) => join(root, crate, name)).filter((folder) => existsSync(folder)).flatMap((folder) =>
+    readdirSync(folder, { recursive: true, encoding: 'utf8' })
+      .filter((path) => /(\.rs|\.toml|letters\.json)$/.test(path))
+      .map((path) => join(folder, path)),
+  );
   const inputs = [
-    'Cargo.toml',
-    'Cargo.lock',
+    join(crate, 'Cargo.toml'),
+    join(crate, 'Cargo.lock'),
+    ...others,
     'scripts/lib/build-wasm.js',
     'scripts/lib/compile.js',
     'scripts/tools/Cargo.lock',
@@ -36,25 +39,28 @@ function fingerprint(quick) {
 /**
  * wasm-bindgen's module keeps its one instance in a global. Recovery from a trap needs a new
  * one, so the module becomes the body of a function, whose argument also supplies its imports.
- * @param {string} folder wasm-pack's output
+ * @param {string} stem the path of wasm-bindgen's output, without `.js`
+ * @param {string} into a folder
  */
-async function wrapBindings(folder) {
-  const entry = join(folder, 'symsgd.js');
-  mkdirSync(generated, { recursive: true });
-  copyFileSync(join(folder, 'symsgd_bg.wasm'), join(generated, 'module.wasm'));
+async function wrapBindings(stem, into) {
+  const entry = `${stem}.js`;
+  mkdirSync(into, { recursive: true });
+  copyFileSync(`${stem}_bg.wasm`, join(into, 'module.wasm'));
   const pages = /new WebAssembly\.Memory\(\{\s*initial:\s*(\d+)/.exec(readFileSync(entry, 'utf8'));
-  if (!pages) throw new StepFailed(`${entry} does not give the memory's initial size`);
+  // Only the engine is given its memory.
+  if (!pages && into === generated) throw new StepFailed(`${entry} does not give the memory's initial size`);
+  const declared = pages ? `export const initialPages = ${pages[1]};\n` : '';
   const { build } = await import('esbuild');
   await build({
     entryPoints: [entry],
-    outfile: join(generated, 'bindings.js'),
+    outfile: join(into, 'bindings.js'),
     bundle: true,
     format: 'iife',
     globalName: 'bindings',
     // Handles free their objects, because a finalizer must not call into an instance that trapped.
     define: { 'import.meta.url': 'undefined', FinalizationRegistry: 'undefined' },
     banner: {
-      js: `export const initialPages = ${pages[1]};\nexport function createBindings(host) {`,
+      js: `${declared}export function createBindings(host) {`,
     },
     footer: { js: 'return bindings;\n}' },
     logLevel: 'error',
@@ -70,12 +76,19 @@ async function wrapBindings(folder) {
       },
     ],
   });
-  copyFileSync(join(folder, 'symsgd.d.ts'), join(generated, 'wasm.d.ts'));
+  copyFileSync(`${stem}.d.ts`, join(into, 'wasm.d.ts'));
   writeFileSync(
-    join(generated, 'bindings.d.ts'),
-    `export const initialPages: number;
-export function createBindings(host: object): typeof import('./wasm.js');\n`,
+    join(into, 'bindings.d.ts'),
+    `${declared}export function createBindings(host: object): typeof import('./wasm.js');\n`,
   );
+}
+
+/** @param {string} folder @param {string} wanted its fingerprint @param {() => Promise<void>} build */
+async function unlessBuilt(folder, wanted, build) {
+  const stamp = join(folder, 'fingerprint');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
+  await build();
+  writeFileSync(stamp, wanted);
 }
 
 /**
@@ -83,12 +96,18 @@ export function createBindings(host: object): typeof import('./wasm.js');\n`,
  *   keeps function names; `modules` settles when node_modules is there
  */
 export async function buildWasm({ quick, modules }) {
-  const stamp = join(generated, 'fingerprint');
-  const wanted = fingerprint(quick);
-  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return modules;
-
   const folder = join(root, 'target', 'wasm-pack');
-  await compile(folder, quick, modules);
-  await wrapBindings(folder);
-  writeFileSync(stamp, wanted);
+  const decoders = join(generated, 'decoders');
+  await together([
+    modules,
+    unlessBuilt(generated, fingerprint('.', [], quick), async () => {
+      await compile(folder, quick, modules);
+      await wrapBindings(join(folder, 'symsgd'), generated);
+    }),
+    unlessBuilt(decoders, fingerprint('decoders', ['src/formats/table/wire.rs'], false), async () => {
+      const bound = join(root, 'target', 'decoders', 'bound');
+      await together([compileDecoders(bound), modules]);
+      await wrapBindings(join(bound, 'symsgd_decoders'), decoders);
+    }),
+  ]);
 }

@@ -1,7 +1,7 @@
 // Has wasm-pack compile the crate, with threads. Uses nothing from node_modules.
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
-import { buildTools, checkBindgenVersion, ensureRustSource, haveTools, tools } from './rust.js';
+import { checkBindgenVersion, ensureRustSource, ensureTools, haveTools, tools } from './rust.js';
 import { StepFailed, output, root, say, start, together } from './shell.js';
 
 // Without the default features, which are for unwinding and backtraces.
@@ -16,33 +16,48 @@ const LINKER_ARGS = [
   ),
 ];
 
+/** The engine, and the decoders of Parquet, Arrow and workbooks. */
+export const MANIFESTS = { engine: 'Cargo.toml', decoders: join('decoders', 'Cargo.toml') };
+
 /**
- * The folders that Cargo unpacks dependencies in. This also fetches them and checks the lock file,
- * which wasm-pack's own first call of Cargo would rewrite.
+ * A crate's dependencies. This also fetches them and checks the lock file, which wasm-pack's own
+ * first call of Cargo would rewrite.
+ * @param {string} manifest @param {...string} flags
  */
-function dependencyFolders() {
-  const args = ['metadata', '--locked', '--quiet', '--format-version=1'];
-  const printed = output('cargo', args, { stdio: ['ignore', 'pipe', 2] });
+export function cargoMetadata(manifest, ...flags) {
+  const args = ['metadata', '--locked', '--quiet', '--format-version=1', '--manifest-path', manifest, ...flags];
+  const printed = output('cargo', args, { stdio: ['ignore', 'pipe', 2], maxBuffer: 1 << 26 });
   if (!printed) throw new StepFailed(`cargo ${args.join(' ')} failed`);
+  return JSON.parse(printed);
+}
+
+/** The folders that Cargo unpacks dependencies in. @param {string} manifest */
+function dependencyFolders(manifest) {
   /** @type {{source: string | null, manifest_path: string}[]} */
-  const packages = JSON.parse(printed).packages;
+  const packages = cargoMetadata(manifest).packages;
   const fetched = packages.filter(({ source }) => source);
   return [...new Set(fetched.map(({ manifest_path: path }) => dirname(dirname(path))))];
 }
 
+const THREADS = [
+  '-Ctarget-feature=+atomics,+bulk-memory',
+  ...LINKER_ARGS.map((argument) => `-Clink-arg=${argument}`),
+];
+
 /** @returns {NodeJS.ProcessEnv} the environment for any cargo command on the wasm target */
-export function wasmEnvironment() {
+export function wasmEnvironment(manifest = MANIFESTS.engine) {
   const library = ensureRustSource();
   // A panic's message holds a source path, which should not say whose machine built the package.
-  // The last match counts, and the crate's own paths are relative already.
+  // The last match counts.
   const renamed = [
     `${homedir()}=~`,
     `${library}=rust`,
-    ...dependencyFolders().map((folder) => `${folder}=crates`),
+    ...dependencyFolders(manifest).map((folder) => `${folder}=crates`),
+    ...(manifest === MANIFESTS.engine ? [] : [`${join(root, 'decoders')}=decoders`]),
   ];
   const flags = [
-    '-Ctarget-feature=+atomics,+bulk-memory,+simd128',
-    ...LINKER_ARGS.map((argument) => `-Clink-arg=${argument}`),
+    '-Ctarget-feature=+simd128',
+    ...(manifest === MANIFESTS.engine ? THREADS : []),
     ...renamed.map((pair) => `--remap-path-prefix=${pair}`),
   ];
   return {
@@ -53,6 +68,8 @@ export function wasmEnvironment() {
     CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f'),
   };
 }
+
+const BUILD = ['build', '--quiet', '--lib', '--release', '--target=wasm32-unknown-unknown'];
 
 const QUICK = {
   CARGO_TARGET_DIR: join(root, 'target', 'quick'),
@@ -76,8 +93,7 @@ export async function compile(folder, quick, modules) {
   const ready = [modules];
   if (!haveTools()) {
     // Most of the crate's build is on one core, so it starts while the others build wasm-pack.
-    const build = ['build', '--quiet', '--lib', '--release', '--target=wasm32-unknown-unknown'];
-    ready.push(start('cargo', [...build, ...cargo], { env }), buildTools());
+    ready.push(start('cargo', [...BUILD, ...cargo], { env }), ensureTools());
   }
   await together(ready);
   checkBindgenVersion();
@@ -93,4 +109,16 @@ export async function compile(folder, quick, modules) {
   ];
   const args = ['--quiet', 'build', ...options, '--out-dir', folder, '.', '--', ...cargo];
   await start(join(tools, 'wasm-pack'), args, { env: { ...env, PATH: path } });
+}
+
+/** The decoders seldom change, so they have no quick build. @param {string} folder for the output */
+export async function compileDecoders(folder) {
+  say('compiling the decoders of Parquet, Arrow and workbooks to WebAssembly');
+  const target = join(root, 'target', 'decoders');
+  // ahash would otherwise draw its keys anew in every build.
+  const env = { ...wasmEnvironment(MANIFESTS.decoders), CONST_RANDOM_SEED: 'symsgd' };
+  const where = ['--manifest-path', MANIFESTS.decoders, '--target-dir', target];
+  await together([start('cargo', [...BUILD, '--locked', ...BUILD_STD, ...where], { env }), ensureTools()]);
+  const wasm = join(target, 'wasm32-unknown-unknown', 'release', 'symsgd_decoders.wasm');
+  await start(join(tools, 'wasm-bindgen'), [wasm, '--typescript', '--target', 'web', '--out-dir', folder]);
 }

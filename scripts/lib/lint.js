@@ -2,7 +2,7 @@
 import { PositionEncoding, Workspace } from '@astral-sh/ruff-wasm-nodejs';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BUILD_STD, wasmEnvironment } from './compile.js';
+import { BUILD_STD, MANIFESTS, wasmEnvironment } from './compile.js';
 import { checkLayers } from './layers.js';
 import { ensureComponent } from './rust.js';
 import { StepFailed, output, root, run, runTool } from './shell.js';
@@ -22,7 +22,7 @@ export function lint() {
   checkLayers();
   ensureComponent('rustfmt', () => output('cargo', ['fmt', '--version']) !== undefined);
   ensureComponent('clippy', () => output('cargo', ['clippy', '--version']) !== undefined);
-  for (const crate of ['.', 'pkg-tests/fuzz', 'scripts/tools']) {
+  for (const crate of ['.', 'decoders', 'pkg-tests/fuzz', 'scripts/tools']) {
     run('cargo', ['fmt', '--all', '--check', '--manifest-path', `${crate}/Cargo.toml`]);
   }
   const clippy = ['clippy', '--locked'];
@@ -32,6 +32,7 @@ export function lint() {
   // The Rust tests are all native, so only the libraries are linted again as wasm.
   const wasm = ['--target', 'wasm32-unknown-unknown', '--target-dir', 'target/clippy-wasm'];
   run('cargo', [...clippy, ...wasm, ...BUILD_STD, ...deny], { env: wasmEnvironment() });
+  run('cargo', [...clippy, '--manifest-path', MANIFESTS.decoders, ...wasm, ...BUILD_STD, ...deny], { env: wasmEnvironment(MANIFESTS.decoders) });
   runTool('prettier', 'prettier', ['--check', '--log-level=warn', '.']);
   runTool('eslint', 'eslint', ['--max-warnings=0', '.']);
   for (const path of output('git', ['ls-files', '*.py'])?.split('\n') ?? []) lintPython(path);

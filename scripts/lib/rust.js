@@ -72,7 +72,7 @@ export function checkBindgenVersion() {
   }
 }
 
-export async function buildTools() {
+async function buildTools() {
   say(`building wasm-pack and wasm-bindgen in ${tools}, once`);
   const where = ['--manifest-path', 'scripts/tools/Cargo.toml', '--target-dir', toolsTarget];
   const packages = ['--package', 'wasm-pack', '--package', 'symsgd-tools'];
@@ -80,3 +80,8 @@ export async function buildTools() {
   writeFileSync(join(tools, 'complete'), '');
   for (const name of ['build', 'deps']) rmSync(join(tools, name), { recursive: true, force: true });
 }
+
+/** @type {Promise<void> | undefined} */
+let building;
+
+export const ensureTools = () => (building ??= haveTools() ? Promise.resolve() : buildTools());

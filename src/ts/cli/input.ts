@@ -48,7 +48,7 @@ export function formatOfExtension(path: string): Format | undefined {
   return FORMATS.find((format) => format === extension || EXTENSIONS[format]?.includes(extension));
 }
 
-const TABLES: readonly FileFormat[] = ['csv', 'json', 'fasttext', 'parquet', 'arrow'];
+const TABLES: readonly FileFormat[] = ['csv', 'json', 'fasttext', 'parquet', 'arrow', 'xlsx'];
 
 async function isModelJson(source: Source): Promise<boolean> {
   const { batches } = await openSource(source, {}, { batchBytes: 1 << 16 });

@@ -15,7 +15,8 @@ export const canStream = ({ source, format }: Input): boolean =>
 
 export async function isTooLarge(input: Input): Promise<boolean> {
   let bytes = 0;
-  for (const path of canStream(input) ? ((await partsOf(input.source)) as string[]) : []) {
+  for (const { source } of canStream(input) ? await partsOf(input.source) : []) {
+    const path = source as string;
     const size = (await stat(path).catch(() => undefined))?.size ?? 0;
     bytes += size * (PACKED.names.test(path) ? PACKED.ratio : 1);
   }

@@ -1,5 +1,5 @@
 // Where a command's result goes.
-import { closeSync, fstatSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
+import { accessSync, closeSync, constants, fstatSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { SymSgdError, messageOf } from '../errors.js';
@@ -46,7 +46,11 @@ function destinationOf(path: string): Destination {
   if (old?.isDirectory() || /[/\\]$/.test(path)) throw new Error('it is a folder');
   // Renaming over a device, a pipe or a file that the shell has opened for us would destroy it.
   const isOpen = /^\/(dev|proc\/\w+)\/fd\/\d+$/.test(path) || isSameFile(path, 2);
-  return isOpen || (old && !old.isFile()) ? 'stream' : { target: behindLinks(path), old };
+  if (isOpen || (old && !old.isFile())) return 'stream';
+  // A rename needs only the folder to be writable.
+  if (old && (old.mode & 0o222) === 0) throw new Error('it is read-only');
+  if (old) accessSync(path, constants.W_OK);
+  return { target: behindLinks(path), old };
 }
 
 /** Finds a path that cannot be written before the work whose result it would lose. */

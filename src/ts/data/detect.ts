@@ -5,7 +5,7 @@ import { openSource, type Source } from '../source.js';
 import { isLocation, partsOf } from './parts.js';
 
 /**
- * `readTable` reads the first five; `csv` stands for any delimiter. `readTensor` reads the last
+ * `readTable` reads the first six; `csv` stands for any delimiter. `readTensor` reads the last
  * five, where `binary` is anything that has no magic bytes and is not text. Later releases may add
  * more.
  */
@@ -15,6 +15,7 @@ export type FileFormat =
   | 'fasttext'
   | 'parquet'
   | 'arrow'
+  | 'xlsx'
   | 'libsvm'
   | 'model'
   | 'liblinear'
@@ -35,7 +36,7 @@ export async function detectFormat(
   options: { name?: string } & LongCallOptions = {},
 ): Promise<FileFormat> {
   checkOptions('detectFormat', options, { name: 'string', ...LONG_CALL });
-  const [first = source] = await partsOf(source);
+  const first = (await partsOf(source))[0]?.source ?? source;
   const name = options.name ?? (isLocation(first) ? first : (first as { name?: string }).name);
   const extension = /\.(\w+?)(\.gz)?$/.exec(String(name).toLowerCase())?.[1] ?? '';
   const { batches } = await openSource(first, options, { batchBytes: HEAD_BYTES });

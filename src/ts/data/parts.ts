@@ -2,6 +2,7 @@
 import { throwIfAborted } from '../abort.js';
 import { SymSgdError } from '../errors.js';
 import type { LongCallOptions } from '../options.js';
+import type { Listed } from '../platform/platform.js';
 import { copyIn } from '../runtime/bytes.js';
 import { call, engine } from '../runtime/engine.js';
 import {
@@ -13,9 +14,10 @@ import {
 } from '../source.js';
 import { tagOf } from '../values.js';
 import type { Batch, Opener } from './feed.js';
-import type { TableOptions } from './table-options.js';
-import { stepsOf, type TypedRows } from './typed/cells.js';
-import { bytesOf, rangesOf } from './typed/ranges.js';
+import { checkedKey, type TableOptions } from './table-options.js';
+import { Decoders } from './typed/decoders.js';
+import { TYPED_FILES, isTyped } from './typed/files.js';
+import { rangesOf } from './typed/ranges.js';
 
 /** A file, a folder of files (in Node), or a list of either. */
 export type TableSource = Source | readonly Source[];
@@ -24,19 +26,27 @@ export type TableSource = Source | readonly Source[];
 export const isLocation = (source: unknown): source is string | URL =>
   typeof source === 'string' || tagOf(source) === 'URL';
 
+/** One file of a table. @internal */
+export interface Part extends Partial<Pick<Listed, 'name' | 'partition'>> {
+  source: Source;
+}
+
 /** The sources as a flat list, with each folder replaced by its files. @internal */
-export async function partsOf(sources: TableSource): Promise<Source[]> {
+export async function partsOf(sources: TableSource): Promise<Part[]> {
   const { files } = engine().configuration.platform;
   const given = (Array.isArray(sources) ? sources : [sources]) as Source[];
   if (given.length === 0) throw new SymSgdError('INVALID_DATA', 'the list of sources is empty');
-  const parts: Source[][] = [];
-  for (const source of given)
-    parts.push((isLocation(source) ? await files?.list(source) : undefined) ?? [source]);
+  const parts: Part[][] = [];
+  for (const source of given) {
+    const listed = isLocation(source) ? await files?.list(source) : undefined;
+    parts.push(listed?.map(({ path, ...rest }) => ({ source: path, ...rest })) ?? [{ source }]);
+  }
   return parts.flat();
 }
 
 /** What a message calls one of several sources. */
-function nameOf(source: Source, at: number): string {
+function nameOf({ source, name: listed }: Part, at: number): string {
+  if (listed) return JSON.stringify(listed);
   const name = isLocation(source) ? String(source) : (source as { name?: unknown }).name;
   const base = typeof name === 'string' && /[^/\\]{1,100}$/.exec(name.replace(/\?.*/, ''))?.[0];
   return base ? JSON.stringify(base) : `source ${at}`;
@@ -48,28 +58,7 @@ function within(name: string, error: unknown): unknown {
   return error;
 }
 
-/** The libraries for these formats are loaded only when a file needs them. */
-async function* typedRows(
-  format: 'parquet' | 'arrow',
-  source: Source,
-  head: Uint8Array,
-  { batches }: OpenSource,
-): AsyncGenerator<TypedRows> {
-  if (format === 'arrow') {
-    const bytes = await bytesOf(head, batches);
-    yield* (await import('./typed/arrow-file.js')).readArrow(bytes);
-    return;
-  }
-  const file = await rangesOf(source, head, batches);
-  try {
-    yield* (await import('./typed/parquet.js')).readParquet(file);
-  } finally {
-    await file.close();
-  }
-}
-
-/** `label` is the column whose lists are labels, and not several columns. */
-type Opening = Pick<TableOptions, 'label'>;
+type Opening = Pick<TableOptions, 'label' | 'sheet'>;
 
 class Parts {
   /** The source that is being read. */
@@ -77,7 +66,8 @@ class Parts {
   readonly #unopened: Set<Source>;
   readonly #options: LongCallOptions;
   readonly #reading: Reading;
-  readonly #opening: Opening;
+  readonly #decoders: Decoders;
+  readonly #needsWorkbook: boolean;
   /** The bytes of the earlier parts. `#done` counts the current part's. */
   #before = 0;
   #done = 0;
@@ -86,7 +76,8 @@ class Parts {
   constructor(given: TableSource, options: LongCallOptions, reading: Reading, opening: Opening) {
     this.#options = options;
     this.#reading = reading;
-    this.#opening = opening;
+    this.#decoders = new Decoders({ ...opening, batchBytes: reading.batchBytes }, options.signal);
+    this.#needsWorkbook = opening.sheet !== undefined;
     this.#unopened = new Set([given].flat());
   }
 
@@ -95,15 +86,16 @@ class Parts {
     this.current?.batches.return(undefined).catch(() => undefined);
     this.#unopened.forEach(discardSource);
     this.#unopened.clear();
+    this.#decoders.close();
   }
 
-  async *batches(parts: Source[]): AsyncGenerator<Batch> {
-    for (const [at, source] of parts.entries()) {
+  async *batches(parts: Part[]): AsyncGenerator<Batch> {
+    for (const [at, part] of parts.entries()) {
       this.#before = this.#before + this.#done;
       this.#done = 0;
-      const name = parts.length > 1 ? nameOf(source, at) : '';
+      const name = parts.length > 1 ? nameOf(part, at) : '';
       try {
-        yield* this.#part(source, name);
+        yield* this.#part(part, name);
       } catch (error) {
         this.close();
         throw within(name, error);
@@ -111,9 +103,10 @@ class Parts {
         this.current?.batches.return(undefined).catch(() => undefined);
       }
     }
+    this.close();
   }
 
-  async *#part(source: Source, name: string): AsyncGenerator<Batch> {
+  async *#part({ source, partition = [] }: Part, name: string): AsyncGenerator<Batch> {
     const { signal, onProgress } = this.#options;
     let length: number | undefined;
     const report = (done: number): void => {
@@ -137,20 +130,24 @@ class Parts {
     const first = await opened.batches.next();
     if (first.done) return;
     const format = call((wasm) => wasm.markedFormat(copyIn(first.value.subarray(0, 1 << 16))));
-    const isTyped = format === 'parquet' || format === 'arrow';
-    if (name || isTyped) yield { length: 0, start: (reader) => reader.beginPart(name, !isTyped) };
-    if (!isTyped) {
+    if (this.#needsWorkbook && format !== 'xlsx')
+      throw new SymSgdError('INVALID_OPTION', 'sheet applies to a workbook, and this is not one');
+    const holds = !isTyped(format) ? 'text' : format === 'xlsx' ? 'sheet' : 'columns';
+    if (name || holds !== 'text' || partition.length > 0)
+      yield { length: 0, start: (reader) => reader.beginPart(name, holds, partition) };
+    if (!isTyped(format)) {
       yield first.value;
       yield* opened.batches;
       return;
     }
-    for await (const rows of typedRows(format, source, first.value, opened)) {
-      this.#checkNames(rows.columns.map(([column]) => column));
-      for (const step of stepsOf(rows, this.#opening.label, this.#reading.batchBytes)) {
-        throwIfAborted(signal);
-        yield step;
-      }
-      report(Math.round((length ?? 0) * rows.share));
+    const file = await rangesOf(source, first.value, opened.batches);
+    try {
+      yield* TYPED_FILES[format](file, this.#decoders, {
+        onNames: (names) => this.#checkNames(names),
+        onShare: (share) => report(Math.round((length ?? 0) * share)),
+      });
+    } finally {
+      await file.close();
     }
   }
 
@@ -165,11 +162,12 @@ class Parts {
 }
 
 /** @internal */
-export function tableOpener(sources: TableSource, { label }: Opening): Opener {
+export function tableOpener(sources: TableSource, { label, sheet }: Opening): Opener {
+  if (sheet !== undefined) checkedKey('sheet', sheet);
   const given: TableSource = Array.isArray(sources) ? [...(sources as Source[])] : sources;
   return async (options, reading) => {
     throwIfAborted(options.signal);
-    const parts = new Parts(given, options, reading, { label });
+    const parts = new Parts(given, options, reading, { label, sheet });
     const listed = await partsOf(given).catch((error: unknown) => {
       parts.close();
       throw error;

@@ -78,6 +78,8 @@ export interface TableOptions extends ColumnOptions {
   encoding?: string;
   /** Lines to pass over at the start of the file. */
   skipLines?: Count;
+  /** The sheet of a workbook, by its name or its position from 0. The default is the first that is not hidden. */
+  sheet?: ColumnKey;
 }
 
 /** @internal */

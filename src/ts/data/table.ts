@@ -6,7 +6,7 @@ import { DataStream } from './stream.js';
 import { TABLE_OPTIONS, readerSettings, type TableOptions } from './table-options.js';
 
 /**
- * Reads CSV, TSV, JSON Lines, Parquet, Arrow or fastText lines into memory. The data set's
+ * Reads CSV, TSV, JSON Lines, Parquet, Arrow, xlsx or fastText lines into memory. The data set's
  * `columns` say what was inferred, and its `warnings` what is in doubt.
  */
 export async function readTable(

@@ -1,7 +1,7 @@
 import type * as manual from '../manual.js';
-import { browser } from '../platform/browser.js';
+import { page } from '../platform/page.js';
 import { initialize } from '../runtime/init.js';
 
-export const init: typeof manual.init = (options) => initialize(browser, options);
+export const init: typeof manual.init = (options) => initialize(page, options);
 
 export * from '../index.js';

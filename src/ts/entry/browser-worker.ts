@@ -1,5 +1,4 @@
-import type { WorkerStart } from '../platform/platform.js';
-import { serve } from '../runtime/worker.js';
+import { listener } from '../runtime/worker.js';
 
-self.onmessage = ({ data }: MessageEvent<WorkerStart>) =>
-  serve(data, (message) => self.postMessage(message));
+const listen = listener((message, transfer) => self.postMessage(message, { transfer }));
+self.onmessage = ({ data }: MessageEvent<never>) => listen(data);

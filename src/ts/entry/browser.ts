@@ -1,7 +1,7 @@
-import { browser } from '../platform/browser.js';
+import { page } from '../platform/page.js';
 import { isConfigured } from '../runtime/engine.js';
 import { initialize } from '../runtime/init.js';
 
-if (!isConfigured()) await initialize(browser);
+if (!isConfigured()) await initialize(page);
 
 export * from '../index.js';

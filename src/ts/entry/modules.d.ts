@@ -7,3 +7,12 @@ declare module '#workerd-wasm' {
   const module: WebAssembly.Module;
   export default module;
 }
+
+declare module '#decoders' {
+  export function loadDecoders(): Promise<WebAssembly.Module>;
+}
+
+declare module '#workerd-decoders' {
+  const module: WebAssembly.Module;
+  export default module;
+}

@@ -1,7 +1,7 @@
 import { parentPort } from 'node:worker_threads';
-import type { WorkerStart } from '../platform/platform.js';
-import { serve } from '../runtime/worker.js';
+import { listener } from '../runtime/worker.js';
 
-parentPort?.once('message', (start: WorkerStart) =>
-  serve(start, (message) => parentPort?.postMessage(message)),
+parentPort?.on(
+  'message',
+  listener((message, transfer) => parentPort?.postMessage(message, transfer)),
 );

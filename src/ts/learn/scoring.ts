@@ -15,7 +15,7 @@ import {
 import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
 import { LONG_CALL, checkOptions, type LongCallOptions } from '../options.js';
-import { call } from '../runtime/engine.js';
+import { call, engine } from '../runtime/engine.js';
 import { Handle } from '../runtime/handle.js';
 import { runJob } from '../runtime/job.js';
 import type { Source } from '../source.js';
@@ -36,7 +36,9 @@ export type StreamedPrediction = Prediction & Record<ColumnKey, unknown>;
 
 /** The first chunk is larger, since a table's column kinds and dialect are inferred from it. */
 const CHUNK_BYTES = [32 << 20, 16 << 20] as const;
-const ROWS_A_BATCH = 4096;
+const MAX_BATCH_ROWS = 4096;
+/** What is made between two turns of the event loop, measured as JSON. */
+const BATCH_CHARACTERS = 1 << 19;
 const TAKEN = /^(label|score|probabilities|labels|top|baseline|reasons)$/;
 
 /** Reader settings with a recipe's hints: its label, and a name that marks the header. @internal */
@@ -92,12 +94,19 @@ export async function* batchesOf(
 ): AsyncGenerator<Batch> {
   const start = (wasm: typeof Wasm): Wasm.Job => wasm.Scored.of(model(), data.snapshot(), detail);
   const scored = new Handle(await runJob<Wasm.Scored>(start, { signal }), 'chunk');
+  const batch = (start: number, end: number): Batch => ({
+    predictions: scored.use((raw) => raw.predictions(start, end) as Prediction[]),
+    cells: keep.map((key) => data.cells(key, { start, end })),
+  });
   try {
-    for (let start = 0; start < data.rows; start += ROWS_A_BATCH) {
+    // A prediction's size varies a thousandfold with the classes and the reasons.
+    const sampled = Math.min(data.rows, 4);
+    const rowCharacters = sampled && JSON.stringify(batch(0, sampled)).length / sampled;
+    const step = Math.min(Math.ceil(BATCH_CHARACTERS / rowCharacters), MAX_BATCH_ROWS);
+    for (let start = 0; start < data.rows; start += step) {
+      await engine().configuration.platform.nextTurn();
       throwIfAborted(signal);
-      const end = Math.min(data.rows, start + ROWS_A_BATCH);
-      const predictions = scored.use((raw) => raw.predictions(start, end) as Prediction[]);
-      yield { predictions, cells: keep.map((key) => data.cells(key, { start, end })) };
+      yield batch(start, Math.min(data.rows, start + step));
     }
   } finally {
     scored.dispose();

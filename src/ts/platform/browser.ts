@@ -1,5 +1,5 @@
 import { compileResponse } from './response.js';
-import type { Platform, WorkerMessage } from './platform.js';
+import type { Platform } from './platform.js';
 
 /** The text of dist/worker.js, put here by the build. */
 declare const WORKER_SOURCE: string;
@@ -34,7 +34,7 @@ function wasmUrl(): string {
   return href.replace('/node_modules/.vite/deps/', '/node_modules/symsgd/dist/');
 }
 
-export const browser: Platform = {
+export const browser: Omit<Platform, 'loadDecoders'> = {
   cores: typeof navigator === 'undefined' ? 1 : navigator.hardwareConcurrency || 1,
   whyNoWorkers: whyNoWorkers(),
 
@@ -43,7 +43,7 @@ export const browser: Platform = {
       url ??
         (blobUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }))),
     );
-    worker.onmessage = ({ data }: MessageEvent<WorkerMessage>) => onMessage(data);
+    worker.onmessage = ({ data }: MessageEvent<never>) => onMessage(data);
     worker.onerror = (event) => {
       event.preventDefault();
       onFailure(
@@ -51,7 +51,7 @@ export const browser: Platform = {
       );
     };
     worker.postMessage(start);
-    return { keepAlive: () => undefined, terminate: () => worker.terminate() };
+    return { post: (message, transfer) => worker.postMessage(message, transfer), keepAlive: () => undefined, terminate: () => worker.terminate() };
   },
 
   // Timers are slowed to 4 ms when nested, and to a second in a hidden tab; messages are not.

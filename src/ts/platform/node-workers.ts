@@ -1,6 +1,6 @@
 // Node's workers. One takes as long to boot as the package does to load, so they can start first.
-import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import { availableCores } from './node-cores.js';
 import { MAX_DEFAULT_WORKERS } from './platform.js';
 
 /** The text of dist/node-worker.cjs, put here by the build, so that no bundler need find the file. */
@@ -16,7 +16,8 @@ const boot = (url?: string | URL): Worker =>
 /** Boots a default pool's workers ahead of need. Until they are taken they keep nothing alive. */
 export function bootSpareWorkers(): void {
   try {
-    while (spares.size < Math.min(availableParallelism(), MAX_DEFAULT_WORKERS)) {
+    const count = Math.min(availableCores(), MAX_DEFAULT_WORKERS);
+    while (spares.size < count) {
       const worker = boot();
       spares.add(worker);
       worker.on('error', () => spares.delete(worker)).unref();

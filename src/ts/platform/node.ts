@@ -1,8 +1,8 @@
 import { open, readFile, type FileHandle } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { wasmBytes } from '#wasm';
 import { messageOf } from '../errors.js';
+import { availableCores } from './node-cores.js';
 import { files, pathOf } from './node-files.js';
 import { takeWorker } from './node-workers.js';
 import type { Bytes, Platform } from './platform.js';
@@ -48,16 +48,17 @@ async function openFile(path: string | URL): Promise<Bytes> {
 }
 
 export const node: Platform = {
-  cores: availableParallelism(),
+  cores: availableCores(),
   whyNoWorkers: undefined,
 
   startWorker(start, { onMessage, onFailure }, url) {
     const worker = takeWorker(url);
     worker.postMessage(start);
-    worker.on('message', onMessage);
+    worker.on('message', onMessage as (message: unknown) => void);
     worker.on('error', (error) => onFailure(messageOf(error)));
     worker.on('exit', (code) => onFailure(`it exited with code ${code}`));
     return {
+      post: (message, transfer) => worker.postMessage(message, transfer),
       keepAlive: (needed) => (needed ? worker.ref() : worker.unref()),
       terminate: () => void worker.terminate(),
     };
@@ -66,6 +67,7 @@ export const node: Platform = {
   nextTurn: () => setImmediate(),
   openFile,
   files,
+  loadDecoders: async () => (await import('#decoders')).loadDecoders(),
   loadWasm: async (location) =>
     WebAssembly.compile(location === undefined ? wasmBytes() : await readFile(pathOf(location))),
 };

@@ -9,15 +9,21 @@ export interface WorkerStart {
   locals: number;
 }
 
+/** What a worker needs to decode Parquet, Arrow and workbooks. */
+export interface DecoderStart {
+  decoders: WebAssembly.Module;
+}
+
 /** A number is the id of a job that has finished. */
 export type WorkerMessage = 'ready' | 'stopped' | number | { failed: string };
 
 export interface WorkerEvents {
-  onMessage: (message: WorkerMessage) => void;
+  onMessage: (message: never) => void;
   onFailure: (reason: string) => void;
 }
 
 export interface PoolWorker {
+  post(message: unknown, transfer: ArrayBuffer[]): void;
   /** Whether this worker stops the process from exiting. */
   keepAlive(needed: boolean): void;
   terminate(): void;
@@ -35,14 +41,23 @@ export interface Bytes {
 /** Bytes that can be read in any order. */
 export interface Ranges {
   byteLength: number;
-  slice(start: number, end?: number): Promise<ArrayBuffer>;
+  slice(start: number, end: number): Promise<ArrayBuffer>;
   close(): Promise<void>;
+}
+
+/** A file in a folder. */
+export interface Listed {
+  path: string;
+  /** Its path within the folder. */
+  name: string;
+  /** The columns and values that folders such as `city=Oslo` give its rows. */
+  partition: [column: string, value: string][];
 }
 
 /** Each gives nothing where the location is not of its kind. */
 export interface Files {
-  /** The paths in a folder, in order. */
-  list(location: string | URL): Promise<string[] | undefined>;
+  /** The files in a folder, in order. */
+  list(location: string | URL): Promise<Listed[] | undefined>;
   ranges(location: string | URL): Promise<Ranges | undefined>;
 }
 
@@ -51,11 +66,12 @@ export interface Platform {
   cores: number;
   /** Why workers cannot share memory here, if they cannot. */
   whyNoWorkers: string | undefined;
-  startWorker(start: WorkerStart, events: WorkerEvents, url: string | URL | undefined): PoolWorker;
+  startWorker(start: WorkerStart | DecoderStart, events: WorkerEvents, url: string | URL | undefined): PoolWorker;
   /** Resolves after the event loop has had a turn. */
   nextTurn(): Promise<void>;
   /** Opens a path or a `file:` URL. Missing where there are no files. */
   openFile?: (path: string | URL) => Promise<Bytes>;
   files?: Files;
+  loadDecoders: () => Promise<WebAssembly.Module>;
   loadWasm(location: string | URL | undefined): Promise<WebAssembly.Module>;
 }

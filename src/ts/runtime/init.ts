@@ -8,6 +8,8 @@ import { MIN_MEMORY_BYTES, isConfigured, start } from './engine.js';
 export interface InitOptions {
   /** `symsgd/symsgd.wasm`: where it is, its bytes, or the compiled module. */
   wasm?: string | URL | Response | BufferSource | WebAssembly.Module;
+  /** `symsgd/decoders.wasm`, compiled, for a host that compiles no WebAssembly at run time. */
+  decoders?: WebAssembly.Module;
   /** Where a copy of `symsgd/worker.js` is served, for pages that forbid `blob:` workers. */
   workerUrl?: string | URL;
   /** The pool's size, which changes speed and never results. 0 works in slices on the calling thread. */
@@ -37,6 +39,7 @@ async function compile(platform: Platform, wasm: InitOptions['wasm']): Promise<W
 export async function initialize(platform: Platform, options: InitOptions = {}): Promise<void> {
   checkOptions('init', options, {
     wasm: 'any',
+    decoders: 'any',
     workerUrl: 'any',
     workers: 'count',
     maxMemory: 'number',
@@ -44,6 +47,10 @@ export async function initialize(platform: Platform, options: InitOptions = {}):
   const { wasm, ...rest } = options;
   if (!['Undefined', 'String', 'URL'].includes(tagOf(rest.workerUrl))) {
     const message = `workerUrl must be a string or a URL, not ${describe(rest.workerUrl)}`;
+    throw new SymSgdError('INVALID_OPTION', message);
+  }
+  if (!['Undefined', 'WebAssembly.Module'].includes(tagOf(rest.decoders))) {
+    const message = `decoders must be a WebAssembly.Module, not ${describe(rest.decoders)}`;
     throw new SymSgdError('INVALID_OPTION', message);
   }
   if ((rest.workers ?? 0) > MAX_WORKERS) {

@@ -1,9 +1,10 @@
 import { createBindings } from '../generated/bindings.js';
-import type { WorkerMessage, WorkerStart } from '../platform/platform.js';
+import type { DecoderStart, WorkerMessage, WorkerStart } from '../platform/platform.js';
+import { answering, type DecoderRequest } from './decoding.js';
 import { withLocalsIn } from './locals.js';
 
 /** The life of a pool thread. It does not return to its event loop until the pool is closed. */
-export function serve(start: WorkerStart, post: (message: WorkerMessage) => void): void {
+function serve(start: WorkerStart, post: (message: WorkerMessage) => void): void {
   let panic: string | undefined;
   try {
     const wasm = createBindings({
@@ -19,4 +20,22 @@ export function serve(start: WorkerStart, post: (message: WorkerMessage) => void
   } catch (error) {
     post({ failed: panic ?? String(error) });
   }
+}
+
+/** A worker's listener. Its first message makes it a pool thread or a decoder. */
+export function listener(
+  post: (message: unknown, transfer?: ArrayBuffer[]) => void,
+): (message: WorkerStart | DecoderStart | DecoderRequest) => void {
+  let answer: ReturnType<typeof answering> | undefined;
+  return (message) => {
+    if ('address' in message) {
+      serve(message, (said) => post(said));
+    } else if ('decoders' in message) {
+      answer = answering(message.decoders);
+    } else if (answer) {
+      const reply = answer(message);
+      const bytes = 'value' in reply && reply.value instanceof Uint8Array && reply.value;
+      post(reply, bytes ? [bytes.buffer as ArrayBuffer] : []);
+    }
+  };
 }

@@ -1,7 +1,5 @@
-// An in-memory Arrow table, of Flechette or of Apache Arrow. Both use the format's type ids.
-import { SymSgdError } from '../../errors.js';
-import { describe, isObject } from '../../values.js';
-import type { TypedRows } from './cells.js';
+// An in-memory table of Apache Arrow or of Flechette, as the buffers of its record batches.
+import { isObject } from '../../values.js';
 
 /** A table of Apache Arrow (as DuckDB gives) or of Flechette. */
 export interface ArrowTable {
@@ -10,71 +8,99 @@ export interface ArrowTable {
   getChildAt(index: number): Iterable<unknown> | null;
 }
 
+// Both libraries use the format's type ids. Where they name a member differently, Apache's is first.
+
 interface Field {
   name: string;
   type: Type;
+  metadata?: Map<string, string> | null;
 }
 
 interface Type {
   typeId: number;
+  isSigned?: boolean;
+  signed?: boolean;
+  byteWidth?: number;
+  listSize?: number;
+  stride?: number;
+  bitWidth?: number;
+  precision?: number;
   scale?: number;
   unit?: number;
+  indices?: Type;
   dictionary?: Type;
   children?: Field[] | null;
 }
 
-type Convert = (value: unknown) => unknown;
+/** One record batch's part of a column. */
+interface Chunk {
+  length: number;
+  nullCount: number;
+  offset?: number;
+  nullBitmap?: Uint8Array;
+  validity?: Uint8Array;
+  valueOffsets?: ArrayBufferView;
+  offsets?: ArrayBufferView;
+  valueSizes?: ArrayBufferView;
+  sizes?: ArrayBufferView;
+  values?: ArrayBufferView;
+  variadicBuffers?: Uint8Array[];
+  data?: Uint8Array[];
+  children?: Chunk[];
+  dictionary?: Column;
+}
 
-const ID = { dictionary: -1, decimal: 7, date: 8, time: 9, timestamp: 10, struct: 13, map: 17 };
-const LISTS = [12, 16, 21, 25, 26];
-/** Null, numbers, binary, strings, booleans, fixed binary, durations, and the large and view forms. */
-const PLAIN = [1, 2, 3, 4, 5, 6, 15, 18, 19, 20, 23, 24];
-const RUN_END_ENCODED = 22;
-const BATCH_CELLS = 1 << 20;
+interface Column {
+  data: Chunk[];
+}
 
-/** How a value of a type becomes plain data. */
-function converter({ name, type }: Field): Convert {
-  const { typeId, scale = 0, unit = 0 } = type;
-  const children = type.children ?? [];
-  const given =
-    (convert: Convert): Convert =>
-    (value) =>
-      value === null || value === undefined ? null : convert(value);
-  if (PLAIN.includes(typeId)) return (value) => value;
-  if (typeId === ID.dictionary && type.dictionary)
-    return converter({ name, type: type.dictionary });
-  if (typeId === RUN_END_ENCODED && children[1]) return converter(children[1]);
-  // A decimal that is not a number already is an unscaled integer.
-  if (typeId === ID.decimal)
-    return given((value) =>
-      typeof value === 'number' ? value : Number((value as bigint).toString()) / 10 ** scale,
-    );
-  if (typeId === ID.date || typeId === ID.timestamp)
-    return given((value) => new Date(Number(value)));
-  if (typeId === ID.time) return given((value) => new Date(Number(value) * 1000 ** (1 - unit)));
-  if (LISTS.includes(typeId) && children[0]) {
-    const convert = converter(children[0]);
-    return given((list) => Array.from(list as Iterable<unknown>, convert));
+const ID = { null: 1, dictionary: -1, binaryView: 23, textView: 24 };
+
+/** A record batch as `Decoder.beginBuffers` takes it. @internal */
+export class Buffers {
+  readonly pieces: Uint8Array[] = [];
+  readonly shape: string;
+  #length = 0;
+
+  constructor(schema: { fields: Field[] } & Pick<Field, 'metadata'>, chunks: Chunk[]) {
+    const columns = schema.fields.map((field, at) => this.#shapeOf(field, chunks[at]));
+    this.shape = JSON.stringify({ metadata: Object.fromEntries(schema.metadata ?? []), columns });
   }
-  if (typeId === ID.struct) {
-    const members = children.map((field) => [field.name, converter(field)] as const);
-    return given((row) =>
-      Object.fromEntries(
-        members.map(([key, convert]) => [key, convert((row as Record<string, unknown>)[key])]),
-      ),
-    );
+
+  /** Adds a buffer at a multiple of 16 bytes, and returns where it is. */
+  #add({ buffer, byteOffset, byteLength }: ArrayBufferView): { start: number; end: number } {
+    const start = this.#length;
+    const padding = new Uint8Array(-byteLength & 15);
+    this.pieces.push(new Uint8Array(buffer, byteOffset, byteLength), padding);
+    this.#length += byteLength + padding.length;
+    return { start, end: start + byteLength };
   }
-  const item = children[0]?.type.children?.[1];
-  if (typeId === ID.map && item) {
-    const convert = converter(item);
-    return given((map) =>
-      Object.fromEntries(
-        Array.from(map as Iterable<[string, unknown]>, ([key, value]) => [key, convert(value)]),
-      ),
-    );
+
+  #shapeOf({ name, type: declared, metadata }: Field, chunk: Chunk = { length: 0, nullCount: 0 }): object {
+    const type = declared.indices ?? declared;
+    const { typeId, bitWidth, precision, scale, unit } = type;
+    const stride = type.byteWidth ?? type.listSize ?? type.stride;
+    const validity = chunk.nullBitmap ?? chunk.validity;
+    const isView = typeId === ID.binaryView || typeId === ID.textView;
+    const buffers = [
+      chunk.valueOffsets ?? chunk.offsets,
+      chunk.valueSizes ?? chunk.sizes,
+      type.children?.length ? undefined : chunk.values,
+      ...(isView ? (chunk.variadicBuffers ?? chunk.data ?? []) : []),
+    ];
+    const values = declared.typeId === ID.dictionary && declared.dictionary;
+    return {
+      name,
+      metadata: Object.fromEntries(metadata ?? []),
+      type: { typeId, bitWidth, precision, scale, unit, stride, signed: type.isSigned ?? type.signed },
+      length: chunk.length,
+      bitOffset: chunk.offset ?? 0,
+      validity: chunk.nullCount !== 0 && validity?.length ? this.#add(validity) : undefined,
+      buffers: typeId === ID.null ? [] : buffers.flatMap((buffer) => (buffer ? [this.#add(buffer)] : [])),
+      children: (type.children ?? []).map((child, at) => this.#shapeOf(child, chunk.children?.[at])),
+      dictionary: values ? chunk.dictionary?.data.map((part) => this.#shapeOf({ name, type: values }, part)) : undefined,
+    };
   }
-  const message = `the column ${describe(name)} is of an Arrow type that cannot be read (${typeId}): leave it out or cast it`;
-  throw new SymSgdError('UNSUPPORTED', message);
 }
 
 /** @internal */
@@ -83,25 +109,10 @@ export function isArrowTable(table: unknown): table is ArrowTable {
 }
 
 /** @internal */
-export function* arrowRows(table: ArrowTable): Generator<TypedRows> {
-  const readers = (table.schema.fields as Field[]).map((field, at) => ({
-    name: field.name,
-    convert: converter(field),
-    values: (table.getChildAt(at) ?? [])[Symbol.iterator](),
-  }));
-  const step = Math.ceil(BATCH_CELLS / Math.max(readers.length, 1));
-  for (let start = 0; start < table.numRows; start += step) {
-    const count = Math.min(step, table.numRows - start);
-    const columns = readers.map(({ name, convert, values }): [string, unknown[]] => {
-      const column = new Array<unknown>(count);
-      for (let row = 0; row < count; row++) {
-        const next = values.next();
-        if (next.done)
-          throw new SymSgdError('PARSE_ERROR', `the Arrow column ${describe(name)} is cut short`);
-        column[row] = convert(next.value);
-      }
-      return [name, column];
-    });
-    yield { columns, count, share: (start + count) / table.numRows };
+export function* buffersOf(table: ArrowTable): Generator<Buffers> {
+  const schema = table.schema as { fields: Field[] };
+  const columns = schema.fields.map((_, at) => (table.getChildAt(at) as Column | null)?.data ?? []);
+  for (const [at, { length }] of (columns[0] ?? []).entries()) {
+    if (length > 0) yield new Buffers(schema, columns.flatMap((chunks) => chunks[at] ?? []));
   }
 }

@@ -1,25 +1,23 @@
-// Random access to a source's bytes, as Parquet needs.
+// Random access to a source's bytes.
 import type { Ranges } from '../../platform/platform.js';
 import { engine } from '../../runtime/engine.js';
 import type { Source } from '../../source.js';
 import { asBytes, isObject, tagOf } from '../../values.js';
 
-/** All of a source whose first batch has been read. @internal */
-export async function bytesOf(
-  head: Uint8Array,
-  rest: AsyncIterable<Uint8Array>,
-): Promise<Uint8Array> {
-  const chunks = [head.slice()];
-  for await (const chunk of rest) chunks.push(chunk.slice());
-  const bytes = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
-  chunks.reduce((at, chunk) => (bytes.set(chunk, at), at + chunk.length), 0);
-  return bytes;
-}
-
-function inMemory(bytes: Uint8Array): Ranges {
+/** Chunks end to end. They are not joined, since one large copy would stall the event loop. @internal */
+export function inMemory(chunks: readonly Uint8Array[]): Ranges {
   return {
-    byteLength: bytes.length,
-    slice: (start, end) => Promise.resolve(new Uint8Array(bytes.subarray(start, end)).buffer),
+    byteLength: chunks.reduce((sum, { length }) => sum + length, 0),
+    slice(start, end) {
+      const bytes = new Uint8Array(end - start);
+      let at = -start;
+      for (const chunk of chunks) {
+        if (at + chunk.length > 0 && at < bytes.length)
+          bytes.set(chunk.subarray(Math.max(-at, 0), bytes.length - at), Math.max(at, 0));
+        at += chunk.length;
+      }
+      return Promise.resolve(bytes.buffer);
+    },
     close: () => Promise.resolve(),
   };
 }
@@ -35,7 +33,7 @@ async function inPlace(source: Source): Promise<Ranges | undefined> {
     };
   }
   const bytes = asBytes(source);
-  return bytes && inMemory(bytes);
+  return bytes && inMemory([bytes]);
 }
 
 /**
@@ -50,5 +48,8 @@ export async function rangesOf(
   const ranges = await inPlace(source);
   if (ranges && new Uint8Array(await ranges.slice(0, 1))[0] === head[0]) return ranges;
   await ranges?.close();
-  return inMemory(await bytesOf(head, rest));
+  // Not `slice`, which of a Buffer is a view.
+  const chunks = [new Uint8Array(head)];
+  for await (const chunk of rest) chunks.push(new Uint8Array(chunk));
+  return inMemory(chunks);
 }
