@@ -25,6 +25,7 @@ struct Type {
     precision: u8,
     scale: i8,
     unit: usize,
+    timezone: Option<String>,
     /// The bytes of a fixed binary value, or the items of a fixed list.
     stride: i32,
 }
@@ -74,7 +75,7 @@ impl Type {
             8 => [Date32, Date64].into_iter().nth(self.unit)?,
             9 if self.bit_width == 32 => Time32(unit?),
             9 => Time64(unit?),
-            10 => Timestamp(unit?, None),
+            10 => Timestamp(unit?, self.timezone.as_deref().map(Into::into)),
             11 => Interval(*INTERVALS.get(self.unit)?),
             12 => List(child(0)?),
             13 => Struct(children.into()),

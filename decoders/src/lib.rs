@@ -14,6 +14,7 @@ mod values;
 #[path = "../../src/formats/table/wire.rs"]
 mod wire;
 mod workbook;
+mod zones;
 
 use bytes::Bytes;
 use serde::Deserialize;

@@ -10,6 +10,7 @@ use arrow_buffer::i256;
 use arrow_schema::{DataType, IntervalUnit, TimeUnit};
 
 use crate::wire::CellType;
+use crate::zones;
 
 const DAY: f64 = 86_400.0;
 /// As DuckDB and PostgreSQL compare intervals.
@@ -116,8 +117,8 @@ fn wide(all: impl Iterator<Item = impl Into<i128>> + Clone, scale: i8) -> Cells 
     exact(all.map(|value| i256::from_i128(value.into())), scale)
 }
 
-/// The counts of a type that is stored as a 32-bit or 64-bit integer, in seconds.
-fn seconds(cell_type: CellType, array: &dyn Array, picks: &[Pick], unit: TimeUnit) -> Cells {
+/// The counts of a type that is stored as a 32-bit or 64-bit integer, as seconds and nanoseconds.
+fn counts(array: &dyn Array, picks: &[Pick], unit: TimeUnit) -> impl Iterator<Item = (i64, u32)> {
     let per_second = match unit {
         TimeUnit::Second => 1,
         TimeUnit::Millisecond => 1_000,
@@ -125,15 +126,18 @@ fn seconds(cell_type: CellType, array: &dyn Array, picks: &[Pick], unit: TimeUni
         TimeUnit::Nanosecond => 1_000_000_000,
     };
     let data = array.to_data();
-    let count = |index: usize| match array.data_type() {
-        DataType::Time32(_) => data.buffer::<i32>(0)[index].into(),
-        _ => data.buffer::<i64>(0)[index],
-    };
-    // In two parts, so that every unit gives the same float64.
-    let split = |count: i64| {
-        count.div_euclid(per_second) as f64 + count.rem_euclid(per_second) as f64 / per_second as f64
-    };
-    Cells::of_numbers(cell_type, indices(picks).map(count).map(split))
+    indices(picks).map(move |index| {
+        let count: i64 = match data.data_type() {
+            DataType::Time32(_) => data.buffer::<i32>(0)[index].into(),
+            _ => data.buffer::<i64>(0)[index],
+        };
+        (count.div_euclid(per_second), (count.rem_euclid(per_second) * (1_000_000_000 / per_second)) as u32)
+    })
+}
+
+fn seconds(cell_type: CellType, array: &dyn Array, picks: &[Pick], unit: TimeUnit) -> Cells {
+    let all = counts(array, picks, unit).map(|(whole, nanoseconds)| whole as f64 + f64::from(nanoseconds) / 1e9);
+    Cells::of_numbers(cell_type, all)
 }
 
 fn interval(months: i32, days: i32, seconds: f64) -> f64 {
@@ -188,6 +192,11 @@ pub fn cells_of(array: &dyn Array, picks: &[Pick], meaning: Binary) -> Option<Ce
             Cells::of_numbers(Time, picked::<Date32Type>(array, picks).map(|day| f64::from(day) * DAY))
         }
         DataType::Date64 => seconds(Time, array, picks, TimeUnit::Millisecond),
+        DataType::Timestamp(unit, Some(ref zone)) if !zones::is_utc(zone) => zones::spelling(zone, |spell| {
+            Cells::of_texts(CellType::String, counts(array, picks, unit), |(whole, nanoseconds), text| {
+                *text += &spell(whole, nanoseconds);
+            })
+        }),
         DataType::Timestamp(unit, _) | DataType::Time32(unit) | DataType::Time64(unit) => {
             seconds(Time, array, picks, unit)
         }

@@ -30,6 +30,7 @@ pub struct TableOptions {
     pub curved: Vec<ColumnKey>,
     pub cross: Vec<(ColumnKey, ColumnKey)>,
     pub label_separator: Option<String>,
+    pub missing: Vec<String>,
     /// A column name that identifies the header if present, but is not required.
     pub likely_name: Option<String>,
     /// The label's name, and its position where there are no names, unless `kinds` gives a label.
@@ -68,6 +69,17 @@ impl TableOptions {
         let labels = "a label such as utf-8, utf-16le, windows-1252 or shift_jis";
         refuse("encoding", &self.encoding, self.encoding().is_some(), labels)?;
         self.text().check()
+    }
+
+    /// These options for a workbook's sheet, which the decoders write in one dialect.
+    pub(super) fn for_sheet(&self) -> Self {
+        Self {
+            delimiter: Some(",".into()),
+            quotes: Some(true),
+            decimal: Some(".".into()),
+            encoding: Some("utf-8".into()),
+            ..self.clone()
+        }
     }
 
     pub(super) fn delimiter(&self) -> Option<u8> {

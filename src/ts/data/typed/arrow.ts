@@ -27,6 +27,7 @@ interface Type {
   precision?: number;
   scale?: number;
   unit?: number;
+  timezone?: string | null;
   indices?: Type;
   dictionary?: Type;
   children?: Field[] | null;
@@ -78,7 +79,7 @@ export class Buffers {
 
   #shapeOf({ name, type: declared, metadata }: Field, chunk: Chunk = { length: 0, nullCount: 0 }): object {
     const type = declared.indices ?? declared;
-    const { typeId, bitWidth, precision, scale, unit } = type;
+    const { typeId, bitWidth, precision, scale, unit, timezone } = type;
     const stride = type.byteWidth ?? type.listSize ?? type.stride;
     const validity = chunk.nullBitmap ?? chunk.validity;
     const isView = typeId === ID.binaryView || typeId === ID.textView;
@@ -92,7 +93,7 @@ export class Buffers {
     return {
       name,
       metadata: Object.fromEntries(metadata ?? []),
-      type: { typeId, bitWidth, precision, scale, unit, stride, signed: type.isSigned ?? type.signed },
+      type: { typeId, bitWidth, precision, scale, unit, timezone, stride, signed: type.isSigned ?? type.signed },
       length: chunk.length,
       bitOffset: chunk.offset ?? 0,
       validity: chunk.nullCount !== 0 && validity?.length ? this.#add(validity) : undefined,
