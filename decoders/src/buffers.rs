@@ -55,8 +55,10 @@ struct BatchShape {
 impl Type {
     fn data_type(&self, children: Vec<Field>) -> Option<DataType> {
         use DataType::*;
-        const UNITS: [TimeUnit; 4] = [TimeUnit::Second, TimeUnit::Millisecond, TimeUnit::Microsecond, TimeUnit::Nanosecond];
-        const INTERVALS: [IntervalUnit; 3] = [IntervalUnit::YearMonth, IntervalUnit::DayTime, IntervalUnit::MonthDayNano];
+        const UNITS: [TimeUnit; 4] =
+            [TimeUnit::Second, TimeUnit::Millisecond, TimeUnit::Microsecond, TimeUnit::Nanosecond];
+        const INTERVALS: [IntervalUnit; 3] =
+            [IntervalUnit::YearMonth, IntervalUnit::DayTime, IntervalUnit::MonthDayNano];
         let Self { precision, scale, .. } = *self;
         let unit = UNITS.get(self.unit).copied();
         let child = |at: usize| children.get(at).cloned().map(Arc::new);
@@ -71,7 +73,10 @@ impl Type {
             4 => Binary,
             5 => Utf8,
             6 => Boolean,
-            7 => by_width([Decimal32, Decimal64, Decimal128, Decimal256].map(|of| of(precision, scale)), 32)?,
+            7 => by_width(
+                [Decimal32, Decimal64, Decimal128, Decimal256].map(|of| of(precision, scale)),
+                32,
+            )?,
             8 => [Date32, Date64].into_iter().nth(self.unit)?,
             9 if self.bit_width == 32 => Time32(unit?),
             9 => Time64(unit?),
@@ -103,7 +108,9 @@ impl Shape {
         let (fields, mut children) = build_all(&self.children, bytes)?;
         let mut data_type = self.r#type.data_type(fields).ok_or_else(|| {
             let name = quoted(&self.name);
-            let message = format!("the column {name} is of an Arrow type that cannot be read: leave it out or cast it");
+            let message = format!(
+                "the column {name} is of an Arrow type that cannot be read: leave it out or cast it"
+            );
             Fault::new("UNSUPPORTED", message)
         })?;
         let mut buffers: Vec<_> = self.buffers.iter().map(part).collect();
@@ -112,7 +119,9 @@ impl Shape {
         }
         if let Some(chunks) = &self.dictionary {
             let chunks = build_all(chunks, bytes)?.1;
-            let values = arrow_select::concat::concat(&chunks.iter().map(AsRef::as_ref).collect::<Vec<_>>())?;
+            let values = arrow_select::concat::concat(
+                &chunks.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+            )?;
             data_type = DataType::Dictionary(data_type.into(), values.data_type().clone().into());
             children = vec![values];
         }
@@ -123,7 +132,8 @@ impl Shape {
             .child_data(children.iter().map(|child| child.to_data()).collect())
             .align_buffers(true)
             .build()?;
-        let field = Field::new(&self.name, data_type, data.null_count() > 0 || self.r#type.type_id == 1);
+        let field =
+            Field::new(&self.name, data_type, data.null_count() > 0 || self.r#type.type_id == 1);
         Ok((field.with_metadata(self.metadata.clone()), make_array(data)))
     }
 }

@@ -71,10 +71,20 @@ impl<'a> List<'a> {
         use arrow_array::{GenericListArray as Offsets, GenericListViewArray as Views};
         match array.data_type() {
             DataType::List(field) => {
-                list!(field, array.as_list::<i32>(), |it: &Offsets<i32>, at: usize| it.offsets()[at], Offsets::value_length)
+                list!(
+                    field,
+                    array.as_list::<i32>(),
+                    |it: &Offsets<i32>, at: usize| it.offsets()[at],
+                    Offsets::value_length
+                )
             }
             DataType::LargeList(field) => {
-                list!(field, array.as_list::<i64>(), |it: &Offsets<i64>, at: usize| it.offsets()[at], Offsets::value_length)
+                list!(
+                    field,
+                    array.as_list::<i64>(),
+                    |it: &Offsets<i64>, at: usize| it.offsets()[at],
+                    Offsets::value_length
+                )
             }
             DataType::ListView(field) => {
                 list!(field, array.as_list_view::<i32>(), Views::value_offset, Views::value_size)
@@ -105,7 +115,8 @@ struct Writer {
 }
 
 fn too_wide(name: &str) -> Fault {
-    let message = format!("with {}, the table is over the limit of {MAX_COLUMNS} columns", quoted(name));
+    let message =
+        format!("with {}, the table is over the limit of {MAX_COLUMNS} columns", quoted(name));
     Fault::new("LIMIT_EXCEEDED", message)
 }
 
@@ -139,8 +150,11 @@ impl Writer {
 
     /// Each row's list as a JSON array. A null is an empty one.
     fn add_labels(&mut self, name: &str, list: &List, lists: &[Pick], all: &[Pick]) -> Result<()> {
-        let (items, picks) = resolved(list.items, lists.iter().flat_map(|&pick| list.picks(pick)).collect());
-        let nested = || Fault::new("INVALID_DATA", "a list of labels holds an object or another list".into());
+        let (items, picks) =
+            resolved(list.items, lists.iter().flat_map(|&pick| list.picks(pick)).collect());
+        let nested = || {
+            Fault::new("INVALID_DATA", "a list of labels holds an object or another list".into())
+        };
         let labels = cells_of(items, &picks, self.meaning(list.field)).ok_or_else(nested)?;
         let mut at = 0;
         let cells = Cells::of_texts(CellType::Labels, all.iter(), |&[row, _], text| {
@@ -152,13 +166,20 @@ impl Writer {
         self.write(name, Role::Plain, all, &cells)
     }
 
-    fn add(&mut self, path: Path, field: &Field, array: &dyn Array, picks: Vec<Pick>) -> Result<()> {
+    fn add(
+        &mut self,
+        path: Path,
+        field: &Field,
+        array: &dyn Array,
+        picks: Vec<Pick>,
+    ) -> Result<()> {
         let (array, picks) = resolved(array, picks);
         if let Some(cells) = cells_of(array, &picks, self.meaning(field)) {
             return self.write(&path.name, path.role, &picks, &cells);
         }
         if path.depth == MAX_DEPTH {
-            let message = format!("the column {} nests over {MAX_DEPTH} levels deep", quoted(&path.name));
+            let message =
+                format!("the column {} nests over {MAX_DEPTH} levels deep", quoted(&path.name));
             return Err(Fault::new("LIMIT_EXCEEDED", message));
         }
         if let Some(list) = List::of(array) {
@@ -171,12 +192,15 @@ impl Writer {
                 }
             }
             let mut places = places.into_iter().enumerate();
-            return places.try_for_each(|(at, picks)| self.add(path.to(at), list.field, list.items, picks));
+            return places
+                .try_for_each(|(at, picks)| self.add(path.to(at), list.field, list.items, picks));
         }
         match array.data_type() {
-            DataType::Struct(fields) => fields.iter().zip(array.as_struct().columns()).try_for_each(
-                |(field, member)| self.add(path.to(field.name()), field, member, picks.clone()),
-            ),
+            DataType::Struct(fields) => {
+                fields.iter().zip(array.as_struct().columns()).try_for_each(|(field, member)| {
+                    self.add(path.to(field.name()), field, member, picks.clone())
+                })
+            }
             DataType::Union(fields, _) => fields.iter().try_for_each(|(id, field)| {
                 let union = array.as_union();
                 let own = picks.iter().filter(|pick| union.type_id(pick[1] as usize) == id);
@@ -196,7 +220,8 @@ impl Writer {
         });
         let entries: Vec<Pick> = entries.collect();
         let (keys, picks) = resolved(map.keys(), entries.clone());
-        let keys = cells_of(keys, &picks, self.meaning(key_field)).filter(|_| picks.len() == entries.len());
+        let keys = cells_of(keys, &picks, self.meaning(key_field))
+            .filter(|_| picks.len() == entries.len());
         let keys = keys.ok_or("the keys of a map are not plain values")?;
         let mut known = HashMap::new();
         let mut members: Vec<(String, Vec<Pick>)> = Vec::new();
@@ -210,7 +235,8 @@ impl Writer {
             members[member].1.push(entry);
         }
         let mut members = members.into_iter();
-        members.try_for_each(|(key, picks)| self.add(path.to(key), value_field, map.values(), picks))
+        members
+            .try_for_each(|(key, picks)| self.add(path.to(key), value_field, map.values(), picks))
     }
 }
 
@@ -230,9 +256,12 @@ impl Path {
 /// The number of rows, and then the columns.
 pub fn encode(batch: &RecordBatch, rows: Range<usize>, layout: &Layout) -> Result<Vec<u8>> {
     let bytes = (rows.len() as u32).to_le_bytes().into();
-    let mut writer = Writer { bytes, rows: rows.len(), columns: 0, has_intervals: layout.has_intervals };
+    let mut writer =
+        Writer { bytes, rows: rows.len(), columns: 0, has_intervals: layout.has_intervals };
     let all: Vec<Pick> = (0..).zip(rows).map(|(row, index)| [row, index as u32]).collect();
-    for ((declared, field), array) in layout.columns.iter().zip(batch.schema_ref().fields()).zip(batch.columns()) {
+    for ((declared, field), array) in
+        layout.columns.iter().zip(batch.schema_ref().fields()).zip(batch.columns())
+    {
         if declared.is_label
             && let (lists, picks) = resolved(array, all.clone())
             && let Some(list) = List::of(lists)
@@ -248,7 +277,8 @@ pub fn encode(batch: &RecordBatch, rows: Range<usize>, layout: &Layout) -> Resul
 
 /// How many of `rows` rows that take `bytes` in all make a batch.
 pub fn batch_rows(rows: usize, bytes: u64, batch_bytes: usize) -> usize {
-    (batch_bytes as u64).saturating_mul(rows as u64).div_ceil(bytes.max(1)).clamp(1, 1 << 16) as usize
+    (batch_bytes as u64).saturating_mul(rows as u64).div_ceil(bytes.max(1)).clamp(1, 1 << 16)
+        as usize
 }
 
 /// A record batch of any size, as batches of about `batch_bytes`.

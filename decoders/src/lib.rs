@@ -60,7 +60,12 @@ impl Decoder {
         }));
         heap::limit_to(max_memory as usize);
         let settings = serde_json::from_str(settings)?;
-        Ok(Self { settings, input: Vec::new(), groups: None, batches: Box::new(std::iter::empty()) })
+        Ok(Self {
+            settings,
+            input: Vec::new(),
+            groups: None,
+            batches: Box::new(std::iter::empty()),
+        })
     }
 
     /// Frees what was being read, and makes room for the next input.

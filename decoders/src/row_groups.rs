@@ -77,7 +77,9 @@ fn as_read(field: &Field, stored: &Type) -> Field {
         // The library reads only some types into a dictionary.
         DataType::Dictionary(_, values) => (**values).clone(),
         // Spark's timestamps, which as nanoseconds would wrap around after the year 2262.
-        DataType::Timestamp(_, zone) if is_int96 => DataType::Timestamp(TimeUnit::Microsecond, zone.clone()),
+        DataType::Timestamp(_, zone) if is_int96 => {
+            DataType::Timestamp(TimeUnit::Microsecond, zone.clone())
+        }
         other => other.clone(),
     })
 }
@@ -85,7 +87,8 @@ fn as_read(field: &Field, stored: &Type) -> Field {
 /// About the bytes of a chunk's values once they are decoded.
 fn decoded_bytes(chunk: &ColumnChunkMetaData) -> u64 {
     let texts = chunk.unencoded_byte_array_data_bytes().unwrap_or(0);
-    chunk.uncompressed_size().max(texts).max(chunk.num_values().saturating_mul(8)).clamp(0, 1 << 40) as u64
+    chunk.uncompressed_size().max(texts).max(chunk.num_values().saturating_mul(8)).clamp(0, 1 << 40)
+        as u64
 }
 
 #[derive(Serialize)]
@@ -107,11 +110,16 @@ pub struct RowGroups {
 impl RowGroups {
     pub fn new(footer: &[u8], lane: usize, lanes: usize, settings: &Settings) -> Result<Self> {
         let stored = ParquetMetaDataReader::decode_schema(footer)?;
-        let has_intervals = stored.columns().iter().any(|leaf| leaf.converted_type() == ConvertedType::INTERVAL);
-        let stored = Arc::new(SchemaDescriptor::new(with_raw_intervals(&stored.root_schema_ptr())?));
+        let has_intervals =
+            stored.columns().iter().any(|leaf| leaf.converted_type() == ConvertedType::INTERVAL);
+        let stored =
+            Arc::new(SchemaDescriptor::new(with_raw_intervals(&stored.root_schema_ptr())?));
         let options = ParquetMetaDataOptions::new().with_schema(stored.clone());
-        let file = Arc::new(ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options))?);
-        if file.row_groups().iter().map(RowGroupMetaData::num_rows).sum::<i64>() != file.file_metadata().num_rows() {
+        let file =
+            Arc::new(ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options))?);
+        if file.row_groups().iter().map(RowGroupMetaData::num_rows).sum::<i64>()
+            != file.file_metadata().num_rows()
+        {
             return Err("its row groups do not add up".into());
         }
 
@@ -129,8 +137,11 @@ impl RowGroups {
 
         // A column is in the lane where its middle falls, with all columns laid end to end.
         let mut sizes = vec![0.0; layout.columns.len()];
-        for (leaf, chunk) in file.row_groups().iter().flat_map(|group| group.columns().iter().enumerate()) {
-            sizes[stored.get_column_root_idx(leaf)] += decoded_bytes(chunk) as f64 + 4.0 * chunk.compressed_size().max(0) as f64;
+        for (leaf, chunk) in
+            file.row_groups().iter().flat_map(|group| group.columns().iter().enumerate())
+        {
+            sizes[stored.get_column_root_idx(leaf)] +=
+                decoded_bytes(chunk) as f64 + 4.0 * chunk.compressed_size().max(0) as f64;
         }
         let lane_size = (sizes.iter().sum::<f64>() + 1.0) / lanes as f64;
         let mut end = 0.0;
@@ -139,7 +150,8 @@ impl RowGroups {
             (((end - size / 2.0) / lane_size) as usize).min(lanes - 1)
         });
         let owners: Vec<_> = middles.collect();
-        let lane = owners.partition_point(|&own| own < lane)..owners.partition_point(|&own| own <= lane);
+        let lane =
+            owners.partition_point(|&own| own < lane)..owners.partition_point(|&own| own <= lane);
         Ok(Self { metadata, layout, lane, batch_bytes: settings.batch_bytes })
     }
 
@@ -148,9 +160,12 @@ impl RowGroups {
         let mut whole: Option<Range<u64>> = None;
         for (leaf, chunk) in group.columns().iter().enumerate() {
             if self.lane.contains(&schema.get_column_root_idx(leaf)) && group.num_rows() > 0 {
-                let start = u64::try_from(chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()))?;
+                let start = u64::try_from(
+                    chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()),
+                )?;
                 let end = start + u64::try_from(chunk.compressed_size())?;
-                whole = Some(whole.map_or(start..end, |all| all.start.min(start)..all.end.max(end)));
+                whole =
+                    Some(whole.map_or(start..end, |all| all.start.min(start)..all.end.max(end)));
             }
         }
         Ok(whole.unwrap_or(0..0))
@@ -158,7 +173,8 @@ impl RowGroups {
 
     pub fn outline(&self) -> Result<Outline<'_>> {
         let file = self.metadata.metadata();
-        let ranges = file.row_groups().iter().map(|group| self.range(group)).collect::<Result<_>>()?;
+        let ranges =
+            file.row_groups().iter().map(|group| self.range(group)).collect::<Result<_>>()?;
         Ok(Outline { names: self.layout.names(), ranges, rows: file.file_metadata().num_rows() })
     }
 
@@ -166,17 +182,30 @@ impl RowGroups {
     pub fn read(&self, index: usize, bytes: Bytes) -> Result<Batches> {
         let group = self.metadata.metadata().row_group(index);
         let mut left = usize::try_from(group.num_rows())?;
-        let step = columns::batch_rows(left, group.columns().iter().map(decoded_bytes).sum(), self.batch_bytes);
+        let step = columns::batch_rows(
+            left,
+            group.columns().iter().map(decoded_bytes).sum(),
+            self.batch_bytes,
+        );
         let window = Window { start: self.range(group)?.start, bytes };
-        let mut reader = ParquetRecordBatchReaderBuilder::new_with_metadata(window, self.metadata.clone())
-            .with_row_groups(vec![index])
-            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), self.lane.clone()))
-            .with_batch_size(step)
-            .build()?;
-        let layout = Layout { columns: self.layout.columns[self.lane.clone()].into(), ..self.layout };
+        let mut reader =
+            ParquetRecordBatchReaderBuilder::new_with_metadata(window, self.metadata.clone())
+                .with_row_groups(vec![index])
+                .with_projection(ProjectionMask::roots(
+                    self.metadata.parquet_schema(),
+                    self.lane.clone(),
+                ))
+                .with_batch_size(step)
+                .build()?;
+        let layout =
+            Layout { columns: self.layout.columns[self.lane.clone()].into(), ..self.layout };
         let mut next = move |rows: usize| {
             let batch = reader.next().transpose()?.filter(|batch| batch.num_rows() == rows);
-            columns::encode(&batch.ok_or("a row group has another length than it says")?, 0..rows, &layout)
+            columns::encode(
+                &batch.ok_or("a row group has another length than it says")?,
+                0..rows,
+                &layout,
+            )
         };
         Ok(Box::new(std::iter::from_fn(move || {
             let rows = left.min(step);

@@ -28,7 +28,8 @@ fn loose(name: &str) -> String {
 impl Layout {
     pub fn of(schema: &Schema, label: &Key) -> Self {
         let pandas = schema.metadata().get("pandas");
-        let pandas: Value = pandas.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+        let pandas: Value =
+            pandas.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
         let list = |key: &str| pandas[key].as_array().into_iter().flatten();
         let index: Vec<_> = list("index_columns").filter_map(Value::as_str).collect();
         let categories: Vec<_> = list("columns")

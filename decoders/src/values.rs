@@ -62,7 +62,9 @@ impl Cells {
 
     pub fn json(&self, at: usize) -> String {
         match self.cell_type {
-            CellType::String | CellType::Digits => serde_json::Value::from(self.text(at)).to_string(),
+            CellType::String | CellType::Digits => {
+                serde_json::Value::from(self.text(at)).to_string()
+            }
             _ => self.text(at).into(),
         }
     }
@@ -131,12 +133,16 @@ fn counts(array: &dyn Array, picks: &[Pick], unit: TimeUnit) -> impl Iterator<It
             DataType::Time32(_) => data.buffer::<i32>(0)[index].into(),
             _ => data.buffer::<i64>(0)[index],
         };
-        (count.div_euclid(per_second), (count.rem_euclid(per_second) * (1_000_000_000 / per_second)) as u32)
+        (
+            count.div_euclid(per_second),
+            (count.rem_euclid(per_second) * (1_000_000_000 / per_second)) as u32,
+        )
     })
 }
 
 fn seconds(cell_type: CellType, array: &dyn Array, picks: &[Pick], unit: TimeUnit) -> Cells {
-    let all = counts(array, picks, unit).map(|(whole, nanoseconds)| whole as f64 + f64::from(nanoseconds) / 1e9);
+    let all = counts(array, picks, unit)
+        .map(|(whole, nanoseconds)| whole as f64 + f64::from(nanoseconds) / 1e9);
     Cells::of_numbers(cell_type, all)
 }
 
@@ -181,29 +187,38 @@ pub fn cells_of(array: &dyn Array, picks: &[Pick], meaning: Binary) -> Option<Ce
         DataType::UInt32 => numbers(picked::<UInt32Type>(array, picks)),
         DataType::Int64 => wide(picked::<Int64Type>(array, picks), 0),
         DataType::UInt64 => wide(picked::<UInt64Type>(array, picks), 0),
-        DataType::Float16 => numbers(picked::<Float16Type>(array, picks).map(|x| shortest(x.into()))),
+        DataType::Float16 => {
+            numbers(picked::<Float16Type>(array, picks).map(|x| shortest(x.into())))
+        }
         DataType::Float32 => numbers(picked::<Float32Type>(array, picks).map(shortest)),
         DataType::Float64 => numbers(picked::<Float64Type>(array, picks)),
         DataType::Decimal32(_, scale) => wide(picked::<Decimal32Type>(array, picks), scale),
         DataType::Decimal64(_, scale) => wide(picked::<Decimal64Type>(array, picks), scale),
         DataType::Decimal128(_, scale) => wide(picked::<Decimal128Type>(array, picks), scale),
         DataType::Decimal256(_, scale) => exact(picked::<Decimal256Type>(array, picks), scale),
-        DataType::Date32 => {
-            Cells::of_numbers(Time, picked::<Date32Type>(array, picks).map(|day| f64::from(day) * DAY))
-        }
+        DataType::Date32 => Cells::of_numbers(
+            Time,
+            picked::<Date32Type>(array, picks).map(|day| f64::from(day) * DAY),
+        ),
         DataType::Date64 => seconds(Time, array, picks, TimeUnit::Millisecond),
-        DataType::Timestamp(unit, Some(ref zone)) if !zones::is_utc(zone) => zones::spelling(zone, |spell| {
-            Cells::of_texts(CellType::String, counts(array, picks, unit), |(whole, nanoseconds), text| {
-                *text += &spell(whole, nanoseconds);
+        DataType::Timestamp(unit, Some(ref zone)) if !zones::is_utc(zone) => {
+            zones::spelling(zone, |spell| {
+                Cells::of_texts(
+                    CellType::String,
+                    counts(array, picks, unit),
+                    |(whole, nanoseconds), text| {
+                        *text += &spell(whole, nanoseconds);
+                    },
+                )
             })
-        }),
+        }
         DataType::Timestamp(unit, _) | DataType::Time32(unit) | DataType::Time64(unit) => {
             seconds(Time, array, picks, unit)
         }
         DataType::Duration(unit) => seconds(Number, array, picks, unit),
-        DataType::Interval(IntervalUnit::YearMonth) => {
-            numbers(picked::<IntervalYearMonthType>(array, picks).map(|months| interval(months, 0, 0.0)))
-        }
+        DataType::Interval(IntervalUnit::YearMonth) => numbers(
+            picked::<IntervalYearMonthType>(array, picks).map(|months| interval(months, 0, 0.0)),
+        ),
         DataType::Interval(IntervalUnit::DayTime) => numbers(
             picked::<IntervalDayTimeType>(array, picks)
                 .map(|it| interval(0, it.days, f64::from(it.milliseconds) / 1e3)),
@@ -212,11 +227,13 @@ pub fn cells_of(array: &dyn Array, picks: &[Pick], meaning: Binary) -> Option<Ce
             picked::<IntervalMonthDayNanoType>(array, picks)
                 .map(|it| interval(it.months, it.days, it.nanoseconds as f64 / 1e9)),
         ),
-        DataType::FixedSizeBinary(12) if meaning.is_interval => numbers(indices(picks).map(|index| {
-            let [months, days, milliseconds]: [i32; 3] =
-                bytemuck::pod_read_unaligned(array.as_fixed_size_binary().value(index));
-            interval(months, days, f64::from(milliseconds as u32) / 1e3)
-        })),
+        DataType::FixedSizeBinary(12) if meaning.is_interval => {
+            numbers(indices(picks).map(|index| {
+                let [months, days, milliseconds]: [i32; 3] =
+                    bytemuck::pod_read_unaligned(array.as_fixed_size_binary().value(index));
+                interval(months, days, f64::from(milliseconds as u32) / 1e3)
+            }))
+        }
         DataType::Utf8 => {
             let array = array.as_string::<i32>();
             strings(picks, |index| array.value(index))
@@ -230,7 +247,9 @@ pub fn cells_of(array: &dyn Array, picks: &[Pick], meaning: Binary) -> Option<Ce
             strings(picks, |index| array.value(index))
         }
         DataType::Binary => binary(picks, false, |index| array.as_binary::<i32>().value(index)),
-        DataType::LargeBinary => binary(picks, false, |index| array.as_binary::<i64>().value(index)),
+        DataType::LargeBinary => {
+            binary(picks, false, |index| array.as_binary::<i64>().value(index))
+        }
         DataType::BinaryView => binary(picks, false, |index| array.as_binary_view().value(index)),
         DataType::FixedSizeBinary(_) => {
             binary(picks, meaning.is_uuid, |index| array.as_fixed_size_binary().value(index))

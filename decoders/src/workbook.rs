@@ -47,25 +47,34 @@ fn check_archive(bytes: &[u8], limit: u64) -> Result<()> {
 fn chosen(sheets: &[Sheet], key: Option<&Key>) -> Result<String> {
     let sheets = || sheets.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let shown = || sheets().filter(|sheet| sheet.visible == SheetVisible::Visible);
-    let named = |name: &str| sheets().find(|sheet| sheet.name.to_lowercase() == name.to_lowercase());
+    let named =
+        |name: &str| sheets().find(|sheet| sheet.name.to_lowercase() == name.to_lowercase());
     let (found, wanted) = match key {
         None => return Ok(shown().chain(sheets()).next().ok_or("it has no sheet")?.name.clone()),
         Some(Key::Name(name)) => (named(name), quoted(name)),
         // A command line cannot tell the name 2024 from a position.
-        Some(&Key::Position(at)) => (shown().nth(at).or_else(|| named(&at.to_string())), at.to_string()),
+        Some(&Key::Position(at)) => {
+            (shown().nth(at).or_else(|| named(&at.to_string())), at.to_string())
+        }
     };
     found.map(|sheet| sheet.name.clone()).ok_or_else(|| {
         let names: Vec<_> = shown().take(20).map(|sheet| quoted(&sheet.name)).collect();
-        Fault::new("INVALID_OPTION", format!("there is no sheet {wanted}; there are {}", names.join(", ")))
+        Fault::new(
+            "INVALID_OPTION",
+            format!("there is no sheet {wanted}; there are {}", names.join(", ")),
+        )
     })
 }
 
 fn spell(cell: &DataRef, text: &mut String) -> std::fmt::Result {
-    let mut quote = |cell: &str| write!(text, "\"{}\"", cell.replace('"', "\"\"").replace(['\r', '\n'], " "));
+    let mut quote =
+        |cell: &str| write!(text, "\"{}\"", cell.replace('"', "\"\"").replace(['\r', '\n'], " "));
     match cell {
         DataRef::Empty => Ok(()),
         DataRef::SharedString(cell) => quote(cell),
-        DataRef::String(cell) | DataRef::DateTimeIso(cell) | DataRef::DurationIso(cell) => quote(cell),
+        DataRef::String(cell) | DataRef::DateTimeIso(cell) | DataRef::DurationIso(cell) => {
+            quote(cell)
+        }
         DataRef::Int(number) => write!(text, "{number}"),
         DataRef::Float(number) => write!(text, "{number}"),
         DataRef::Bool(flag) => write!(text, "{flag}"),
@@ -80,7 +89,11 @@ fn spell(cell: &DataRef, text: &mut String) -> std::fmt::Result {
                 write!(text, "{year:04}-{month:02}-{day:02}")?;
             }
             if is_clock || (hour, minute, second, milli) != (0, 0, 0, 0) {
-                write!(text, "{}{hour:02}:{minute:02}:{second:02}", if is_clock { "" } else { "T" })?;
+                write!(
+                    text,
+                    "{}{hour:02}:{minute:02}:{second:02}",
+                    if is_clock { "" } else { "T" }
+                )?;
             }
             if milli > 0 { write!(text, ".{milli:03}") } else { Ok(()) }
         }
@@ -109,7 +122,9 @@ pub fn open(bytes: Bytes, settings: &Settings) -> Result<Batches> {
         }
         let (number, column) = cell.get_position();
         match rows.last() {
-            Some(row) if (row.number, row.last) >= (number, column) => return Err("its cells are out of order".into()),
+            Some(row) if (row.number, row.last) >= (number, column) => {
+                return Err("its cells are out of order".into());
+            }
             Some(row) if row.number == number => {}
             _ => rows.push(Row { number, first: column, last: column, text: String::new() }),
         }
@@ -125,7 +140,10 @@ pub fn open(bytes: Bytes, settings: &Settings) -> Result<Batches> {
     let first = rows.iter().map(|row| row.first).min().unwrap_or(0);
     let last = rows.iter().map(|row| row.last).max().unwrap_or(0);
     let padding = rows.iter().map(|row| u64::from((row.first - first) + (last - row.last)));
-    check_expansion(size + padding.sum::<u64>() + rows.last().map_or(0, |row| row.number.into()), limit)?;
+    check_expansion(
+        size + padding.sum::<u64>() + rows.last().map_or(0, |row| row.number.into()),
+        limit,
+    )?;
     let batch_bytes = settings.batch_bytes;
     let mut rows = rows.into_iter();
     let mut line = 0;

@@ -28,15 +28,21 @@ pub fn is_utc(zone: &str) -> bool {
 pub fn spelling<T>(zone: &str, with: impl FnOnce(&mut dyn FnMut(i64, u32) -> String) -> T) -> T {
     KNOWN.with_borrow_mut(|zones| {
         let known = zones.entry(zone.into()).or_default();
-        let mut at = |time: i64| *known.entry(time).or_insert_with(|| minutes_ahead(zone, time as f64));
+        let mut at =
+            |time: i64| *known.entry(time).or_insert_with(|| minutes_ahead(zone, time as f64));
         with(&mut |seconds, nanoseconds| {
             let Some(time) = DateTime::from_timestamp(seconds, nanoseconds) else {
                 return seconds.to_string();
             };
             let week = seconds - seconds.rem_euclid(WEEK);
             // Offsets change on a quarter of an hour.
-            let ahead = if at(week) == at(week + WEEK) { at(week) } else { at(seconds - seconds.rem_euclid(900)) };
-            let time = FixedOffset::east_opt(60 * ahead).map_or(time.fixed_offset(), |zone| time.with_timezone(&zone));
+            let ahead = if at(week) == at(week + WEEK) {
+                at(week)
+            } else {
+                at(seconds - seconds.rem_euclid(900))
+            };
+            let time = FixedOffset::east_opt(60 * ahead)
+                .map_or(time.fixed_offset(), |zone| time.with_timezone(&zone));
             time.to_rfc3339_opts(SecondsFormat::AutoSi, false)
         })
     })

@@ -57,6 +57,17 @@ const WRITING = [
 ];
 
 describe('output', { skip: process.platform !== 'linux' && 'needs Linux', concurrency: 2 }, () => {
+  test('a read-only file is left as it is', async () => {
+    const cwd = folder();
+    fs.chmodSync(join(cwd, 'old.txt'), 0o444);
+    for (const command of WRITING) {
+      const { status, stderr } = await shell(`symsgd ${command}`, cwd);
+      assert.equal(status, 1);
+      assert.match(stderr, /old.txt could not be written: it is read-only/);
+    }
+    assert.deepEqual(contents(cwd), FILES);
+  });
+
   for (const command of PRINTING) {
     test(`${command}: a full disk is one line and status 1, and a closed pipe is 0`, async () => {
       const cwd = folder();

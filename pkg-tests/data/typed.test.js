@@ -1,4 +1,4 @@
-// One table from every kind of source. typed/write.py wrote the Parquet and Arrow files.
+// One table from every kind of source. typed/write.py wrote the Parquet, Arrow and xlsx files.
 import assert from 'node:assert/strict';
 import { createReadStream, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,9 +6,10 @@ import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { Dataset, detectFormat, readTable, streamTable, train } from 'symsgd';
+import { Model as Predictor } from 'symsgd/predict';
 import { inChromium } from '../support/browser.js';
 import { failure, seeded } from '../support/checks.js';
-import { requireTool, scratchFolder, symsgd } from '../support/environment.js';
+import { requireTool, runScript, scratchFolder, symsgd } from '../support/environment.js';
 
 const path = (name) => fileURLToPath(new URL(`typed/${name}`, import.meta.url));
 const bytes = (name) => readFileSync(path(name));
@@ -39,14 +40,9 @@ async function* cursor() {
 
 const FILES = ['pyarrow-snappy', 'pyarrow-gzip', 'pyarrow-zstd', 'duckdb']
   .map((name) => `${name}.parquet`)
-  .concat('lz4.arrow', 'zstd.arrow');
-const plainArrow = () => {
-  const { CompressionType, setCompressionCodec, tableFromIPC } = requireTool('@uwdata/flechette');
-  setCompressionCodec(CompressionType.LZ4_FRAME, {
-    decode: (it) => requireTool('lz4js').decompress(it),
-  });
-  return tableFromIPC(new Uint8Array(bytes('lz4.arrow')));
-};
+  .concat('lz4.arrow', 'zstd.arrow', 'orders.xlsx');
+const plainArrow = () =>
+  requireTool('@uwdata/flechette').tableFromIPC(new Uint8Array(bytes('plain.arrow')));
 const streamed = () =>
   requireTool('@uwdata/flechette').tableToIPC(plainArrow(), { format: 'stream' });
 
@@ -140,7 +136,7 @@ test('a fault in one of several files names the file', async () => {
 
 test('the library and the command line name what they cannot read', async () => {
   for (const [start, what] of [
-    ['PK\x03\x04\x14\0xl/workbook.xml', /a workbook/],
+    ['PK\x03\x04\x14\0application/vnd.oasis.opendocument.spreadsheet', /an OpenDocument workbook/],
     ['PK\x03\x04\x14\0rows.csv', /a ZIP archive/],
     ['%PDF-1.7\n', /a PDF/],
     ['\x89PNG\r\n', /a PNG image/],
@@ -161,15 +157,54 @@ test('the library and the command line name what they cannot read', async () => 
   assert.equal(JSON.parse(stdout).rows, 120);
 });
 
-test('a page reads Parquet and Arrow', async () => {
+test('a Delta table is refused by name, and so is a folder that is no partition', async () => {
+  const folder = folderOf(['label,a\nx,1\n']);
+  mkdirSync(join(folder, 'city=Oslo', 'old'), { recursive: true });
+  await assert.rejects(readTable(folder), failure('IO_ERROR', /"old", that is not named like/));
+  mkdirSync(join(folder, '_delta_log'));
+  for (const source of [folder, join(folder, 'city=Oslo')])
+    await assert.rejects(readTable(source), failure('UNSUPPORTED', /is a Delta table/));
+});
+
+test('a name that a header repeats is numbered, unless it is the label', async () => {
+  const { columns } = await readTable(Buffer.from('a,b,a,a_2,a,label\n1,2,3,4,5,x\n'));
+  assert.equal(columns.map(({ name }) => name).join(' '), 'a b a_3 a_2 a_4 label');
+  await assert.rejects(
+    readTable(Buffer.from('label,a,label\nx,1,x\n')),
+    failure('INVALID_DATA', /two columns are called "label"/),
+  );
+});
+
+test('beside nulls, NA is a category of its own, for every way to predict', async () => {
+  const regions = ['NA', null, 'EU'];
+  const rows = Array.from({ length: 90 }, (_, row) => ({
+    region: regions[row % 3],
+    label: `c${row % 3}`,
+  }));
+  const model = await train(await Dataset.fromRecords(rows));
+  for (const each of [model, Predictor.fromBytes(model.toBytes())]) {
+    const labels = [...regions, 'n/a'].map((region) => each.predictOne({ region }).label);
+    assert.deepEqual(labels, ['c0', 'c1', 'c2', 'c1']);
+  }
+});
+
+test('with no workers the decoders run on the calling thread, within maxMemory', async () => {
+  const [rows, code] = await runScript(`import { init, readTable } from 'symsgd/manual';
+    import { readFileSync } from 'node:fs';
+    await init({ workers: 0, maxMemory: 2 ** 26 });
+    const { rows } = await readTable(${JSON.stringify(path(FILES[2]))});
+    const large = Buffer.concat([readFileSync(${JSON.stringify(path('plain.arrow'))})], 2 ** 27);
+    console.log(JSON.stringify([rows, await readTable(large).catch(({ code }) => code)]));`);
+  assert.deepEqual([rows, code], [120, 'OUT_OF_MEMORY']);
+});
+
+test('a page reads Parquet, Arrow and a workbook', async () => {
   const script = async (files) => {
     const { readTable } = await import('symsgd');
     const read = (file) => readTable(new Blob([new Uint8Array(file)]), { label: 'late' });
     return Promise.all(files.map(async (file) => (await read(file)).x.toArray()));
   };
   const x = (await readTable(path('orders.csv'), options)).x.toArray();
-  assert.deepEqual(await inChromium(script, [[...bytes(FILES[2])], [...bytes('lz4.arrow')]]), [
-    x,
-    x,
-  ]);
+  const files = [FILES[2], 'lz4.arrow', 'orders.xlsx'].map((file) => [...bytes(file)]);
+  assert.deepEqual(await inChromium(script, files), [x, x, x]);
 });

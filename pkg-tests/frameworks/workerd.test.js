@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { succeed, writeFiles } from '../install/consumer.js';
@@ -68,4 +68,12 @@ test('workerd reads a legacy encoding', async (t) => {
       fetch: async () => Response.json((await readTable(file, { encoding: 'cp1254' })).labels),
     };`;
   assert.deepEqual(await answerOf(t, source), ['hayır']);
+});
+
+test('workerd reads Parquet', async (t) => {
+  const file = readFileSync(new URL('../data/typed/pyarrow-zstd.parquet', import.meta.url));
+  const source = `import { readTable } from 'symsgd';
+    const file = Uint8Array.from(${JSON.stringify([...file])});
+    export default { fetch: async () => Response.json((await readTable(file)).rows) };`;
+  assert.equal(await answerOf(t, source), 120);
 });

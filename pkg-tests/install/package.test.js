@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { test } from 'node:test';
 import { checkout } from '../support/environment.js';
@@ -14,7 +14,10 @@ import {
 
 const tarball = process.env.SYMSGD_TARBALL;
 
-const wasm = readFileSync(new URL(import.meta.resolve('symsgd/symsgd.wasm')));
+const inDist = (name) => new URL(name, import.meta.resolve('symsgd/symsgd.wasm'));
+const wasm = Buffer.concat(
+  ['symsgd.wasm', 'decoders.wasm'].map((name) => readFileSync(inDist(name))),
+);
 
 test("the README's example runs where the tarball is installed", async () => {
   await assertReadmeExampleRuns(await installedApp());
@@ -34,6 +37,43 @@ test("the places in panic messages say nothing of the builder's machine", () => 
     local.filter((part) => text.includes(part.replaceAll('\\', '/'))),
     [],
   );
+});
+
+test('every crate and library in the package has its notice', async () => {
+  const notices = readFileSync(inDist('NOTICES.txt'), 'utf8');
+  const crates = [];
+  for (const manifest of ['Cargo.toml', 'decoders/Cargo.toml']) {
+    const flags = [
+      '--locked',
+      '--edges=normal,no-proc-macro',
+      '--target=wasm32-unknown-unknown',
+      '--prefix=none',
+    ];
+    const tree = await succeed('cargo', ['tree', '--manifest-path', manifest, ...flags], {
+      cwd: checkout,
+    });
+    crates.push(...tree.matchAll(/^(\S+) v(\S+)$/gm));
+  }
+  // Panic messages name crates too, whatever Cargo says.
+  crates.push(...wasm.toString('latin1').matchAll(/crates[/\\]([\w-]+?)-(\d+\.\d+\.[^/\\]+)/g));
+  assert.ok(crates.length > 100);
+  const lacking = crates.filter(
+    ([, name, version]) =>
+      !notices.includes(`\n${name} ${version} (`) &&
+      !notices.includes(`with ${name} `) &&
+      !notices.includes(`and ${name} (`),
+  );
+  assert.deepEqual(
+    lacking.map(([whole]) => whole),
+    [],
+  );
+  for (const text of ['Apache Software Foundation', 'Dropbox', 'WHATWG', 'UNICODE LICENSE'])
+    assert.ok(notices.includes(text), text);
+  const scripts = readdirSync(inDist('.')).filter((name) => /\.c?js$/.test(name));
+  const bundling = scripts.filter((name) =>
+    /^\s*\/\/ node_modules\//m.test(readFileSync(inDist(name), 'utf8')),
+  );
+  assert.deepEqual(bundling, [], 'scripts/lib/notices.js knows of no npm package');
 });
 
 test('publint finds nothing', async () => {

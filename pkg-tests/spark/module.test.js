@@ -79,7 +79,11 @@ const RUNS = {
 writeFileSync(join(cwd, 'runs.json'), JSON.stringify(RUNS));
 writeFileSync(join(cwd, 'sorted.svm'), sparse.join('\n'));
 
-const env = { ...process.env, PYTHONPATH: join(project, 'node_modules/symsgd/dist/spark') };
+const env = {
+  ...process.env,
+  TZ: 'Europe/London',
+  PYTHONPATH: join(project, 'node_modules/symsgd/dist/spark'),
+};
 const args = ['--master', process.env.SYMSGD_MASTER, join(project, 'spark/session.py')];
 const session = await execute('spark-submit', args, { cwd, env, timeout: 1_200_000 });
 assert.equal(session.status, 0, session.stdout.slice(-4000) + session.stderr.slice(-2000));
@@ -206,6 +210,13 @@ test("MLlib's vectors, dense or sparse, are features by their positions", () => 
   const near = (values) => Array.from(values, (value) => Math.round(100 * value) / 100 + 0);
   assert.deepEqual(near(modelOf('vectors').weights.data), [2, 0, 0, -1]);
   assert.deepEqual(near(results.vectors.value), [7, 7.5, 11, 5.5, 9, 9.5]);
+});
+
+test('a kept timestamp is unchanged, even in the hour that repeats', () => {
+  assert.deepEqual(
+    results['kept times'].value,
+    [1729989000, 1729992600].map((time) => [time, time]),
+  );
 });
 
 test('killing every Node process, and then an executor, changes no byte', () => {

@@ -81,6 +81,15 @@ def frames() -> dict[str, object]:
     return {"types": scored.dtypes, "rows": [row.asDict() for row in scored.collect()]}
 
 
+def kept_times() -> list[list[int]]:
+    """In London, 01:30 came twice on 27 October 2024."""
+    times = spark.range(0, 2, 1, 1).selectExpr("id a", "timestamp_seconds(1729989000 + 3600 * id) t")
+    frame = VectorAssembler(inputCols=["a"], outputCol="x").transform(times)
+    frame = frame.selectExpr("x", "t", "array(named_struct('t', t)) nested")
+    scored = Model.load("vectors.model").transform(frame, keep=["t", "nested"])
+    return [list(row) for row in scored.selectExpr("long(t)", "long(nested[0].t)").collect()]
+
+
 def vectors() -> list[float]:
     numbers = spark.range(0, 400, 1, 2).selectExpr("id % 3 a", "0 b", "0 c", "id % 2 * 1.5 d")
     frame = VectorAssembler(inputCols=numbers.columns, outputCol="x").transform(numbers)
@@ -93,6 +102,7 @@ for name in runs:
     record(name, lambda name=name: fit_files(name))
 record("frames", frames)
 record("vectors", vectors)
+record("kept times", kept_times)
 record("left cached", lambda: spark.sparkContext._jsc.getPersistentRDDs().size())
 record("kills", with_kills)
 Path("results.json").write_text(json.dumps({"results": results, "stages": stages}))

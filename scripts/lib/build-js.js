@@ -69,7 +69,9 @@ async function buildForNode() {
     splitting: false,
     define: {
       WASM_BASE64: literal('symsgd.wasm', 'base64'),
-      DECODERS_GZIP_BASE64: JSON.stringify(gzipSync(readFileSync(join(dist, 'decoders.wasm'))).toString('base64')),
+      DECODERS_GZIP_BASE64: JSON.stringify(
+        gzipSync(readFileSync(join(dist, 'decoders.wasm'))).toString('base64'),
+      ),
     },
   });
 

@@ -8,7 +8,7 @@ import {
   readdirSync,
   writeFileSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { compile, compileDecoders } from './compile.js';
 import { checkedRustVersion } from './rust.js';
 import { StepFailed, root, together } from './shell.js';
@@ -17,11 +17,14 @@ export const generated = join(root, 'src', 'ts', 'generated');
 
 /** @param {string} crate its folder @param {string[]} others inputs @param {boolean} quick */
 function fingerprint(crate, others, quick) {
-  const sources = ['src', 'codecs'].map((name) => join(root, crate, name)).filter((folder) => existsSync(folder)).flatMap((folder) =>
-    readdirSync(folder, { recursive: true, encoding: 'utf8' })
-      .filter((path) => /(\.rs|\.toml|letters\.json)$/.test(path))
-      .map((path) => join(folder, path)),
-  );
+  const sources = ['src', 'codecs']
+    .map((name) => join(root, crate, name))
+    .filter((folder) => existsSync(folder))
+    .flatMap((folder) =>
+      readdirSync(folder, { recursive: true, encoding: 'utf8' })
+        .filter((path) => /(\.rs|\.toml|letters\.json)$/.test(path))
+        .map((path) => join(folder, path)),
+    );
   const inputs = [
     join(crate, 'Cargo.toml'),
     join(crate, 'Cargo.lock'),
@@ -32,7 +35,8 @@ function fingerprint(crate, others, quick) {
     'scripts/tools/wasm-bindgen.rs',
   ].map((path) => join(root, path));
   const hash = createHash('sha256').update(`${quick} ${checkedRustVersion()}`);
-  for (const path of [...inputs, ...sources.sort()]) hash.update(path).update(readFileSync(path));
+  for (const path of [...inputs, ...sources.sort()])
+    hash.update(relative(root, path)).update(readFileSync(path));
   return hash.digest('hex');
 }
 
@@ -48,7 +52,8 @@ async function wrapBindings(stem, into) {
   copyFileSync(`${stem}_bg.wasm`, join(into, 'module.wasm'));
   const pages = /new WebAssembly\.Memory\(\{\s*initial:\s*(\d+)/.exec(readFileSync(entry, 'utf8'));
   // Only the engine is given its memory.
-  if (!pages && into === generated) throw new StepFailed(`${entry} does not give the memory's initial size`);
+  if (!pages && into === generated)
+    throw new StepFailed(`${entry} does not give the memory's initial size`);
   const declared = pages ? `export const initialPages = ${pages[1]};\n` : '';
   const { build } = await import('esbuild');
   await build({
@@ -104,10 +109,14 @@ export async function buildWasm({ quick, modules }) {
       await compile(folder, quick, modules);
       await wrapBindings(join(folder, 'symsgd'), generated);
     }),
-    unlessBuilt(decoders, fingerprint('decoders', ['src/formats/table/wire.rs'], false), async () => {
-      const bound = join(root, 'target', 'decoders', 'bound');
-      await together([compileDecoders(bound), modules]);
-      await wrapBindings(join(bound, 'symsgd_decoders'), decoders);
-    }),
+    unlessBuilt(
+      decoders,
+      fingerprint('decoders', ['src/formats/table/wire.rs'], false),
+      async () => {
+        const bound = join(root, 'target', 'decoders', 'bound');
+        await together([compileDecoders(bound), modules]);
+        await wrapBindings(join(bound, 'symsgd_decoders'), decoders);
+      },
+    ),
   ]);
 }

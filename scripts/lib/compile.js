@@ -25,7 +25,15 @@ export const MANIFESTS = { engine: 'Cargo.toml', decoders: join('decoders', 'Car
  * @param {string} manifest @param {...string} flags
  */
 export function cargoMetadata(manifest, ...flags) {
-  const args = ['metadata', '--locked', '--quiet', '--format-version=1', '--manifest-path', manifest, ...flags];
+  const args = [
+    'metadata',
+    '--locked',
+    '--quiet',
+    '--format-version=1',
+    '--manifest-path',
+    manifest,
+    ...flags,
+  ];
   const printed = output('cargo', args, { stdio: ['ignore', 'pipe', 2], maxBuffer: 1 << 26 });
   if (!printed) throw new StepFailed(`cargo ${args.join(' ')} failed`);
   return JSON.parse(printed);
@@ -118,7 +126,17 @@ export async function compileDecoders(folder) {
   // ahash would otherwise draw its keys anew in every build.
   const env = { ...wasmEnvironment(MANIFESTS.decoders), CONST_RANDOM_SEED: 'symsgd' };
   const where = ['--manifest-path', MANIFESTS.decoders, '--target-dir', target];
-  await together([start('cargo', [...BUILD, '--locked', ...BUILD_STD, ...where], { env }), ensureTools()]);
+  await together([
+    start('cargo', [...BUILD, '--locked', ...BUILD_STD, ...where], { env }),
+    ensureTools(),
+  ]);
   const wasm = join(target, 'wasm32-unknown-unknown', 'release', 'symsgd_decoders.wasm');
-  await start(join(tools, 'wasm-bindgen'), [wasm, '--typescript', '--target', 'web', '--out-dir', folder]);
+  await start(join(tools, 'wasm-bindgen'), [
+    wasm,
+    '--typescript',
+    '--target',
+    'web',
+    '--out-dir',
+    folder,
+  ]);
 }

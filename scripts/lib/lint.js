@@ -32,7 +32,9 @@ export function lint() {
   // The Rust tests are all native, so only the libraries are linted again as wasm.
   const wasm = ['--target', 'wasm32-unknown-unknown', '--target-dir', 'target/clippy-wasm'];
   run('cargo', [...clippy, ...wasm, ...BUILD_STD, ...deny], { env: wasmEnvironment() });
-  run('cargo', [...clippy, '--manifest-path', MANIFESTS.decoders, ...wasm, ...BUILD_STD, ...deny], { env: wasmEnvironment(MANIFESTS.decoders) });
+  run('cargo', [...clippy, '--manifest-path', MANIFESTS.decoders, ...wasm, ...BUILD_STD, ...deny], {
+    env: wasmEnvironment(MANIFESTS.decoders),
+  });
   runTool('prettier', 'prettier', ['--check', '--log-level=warn', '.']);
   runTool('eslint', 'eslint', ['--max-warnings=0', '.']);
   for (const path of output('git', ['ls-files', '*.py'])?.split('\n') ?? []) lintPython(path);

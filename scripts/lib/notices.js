@@ -22,11 +22,15 @@ import { StepFailed, root } from './shell.js';
 function linkedCrates(manifest) {
   /** @type {{packages: Crate[], resolve: {root: string, nodes: Node[]}}} */
   const { packages, resolve } = cargoMetadata(manifest, '--filter-platform=wasm32-unknown-unknown');
-  const macros = packages.filter(({ targets }) => targets.some(({ kind }) => kind.includes('proc-macro')));
+  const macros = packages.filter(({ targets }) =>
+    targets.some(({ kind }) => kind.includes('proc-macro')),
+  );
   const reached = new Set([resolve.root]);
   for (const id of reached) {
-    for (const { pkg, dep_kinds: kinds } of resolve.nodes.find((node) => node.id === id)?.deps ?? []) {
-      if (kinds.some(({ kind }) => kind === null) && !macros.some(({ id }) => id === pkg)) reached.add(pkg);
+    for (const { pkg, dep_kinds: kinds } of resolve.nodes.find((node) => node.id === id)?.deps ??
+      []) {
+      if (kinds.some(({ kind }) => kind === null) && !macros.some(({ id }) => id === pkg))
+        reached.add(pkg);
     }
   }
   return packages.filter(({ id, source }) => reached.has(id) && source);
@@ -55,9 +59,13 @@ export function notices() {
   /** @type {[title: string, texts: string[]][]} */
   const parts = [
     ['The Rust standard library, with dlmalloc and hashbrown (MIT OR Apache-2.0)', [apache]],
-    ['compiler_builtins (MIT AND Apache-2.0 WITH LLVM-exception)', textsIn(join(ensureRustSource(), 'compiler-builtins'))],
+    [
+      'compiler_builtins (MIT AND Apache-2.0 WITH LLVM-exception)',
+      textsIn(join(ensureRustSource(), 'compiler-builtins')),
+    ],
   ];
-  for (const crate of crates) parts.push([`${crate.name} ${crate.version} (${crate.license})`, textsOf(crate)]);
+  for (const crate of crates)
+    parts.push([`${crate.name} ${crate.version} (${crate.license})`, textsOf(crate)]);
 
   /** @type {Map<string, Set<string>>} */
   const titles = new Map();
@@ -66,6 +74,11 @@ export function notices() {
       titles.set(text, (titles.get(text) ?? new Set()).add(title));
   }
   const rule = '='.repeat(80);
-  const sections = [...titles].map(([text, holders]) => `${rule}\n${[...holders].join('\n')}\n${rule}\n\n${text}\n`);
-  return ['symsgd.wasm and decoders.wasm hold code of others, under these licences.\n', ...sections].join('\n');
+  const sections = [...titles].map(
+    ([text, holders]) => `${rule}\n${[...holders].join('\n')}\n${rule}\n\n${text}\n`,
+  );
+  return [
+    'symsgd.wasm and decoders.wasm hold code of others, under these licences.\n',
+    ...sections,
+  ].join('\n');
 }

@@ -313,7 +313,11 @@ impl ColumnBuilder {
 
     /// Sets a few dozen cells at once, so that their hash slots can be prefetched. Rows
     /// must ascend. Skipped rows are empty.
-    pub fn set_texts(&mut self, cells: &[(&str, CellKey)], row_of: impl Fn(usize) -> usize) -> Result<()> {
+    pub fn set_texts(
+        &mut self,
+        cells: &[(&str, CellKey)],
+        row_of: impl Fn(usize) -> usize,
+    ) -> Result<()> {
         let texts = loop {
             match &mut self.values {
                 CellValues::Texts(texts) => break texts,

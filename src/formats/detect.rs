@@ -81,10 +81,16 @@ pub fn by_mark(head: &[u8]) -> Result<Option<Format>> {
         [b'S', b'Y', b'M', b'S', b'G', b'D', _, 0, ..] => return Ok(Some(Format::Model)),
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => return Ok(Some(Format::Npy)),
         [b'P', b'K', 3, 4, ..] if has(".npy") => return Ok(Some(Format::Npz)),
-        [b'P', b'K', 3, 4, ..] if has("opendocument.spreadsheet") => ("an OpenDocument workbook", RESAVE),
-        [b'P', b'K', 3, 4, ..] if has("xl/") || has("[Content_Types]") => return Ok(Some(Format::Xlsx)),
+        [b'P', b'K', 3, 4, ..] if has("opendocument.spreadsheet") => {
+            ("an OpenDocument workbook", RESAVE)
+        }
+        [b'P', b'K', 3, 4, ..] if has("xl/") || has("[Content_Types]") => {
+            return Ok(Some(Format::Xlsx));
+        }
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => ("a ZIP archive", UNPACK),
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => ("an old or encrypted Excel workbook or Office document", RESAVE),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            ("an old or encrypted Excel workbook or Office document", RESAVE)
+        }
         [b'P', b'A', b'R', b'E', _, ..] if !head[..head.len().min(64)].is_ascii() && has("\0") => {
             ("encrypted Parquet", "decrypt it")
         }

@@ -1,4 +1,4 @@
-"""Writes the files in this folder from orders.csv, with pyarrow and DuckDB: python write.py"""
+"""Writes the files in this folder from orders.csv, with pyarrow, DuckDB and pandas: python write.py"""
 
 from pathlib import Path
 
@@ -22,6 +22,8 @@ city = table.schema.get_field_index("city")
 coded = table.set_column(city, "city", table["city"].dictionary_encode())
 for codec in ("lz4", "zstd"):
     feather.write_feather(coded, here / f"{codec}.arrow", compression=codec, chunksize=80)
+feather.write_feather(coded, here / "plain.arrow", compression="uncompressed", chunksize=80)
+table.to_pandas().astype({"price": float}).to_excel(here / "orders.xlsx", index=False)
 
 nested = pa.table(
     {

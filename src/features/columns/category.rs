@@ -1,14 +1,17 @@
 //! One-hot encoding of a categorical column. Rare categories share one feature.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::encoding::{Doubt, Encode, Parsed, Source, is_default};
 use super::term_counts::TermCounts;
 use super::vocabulary::{Hiding, SavedVocabulary, Vocabulary};
-use crate::data::Terms;
-use crate::data::cells::{category, loose_category, truth};
+use crate::data::cells::{category, is_missing, loose_category, truth};
 use crate::data::privacy::is_private_category;
 use crate::data::terms::hash;
+use crate::data::{Column, Terms};
 use crate::error::Result;
 use crate::memory;
 use crate::work::{Work, finish};
@@ -89,6 +92,12 @@ impl Category {
         })
     }
 
+    /// A cell's feature. A word such as `NA` is missing unless the vocabulary lists it.
+    fn feature_of_cell(&self, cell: &str) -> u32 {
+        let word = is_missing(cell).then(|| self.vocabulary.terms.find(cell)).flatten();
+        word.map_or_else(|| self.feature(&category(cell)), |feature| feature as u32)
+    }
+
     pub fn feature(&self, name: &str) -> u32 {
         let shared = || match self.rare {
             _ if name.is_empty() && self.loose_keys.is_some() => None,
@@ -103,6 +112,18 @@ impl Category {
         let table = sources[0].table;
         let least = table.text.min_rows.unwrap_or_else(|| min_rows(table.rows()));
         let counts = sources.iter().map(|source| source.counts()).collect::<Result<Vec<_>>>()?;
+        let by_share = if table.text.min_rows.is_some() {
+            0.0
+        } else {
+            MIN_READABLE_SHARE * table.rows() as f64
+        };
+        let min_rows = sources[0].min_readable_rows().max(by_share as u32);
+        let words = match (sources, counts_missing) {
+            ([source], true) => {
+                words_beside_nulls(source.column(), &counts[0], least.max(min_rows))
+            }
+            _ => Vec::new(),
+        };
         let counted = || {
             sources.iter().zip(&counts).flat_map(|(source, counts)| {
                 let column = source.column();
@@ -121,22 +142,16 @@ impl Category {
         let mut buckets = memory::zeroed::<u32>(1 << bucket_bits)?;
         let mut total = 0;
         for (cell, rows) in counted() {
-            buckets[bucket_of(&category(&cell))] += rows;
+            buckets[bucket_of(&name_of(&cell, &words))] += rows;
             total += rows;
         }
         let mut term_counts = TermCounts::default();
         for (cell, rows) in counted() {
-            let name = category(&cell);
+            let name = name_of(&cell, &words);
             if buckets[bucket_of(&name)] >= least {
                 term_counts.count(&name, rows)?;
             }
         }
-        let by_share = if table.text.min_rows.is_some() {
-            0.0
-        } else {
-            MIN_READABLE_SHARE * table.rows() as f64
-        };
-        let min_rows = sources[0].min_readable_rows().max(by_share as u32);
         let hiding =
             Hiding { min_rows, is_private: is_private_category, key: loose_category, bits };
         let (mut vocabulary, rows) = finish(term_counts.listed(least, hiding, &Work::default()))?;
@@ -157,6 +172,20 @@ impl Category {
             vocabulary,
         })
     }
+}
+
+/// The spellings of a missing value that `least` rows have, in a column that also has empty cells.
+/// Its writer told them apart, so `NA` may be North America.
+fn words_beside_nulls(column: &Column, counts: &[u32], least: u32) -> Vec<String> {
+    let mut words = BTreeMap::<_, u32>::new();
+    for code in (1..counts.len()).filter(|&code| counts[0] > 0 && column.is_missing(code)) {
+        *words.entry(column.values.text(code)).or_default() += counts[code];
+    }
+    words.into_iter().filter(|&(_, rows)| rows >= least).map(|(word, _)| word.into()).collect()
+}
+
+fn name_of<'a>(cell: &'a str, words: &[String]) -> Cow<'a, str> {
+    if words.iter().any(|word| word == cell) { cell.into() } else { category(cell) }
 }
 
 /// The features of false and true, if those are the only categories.
@@ -195,7 +224,7 @@ impl Encode for Category {
         let values = &source.column().values;
         let features = source.counts()?.into_iter().enumerate().map(|(code, rows)| match rows {
             0 => NO_FEATURE,
-            _ => self.feature(&category(&values.text(code))),
+            _ => self.feature_of_cell(&values.text(code)),
         });
         memory::collected(features).map(Parsed::Features)
     }

@@ -136,8 +136,9 @@ impl DelimitedRows {
         let text = cursor.text;
         if let Some(end) = scan(text.as_bytes(), cursor.at, self.delimiter, width, &mut grid.spans)
         {
-            let fields =
-                grid.spans[before..].iter().map(|&[a, b]| CellKey::trimmed(&text[a as usize..], (b - a) as usize).0);
+            let fields = grid.spans[before..]
+                .iter()
+                .map(|&[a, b]| CellKey::trimmed(&text[a as usize..], (b - a) as usize).0);
             let first_filled = fields.zip(&self.names).find(|(field, _)| !field.is_empty());
             if grid.spans.len() == before + width && first_filled.is_some_and(|(f, name)| f != name)
             {

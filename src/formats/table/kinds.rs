@@ -230,7 +230,10 @@ fn judge(
     };
     // JavaScript's Arrow libraries make a dictionary of any strings, so those that seldom repeat stay text.
     let repeats = 2 * column.values.count() <= survey.tally.present;
-    if column.types.categories && declared.is_none() && (kind == Kind::Numeric || (kind == Kind::Text && repeats)) {
+    if column.types.categories
+        && declared.is_none()
+        && (kind == Kind::Numeric || (kind == Kind::Text && repeats))
+    {
         return judge(column, survey, Some(Kind::Categorical), is_alone);
     }
     let mut verdict = Verdict { kind, fillers, warnings: Vec::new() };
@@ -268,7 +271,11 @@ impl Verdict {
             );
             self.warnings.push(("FILLERS", rest));
         }
-        if self.kind == Kind::Categorical && !is_declared && !column.types.categories && tally.numbers == tally.present {
+        if self.kind == Kind::Categorical
+            && !is_declared
+            && !column.types.categories
+            && tally.numbers == tally.present
+        {
             let rest = "holds codes, which are read as categories. If they are quantities, list the column in numeric";
             self.warnings.push(("CODE_COLUMN", rest.into()));
         }

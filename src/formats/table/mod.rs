@@ -66,12 +66,23 @@ impl TableReader {
         sheet
             .parts
             .push(SourcePart { name: String::new(), has_lines: options.input != InputKind::Items });
-        Ok(Self { file: TextFile::new(&options), sheet, settled: None, sheet_options: None, options })
+        Ok(Self {
+            file: TextFile::new(&options),
+            sheet,
+            settled: None,
+            sheet_options: None,
+            options,
+        })
     }
 
     pub async fn feed(&mut self, chunk: &[u8], work: &Work) -> Result<()> {
         for slice in chunk.chunks(SLICE_BYTES) {
-            self.file.feed(slice, &mut self.sheet, self.sheet_options.as_ref().unwrap_or(&self.options), work)?;
+            self.file.feed(
+                slice,
+                &mut self.sheet,
+                self.sheet_options.as_ref().unwrap_or(&self.options),
+                work,
+            )?;
             work.pause().await?;
         }
         Ok(())
@@ -83,7 +94,13 @@ impl TableReader {
 
     /// Ends the current file, if it has begun, and starts another part of the same table.
     /// `partition` has the names and values of columns that are the same in all its rows.
-    pub fn begin_part(&mut self, name: String, contents: Contents, partition: Vec<(String, String)>, work: &Work) -> Result<()> {
+    pub fn begin_part(
+        &mut self,
+        name: String,
+        contents: Contents,
+        partition: Vec<(String, String)>,
+        work: &Work,
+    ) -> Result<()> {
         if self.file.has_begun() || self.sheet.typed_rows > 0 {
             self.end_file(work)?;
         } else {

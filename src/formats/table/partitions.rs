@@ -17,10 +17,11 @@ impl Partitions {
         self.columns.iter_mut().for_each(|(_, values)| values.truncate(part));
         for (name, value) in cells {
             let name = composed(name.trim());
-            let at = self.columns.iter().position(|(known, _)| *known == name).unwrap_or_else(|| {
-                self.columns.push((name.into(), Vec::new()));
-                self.columns.len() - 1
-            });
+            let at =
+                self.columns.iter().position(|(known, _)| *known == name).unwrap_or_else(|| {
+                    self.columns.push((name.into(), Vec::new()));
+                    self.columns.len() - 1
+                });
             memory::widen(&mut self.columns[at].1, String::new(), 0, part + 1)?;
             self.columns[at].1[part] = value.trim().into();
         }

@@ -207,7 +207,12 @@ impl Sheet {
         let width = self.columns.len();
         // A copy of the label would give it away.
         let label = options.label_key();
-        ensure!(self.repeated.find(&label).is_none(), InvalidData, "two columns are called {}: rename one", quoted(&label));
+        ensure!(
+            self.repeated.find(&label).is_none(),
+            InvalidData,
+            "two columns are called {}: rename one",
+            quoted(&label)
+        );
         let finish = |column: &mut OpenColumn| {
             let cells = std::mem::replace(&mut column.cells, ColumnBuilder::new(width)?);
             Ok(Column { types: column.types, ..cells.finish(column.name.clone(), rows)? })

@@ -38,7 +38,11 @@ impl WireColumn<'_> {
         let values = self.values.len() / if is_text { 4 } else { 8 };
         let gapped = memory::collected(items::<u32>(self.rows))?;
         let fits = match gapped.last() {
-            Some(&last) => gapped.len() == values && (last as usize) < count && gapped.is_sorted_by(|a, b| a < b),
+            Some(&last) => {
+                gapped.len() == values
+                    && (last as usize) < count
+                    && gapped.is_sorted_by(|a, b| a < b)
+            }
             None => values == 0 || values == count,
         };
         ensure!(fits, Parse, "a batch of columns is damaged");
@@ -46,7 +50,8 @@ impl WireColumn<'_> {
         if !is_text {
             let is_time = self.cell_type == CellType::Time;
             let mut numbers = items(self.values).enumerate();
-            return numbers.try_for_each(|(at, number)| column.cells.set_number(row_of(at), number, is_time));
+            return numbers
+                .try_for_each(|(at, number)| column.cells.set_number(row_of(at), number, is_time));
         }
 
         let text = str::from_utf8(self.text).map_err(damaged)?;
@@ -54,7 +59,9 @@ impl WireColumn<'_> {
         let mut start = 0;
         for (first, ends) in (0..).step_by(BLOCK_CELLS).zip(self.values.chunks(4 * BLOCK_CELLS)) {
             for (cell, end) in block.iter_mut().zip(items::<u32>(ends)) {
-                let rest = text.get(start..).filter(|rest| rest.is_char_boundary((end as usize).wrapping_sub(start)));
+                let rest = text
+                    .get(start..)
+                    .filter(|rest| rest.is_char_boundary((end as usize).wrapping_sub(start)));
                 *cell = CellKey::trimmed(rest.ok_or(()).map_err(damaged)?, end as usize - start);
                 start = end as usize;
             }

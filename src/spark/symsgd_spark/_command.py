@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -66,18 +67,20 @@ def _predict(spark: SparkSession, request: Json, model: Model) -> None:
                 yield (lines if has_begun else header + lines)[:-1]
                 has_begun = True
 
-    path = context._jvm.org.apache.hadoop.fs.Path(out)  # type: ignore[union-attr]
-    files = path.getFileSystem(context._jsc.hadoopConfiguration())
-    if files.exists(path):
-        raise SymSgdError("IO_ERROR", f"{out} exists already, and Spark writes a new folder")
+    is_new_here = not os.path.lexists(local := re.sub("^file:/+", "/", out))
     with progress.stage("score") as stage, source.explaining():
         parts = source.blocks().mapPartitions(score)
         stage.detail = f"{parts.getNumPartitions()} partitions"
         try:
             parts.saveAsTextFile(out)
-        except Exception:
-            # The folder is ours, and would be in the way of another try.
-            files.delete(path, True)
+        except Exception as error:
+            if "FileAlreadyExistsException" in str(error):
+                message = f"{out} exists already, and Spark writes a new folder"
+                raise SymSgdError("IO_ERROR", message) from None
+            if is_new_here:
+                # Spark leaves it empty, and in the way of another try.
+                with suppress(OSError):
+                    os.rmdir(local)
             raise
 
 

@@ -34,6 +34,30 @@ def _batches(rows: Iterable[Sequence[Any]]) -> Iterator[list[Sequence[Any]]]:
         yield batch
 
 
+def _holds_instants(kind: T.DataType) -> bool:
+    return '"timestamp"' in kind.json()
+
+
+def _with_zones(value: Any, kind: T.DataType) -> Any:
+    """Spark gives a timestamp in local time, and would take the hour that repeats in autumn for
+    the first of the two. With its zone it stays the same instant."""
+    if value is None:
+        return None
+    if isinstance(kind, T.TimestampType):
+        # No zone can be found for a time on the calendar's first or last day.
+        return value.astimezone() if 1 < value.year < 9999 else value
+    if isinstance(kind, T.StructType):
+        return tuple(map(_with_zones, value, (field.dataType for field in kind.fields)))
+    if isinstance(kind, T.ArrayType):
+        return [_with_zones(item, kind.elementType) for item in value]
+    if isinstance(kind, T.MapType):
+        return {
+            _with_zones(key, kind.keyType): _with_zones(item, kind.valueType)
+            for key, item in value.items()
+        }
+    return value
+
+
 class Model:
     """An ordinary symsgd model. `bytes(model)` is what `Model.fromBytes` reads in JavaScript."""
 
@@ -98,9 +122,12 @@ class Model:
         head = {"options": {}, "cores": task_cores(context), "dialect": {"format": kind}}
         remote = Remote(context, Setup(head, {"model": self._saved}))
 
+        kinds = rows.schema
+        has_instants = _holds_instants(kinds)
+
         def score(partition: int, own: Iterable[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
             done = 0
-            for batch in _batches(own):
+            for batch in _batches(_with_zones(row, kinds) if has_instants else row for row in own):
                 text = b"\n".join([*(row[0] for row in batch), b""])
                 block = Block(f"partition {partition}", 0, done, len(batch), text)
                 with remote.node() as node:

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import itemgetter
 from urllib.parse import unquote
 
 from pyspark import RDD
 from pyspark.errors import AnalysisException
-from pyspark.serializers import NoOpSerializer
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -41,13 +41,8 @@ class Source:
         ship(context)
         place = F.concat_ws("\n", "file", "split", F.lit("")).cast("binary")
         rows = self.lines.select(F.concat(place, "line"))
-        # `rows.rdd` would pickle each row and make it an object, which takes five times as long.
-        as_bytes = context._jvm.org.apache.spark.sql.Encoders.BINARY()  # type: ignore[union-attr]
-        raw: RDD[bytes] = RDD(
-            getattr(rows._jdf, "as")(as_bytes).toJavaRDD(), context, NoOpSerializer()
-        )
         may_quote = self.setup.head["dialect"]["format"] == "delimited"
-        return raw.mapPartitions(lambda own: blocks_of(own, may_quote))
+        return rows.rdd.mapPartitions(lambda own: blocks_of(map(itemgetter(0), own), may_quote))
 
     def explain(self, fault: Fault) -> SymSgdError:
         if not fault.place:

@@ -1,5 +1,14 @@
 // Where a command's result goes.
-import { accessSync, closeSync, constants, fstatSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
+import {
+  accessSync,
+  closeSync,
+  constants,
+  fstatSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+  type Stats,
+} from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { SymSgdError, messageOf } from '../errors.js';

@@ -7,7 +7,8 @@ import { configure, isConfigured } from '../runtime/engine.js';
 if (!('FinalizationRegistry' in globalThis && 'MessageChannel' in globalThis)) {
   throw new SymSgdError('UNSUPPORTED', 'symsgd needs a compatibility_date of 2025-08-15 or later');
 }
-const loadDecoders = async (): Promise<WebAssembly.Module> => (await import('#workerd-decoders')).default;
+const loadDecoders = async (): Promise<WebAssembly.Module> =>
+  (await import('#workerd-decoders')).default;
 if (!isConfigured()) configure({ platform: { ...browser, loadDecoders }, module });
 
 export * from '../index.js';

@@ -51,7 +51,11 @@ export const browser: Omit<Platform, 'loadDecoders'> = {
       );
     };
     worker.postMessage(start);
-    return { post: (message, transfer) => worker.postMessage(message, transfer), keepAlive: () => undefined, terminate: () => worker.terminate() };
+    return {
+      post: (message, transfer) => worker.postMessage(message, transfer),
+      keepAlive: () => undefined,
+      terminate: () => worker.terminate(),
+    };
   },
 
   // Timers are slowed to 4 ms when nested, and to a second in a hidden tab; messages are not.

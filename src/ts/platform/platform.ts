@@ -66,7 +66,11 @@ export interface Platform {
   cores: number;
   /** Why workers cannot share memory here, if they cannot. */
   whyNoWorkers: string | undefined;
-  startWorker(start: WorkerStart | DecoderStart, events: WorkerEvents, url: string | URL | undefined): PoolWorker;
+  startWorker(
+    start: WorkerStart | DecoderStart,
+    events: WorkerEvents,
+    url: string | URL | undefined,
+  ): PoolWorker;
   /** Resolves after the event loop has had a turn. */
   nextTurn(): Promise<void>;
   /** Opens a path or a `file:` URL. Missing where there are no files. */

@@ -269,7 +269,8 @@ function readCategory(encoding: unknown, title: string): Encoding {
   return {
     features: vocabulary.features + Number(hasRare),
     read(cell, strict) {
-      const name = categoryOf(cell);
+      // A word such as NA is missing unless the vocabulary lists it.
+      const name = isMissing(cell) && vocabulary.terms.has(cell) ? cell : categoryOf(cell);
       let feature = vocabulary.terms.get(name) ?? (loose ? byLooseKey(name) : undefined);
       feature ??= vocabulary.hidden(looseCategory(name)) ?? truths[truthOf(name)];
       if (feature === undefined && name && strict)

@@ -19,7 +19,9 @@ const zones = new Map<string, Intl.DateTimeFormat>();
 function minutesAhead(zone: string, seconds: number): number {
   let offset = zone;
   try {
-    const format = zones.get(zone) ?? new Intl.DateTimeFormat('en', { timeZone: zone, timeZoneName: 'longOffset' });
+    const format =
+      zones.get(zone) ??
+      new Intl.DateTimeFormat('en', { timeZone: zone, timeZoneName: 'longOffset' });
     zones.set(zone, format);
     offset = format.format(1000 * seconds);
   } catch {

@@ -77,7 +77,10 @@ export class Buffers {
     return { start, end: start + byteLength };
   }
 
-  #shapeOf({ name, type: declared, metadata }: Field, chunk: Chunk = { length: 0, nullCount: 0 }): object {
+  #shapeOf(
+    { name, type: declared, metadata }: Field,
+    chunk: Chunk = { length: 0, nullCount: 0 },
+  ): object {
     const type = declared.indices ?? declared;
     const { typeId, bitWidth, precision, scale, unit, timezone } = type;
     const stride = type.byteWidth ?? type.listSize ?? type.stride;
@@ -93,13 +96,27 @@ export class Buffers {
     return {
       name,
       metadata: Object.fromEntries(metadata ?? []),
-      type: { typeId, bitWidth, precision, scale, unit, timezone, stride, signed: type.isSigned ?? type.signed },
+      type: {
+        typeId,
+        bitWidth,
+        precision,
+        scale,
+        unit,
+        timezone,
+        stride,
+        signed: type.isSigned ?? type.signed,
+      },
       length: chunk.length,
       bitOffset: chunk.offset ?? 0,
       validity: chunk.nullCount !== 0 && validity?.length ? this.#add(validity) : undefined,
-      buffers: typeId === ID.null ? [] : buffers.flatMap((buffer) => (buffer ? [this.#add(buffer)] : [])),
-      children: (type.children ?? []).map((child, at) => this.#shapeOf(child, chunk.children?.[at])),
-      dictionary: values ? chunk.dictionary?.data.map((part) => this.#shapeOf({ name, type: values }, part)) : undefined,
+      buffers:
+        typeId === ID.null ? [] : buffers.flatMap((buffer) => (buffer ? [this.#add(buffer)] : [])),
+      children: (type.children ?? []).map((child, at) =>
+        this.#shapeOf(child, chunk.children?.[at]),
+      ),
+      dictionary: values
+        ? chunk.dictionary?.data.map((part) => this.#shapeOf({ name, type: values }, part))
+        : undefined,
     };
   }
 }
@@ -114,6 +131,10 @@ export function* buffersOf(table: ArrowTable): Generator<Buffers> {
   const schema = table.schema as { fields: Field[] };
   const columns = schema.fields.map((_, at) => (table.getChildAt(at) as Column | null)?.data ?? []);
   for (const [at, { length }] of (columns[0] ?? []).entries()) {
-    if (length > 0) yield new Buffers(schema, columns.flatMap((chunks) => chunks[at] ?? []));
+    if (length > 0)
+      yield new Buffers(
+        schema,
+        columns.flatMap((chunks) => chunks[at] ?? []),
+      );
   }
 }

@@ -57,13 +57,20 @@ function inWorker(decoders: WebAssembly.Module): Channel {
     waiting.shift()?.(reply);
     if (waiting.length === 0) worker.keepAlive(false);
   };
-  const worker: PoolWorker = platform.startWorker({ decoders }, { onMessage, onFailure }, workerUrl);
+  const worker: PoolWorker = platform.startWorker(
+    { decoders },
+    { onMessage, onFailure },
+    workerUrl,
+  );
   return {
     send(request) {
       if (end) return Promise.resolve(end);
       const [bytes] = request.args;
       worker.keepAlive(true);
-      worker.post(request, request.method === 'append' ? [(bytes as Uint8Array<ArrayBuffer>).buffer] : []);
+      worker.post(
+        request,
+        request.method === 'append' ? [(bytes as Uint8Array<ArrayBuffer>).buffer] : [],
+      );
       return new Promise((resolve) => waiting.push(resolve));
     },
     close() {
@@ -93,11 +100,18 @@ export class Decoder {
     if ('value' in reply) return reply.value as ReturnType<Methods[Method]>;
     const [code = '', ...lines] = reply.fault.split('\n');
     const message = lines.join(' ');
-    throw code === 'PARSE_ERROR' ? damaged(this.#what, message) : new SymSgdError(code as ErrorCode, message);
+    throw code === 'PARSE_ERROR'
+      ? damaged(this.#what, message)
+      : new SymSgdError(code as ErrorCode, message);
   }
 
   /** Makes a range of the file the decoder's next input. */
-  async load(file: Ranges, start = 0, end = file.byteLength, onShare?: (share: number) => void): Promise<void> {
+  async load(
+    file: Ranges,
+    start = 0,
+    end = file.byteLength,
+    onShare?: (share: number) => void,
+  ): Promise<void> {
     if (start < 0 || end > file.byteLength) throw damaged(this.#what, 'it points past its own end');
     let sent = this.ask('reserve', end - start);
     for (let at = start; at < end; at += PIECE_BYTES) {
@@ -130,7 +144,9 @@ export async function* batchesFrom(lanes: readonly Decoder[]): AsyncGenerator<Ui
 }
 
 /** Each decoder's batch is a count of rows, and then its columns of those rows. @internal */
-export async function* stepsFrom(lanes: readonly Decoder[]): AsyncGenerator<Step & { rows: number }> {
+export async function* stepsFrom(
+  lanes: readonly Decoder[],
+): AsyncGenerator<Step & { rows: number }> {
   for await (const parts of batchesFrom(lanes)) {
     const [first = new Uint8Array(4)] = parts;
     const rows = new DataView(first.buffer).getUint32(0, true);
@@ -164,7 +180,10 @@ export class Decoders {
   readonly #channels: Channel[] = [];
   #isClosed = false;
 
-  constructor({ label = 'label', sheet, batchBytes = BATCH_BYTES }: Settings, signal?: AbortSignal) {
+  constructor(
+    { label = 'label', sheet, batchBytes = BATCH_BYTES }: Settings,
+    signal?: AbortSignal,
+  ) {
     this.#settings = JSON.stringify({ label, sheet, batchBytes });
     this.#signal = signal;
   }
@@ -172,7 +191,10 @@ export class Decoders {
   /** Up to `most` decoders, for another file. `what` is what a message calls it. */
   async start(what: string, most = 1): Promise<[Decoder, ...Decoder[]]> {
     const owner = engine();
-    const [module, pool] = await unlessAborted(Promise.all([compiled(), owner.pool()]), this.#signal);
+    const [module, pool] = await unlessAborted(
+      Promise.all([compiled(), owner.pool()]),
+      this.#signal,
+    );
     throwIfAborted(this.#signal);
     if (this.#isClosed) throw new SymSgdError('ABORTED', 'the reading was given up');
     const { maxMemory = 2 ** 32 } = owner.configuration;

@@ -27,8 +27,12 @@ const PARQUET = { name: 'Parquet file', mark: 0x31524150, tailBytes: 8 };
 async function* parquet(file: Ranges, decoders: Decoders, events: Events): AsyncGenerator<Batch> {
   const end = file.byteLength - PARQUET.tailBytes;
   const tail = end > 0 && new DataView(await file.slice(end, file.byteLength));
-  if (!tail || tail.getUint32(4, true) !== PARQUET.mark) throw damaged(PARQUET.name, 'its end is missing');
-  const lanes = await decoders.start(PARQUET.name, Math.min(Math.ceil(end / LANE_BYTES), MAX_LANES));
+  if (!tail || tail.getUint32(4, true) !== PARQUET.mark)
+    throw damaged(PARQUET.name, 'its end is missing');
+  const lanes = await decoders.start(
+    PARQUET.name,
+    Math.min(Math.ceil(end / LANE_BYTES), MAX_LANES),
+  );
   const outlines = await Promise.all(
     lanes.map(async (lane, at) => {
       await lane.load(file, end - tail.getUint32(0, true), end);

@@ -56,13 +56,17 @@ async function* parts(source: unknown, decoder: Decoder): AsyncGenerator<void> {
 
 /** Progress counts rows. @internal */
 export function arrowOpener(source: ArrowSource, label: ColumnKey | undefined): Opener {
-  const total = isArrowTable(source) ? source.numRows : isFrame(source) ? (source as Frame).height : undefined;
+  const total = isArrowTable(source)
+    ? source.numRows
+    : isFrame(source)
+      ? (source as Frame).height
+      : undefined;
   async function* batches({ signal, onProgress }: LongCallOptions): AsyncGenerator<Batch> {
     const decoders = new Decoders({ label }, signal);
     try {
       const [decoder] = await decoders.start('Arrow data');
       let done = 0;
-      for (const loading = parts(source, decoder); !(await loading.next()).done; ) {
+      for (const loading = parts(source, decoder); !(await loading.next()).done;) {
         for await (const step of stepsFrom([decoder])) {
           yield step;
           done += step.rows;
