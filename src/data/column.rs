@@ -113,6 +113,10 @@ pub struct Types {
     pub lists: bool,
     /// Labels with spaces between them.
     pub words: bool,
+    /// The file declares them to be categories.
+    pub categories: bool,
+    /// The file declares them to be pandas' index.
+    pub index: bool,
 }
 
 impl Types {
@@ -122,6 +126,8 @@ impl Types {
         self.numbers |= more.numbers;
         self.lists |= more.lists;
         self.words |= more.words;
+        self.categories |= more.categories;
+        self.index |= more.index;
     }
 
     /// Whether the values came from a typed source, where the decimal mark is always a point.
@@ -177,6 +183,11 @@ impl Column {
     /// Which of the `fillers` a value is.
     pub fn filler(&self, fillers: &[String], code: usize) -> Option<usize> {
         find_filler(fillers, &filler(&self.values.text(code)))
+    }
+
+    /// Whether a value is a typed time that stands for "never" or "unknown", such as 9999-12-31.
+    pub fn is_far_time(&self, code: usize) -> bool {
+        matches!(&*self.values, CellValues::Times(times) if code > 0 && dates::is_far(times[code]))
     }
 
     /// The column with these spellings, and the numbers that they spell, as empty cells.
@@ -297,12 +308,16 @@ impl ColumnBuilder {
     }
 
     pub fn set_text(&mut self, row: usize, text: &str) -> Result<()> {
-        self.set_texts(row, &[(text, CellKey::of(text.as_bytes(), text.len()))])
+        self.set_texts(&[(text, CellKey::of(text.as_bytes(), text.len()))], |_| row)
     }
 
-    /// Sets a few dozen consecutive rows at once, so that their hash slots can be prefetched. Rows
+    /// Sets a few dozen cells at once, so that their hash slots can be prefetched. Rows
     /// must ascend. Skipped rows are empty.
-    pub fn set_texts(&mut self, first_row: usize, cells: &[(&str, CellKey)]) -> Result<()> {
+    pub fn set_texts(
+        &mut self,
+        cells: &[(&str, CellKey)],
+        row_of: impl Fn(usize) -> usize,
+    ) -> Result<()> {
         let texts = loop {
             match &mut self.values {
                 CellValues::Texts(texts) => break texts,
@@ -320,7 +335,7 @@ impl ColumnBuilder {
                     texts.push(text)?;
                     self.known.add(key, code)?;
                 }
-                self.codes.set(first_row + at, code)?;
+                self.codes.set(row_of(at), code)?;
             }
         }
         Ok(())

@@ -45,6 +45,12 @@ pub fn calendar(time: f64) -> (i64, i64, i64) {
     (year, month, days - days_to(year, month, 1) + 1)
 }
 
+/// Whether a time is outside the years that [`parse`] takes.
+pub fn is_far(time: f64) -> bool {
+    let start = |year| days_to(year, 1, 1) as f64 * DAY;
+    !(start(*YEARS.start())..start(YEARS.end() + 1)).contains(&time)
+}
+
 /// 0 is Monday.
 pub fn weekday(time: f64) -> usize {
     ((time / DAY).floor() as i64).saturating_add(3).rem_euclid(7) as usize

@@ -16,7 +16,24 @@ pub struct CellKey {
     hash: u32,
 }
 
+#[inline]
+fn is_trimmed(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'])
+}
+
 impl CellKey {
+    /// `from[..length]` without the white space around it, and its key.
+    #[inline]
+    pub fn trimmed(from: &str, length: usize) -> (&str, Self) {
+        let cell = &from[..length];
+        if is_trimmed(cell) {
+            return (cell, Self::of(from.as_bytes(), length));
+        }
+        let cell = cell.trim_ascii();
+        let cell = if is_trimmed(cell) { cell } else { cell.trim() };
+        (cell, Self::of(cell.as_bytes(), cell.len()))
+    }
+
     /// The key of `from[..length]`. Passing extra bytes after the text only speeds up a short one.
     #[inline]
     pub fn of(from: &[u8], length: usize) -> Self {

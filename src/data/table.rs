@@ -84,6 +84,10 @@ impl Origin {
         Self((part as u64) << Self::PLACE_BITS | place)
     }
 
+    pub fn part(self) -> usize {
+        (self.0 >> Self::PLACE_BITS) as usize
+    }
+
     /// Whether the row is in a random sample of 2^−`halvings` of the rows. Each such sample lies
     /// within the larger ones.
     pub fn is_sampled(self, halvings: u32) -> bool {

@@ -15,6 +15,7 @@ pub enum Format {
     FastText,
     Parquet,
     Arrow,
+    Xlsx,
     Libsvm,
     Model,
     Liblinear,
@@ -34,6 +35,7 @@ impl Format {
             Self::FastText => "fasttext",
             Self::Parquet => "parquet",
             Self::Arrow => "arrow",
+            Self::Xlsx => "xlsx",
             Self::Libsvm => "libsvm",
             Self::Model => "model",
             Self::Liblinear => "liblinear",
@@ -50,6 +52,7 @@ impl Format {
         let (what, reader) = match self {
             Self::Parquet => ("Parquet", "readTable"),
             Self::Arrow => ("Arrow", "readTable"),
+            Self::Xlsx => ("a workbook", "readTable"),
             Self::Model => ("a saved model", "Model.fromBytes"),
             Self::Liblinear => ("a LIBLINEAR model", "Model.fromLiblinear"),
             Self::Libsvm => ("libsvm text", "readLibsvm"),
@@ -66,6 +69,7 @@ fn unreadable(what: &str, mend: &str) -> Error {
 /// Detects a format by the file's magic number.
 pub fn by_mark(head: &[u8]) -> Result<Option<Format>> {
     const SAVE: &str = "save its rows as CSV or Parquet";
+    const RESAVE: &str = "save its rows as xlsx, CSV or Parquet";
     const UNPACK: &str = "unpack it, or compress it with gzip";
     const IMAGE: &str = "give its pixels as rows of numbers";
     let has = |word: &str| head.windows(word.len()).any(|part| part == word.as_bytes());
@@ -77,10 +81,16 @@ pub fn by_mark(head: &[u8]) -> Result<Option<Format>> {
         [b'S', b'Y', b'M', b'S', b'G', b'D', _, 0, ..] => return Ok(Some(Format::Model)),
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => return Ok(Some(Format::Npy)),
         [b'P', b'K', 3, 4, ..] if has(".npy") => return Ok(Some(Format::Npz)),
-        [b'P', b'K', 3, 4, ..] if has("xl/") || has("spreadsheet") => ("a workbook", SAVE),
-        [b'P', b'K', 3, 4, ..] if has("[Content_Types]") => ("a workbook or a document", SAVE),
+        [b'P', b'K', 3, 4, ..] if has("opendocument.spreadsheet") => {
+            ("an OpenDocument workbook", RESAVE)
+        }
+        [b'P', b'K', 3, 4, ..] if has("xl/") || has("[Content_Types]") => {
+            return Ok(Some(Format::Xlsx));
+        }
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => ("a ZIP archive", UNPACK),
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => ("an old Excel workbook or Office document", SAVE),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            ("an old or encrypted Excel workbook or Office document", RESAVE)
+        }
         [b'P', b'A', b'R', b'E', _, ..] if !head[..head.len().min(64)].is_ascii() && has("\0") => {
             ("encrypted Parquet", "decrypt it")
         }

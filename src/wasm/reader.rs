@@ -5,11 +5,9 @@ use wasm_bindgen::prelude::*;
 
 use super::buffer::Bytes;
 use super::dataset::Data;
-use super::host::to_js;
+use super::host::{from_js, to_js};
 use super::job::Job;
 use super::slot::Slot;
-use super::table::TypedBatch;
-use crate::data::SourcePart;
 use crate::error;
 use crate::error::Result;
 use crate::formats::libsvm::LibsvmReader;
@@ -50,17 +48,17 @@ impl RowReader {
 
     /// Starts a table's next file; the job returns what `feed`'s does. `name` is for messages.
     #[wasm_bindgen(js_name = beginPart)]
-    pub fn begin_part(&self, name: String, has_lines: bool) -> Result<Job> {
-        self.on_table(Box::new(move |rows, work| {
-            rows.begin_part(SourcePart { name, has_lines }, work)
-        }))
+    pub fn begin_part(&self, name: String, contents: JsValue, partition: JsValue) -> Result<Job> {
+        let contents = from_js(contents)?;
+        let partition = from_js(partition)?;
+        self.on_table(Box::new(move |rows, work| rows.begin_part(name, contents, partition, work)))
     }
 
-    /// As `feed`, for a table's rows that need no parsing.
+    /// As `feed`, for a batch of the decoders.
     #[wasm_bindgen(js_name = feedColumns)]
-    pub fn feed_columns(&self, batch: TypedBatch, count: usize) -> Result<Job> {
-        let columns = Vec::from(batch);
-        self.on_table(Box::new(move |rows, work| rows.add_columns(&columns, count, work)))
+    pub fn feed_columns(&self, batch: Bytes, count: usize) -> Result<Job> {
+        let batch = batch.into_vec();
+        self.on_table(Box::new(move |rows, work| rows.add_columns(&batch, count, work)))
     }
 
     /// As `feed`, but keeps a random sample of a table's rows, in about half of `bytes`. With

@@ -83,6 +83,7 @@ impl Date {
                          pass dayFirst: true or false",
                     );
                 }
+                _ if column.is_far_time(code) && column.filler(&self.fillers, code).is_some() => {}
                 (Some(both), day_first) => {
                     let ahead = if self.local { ahead_of_utc(source, code) } else { 0.0 };
                     let time = both[usize::from(day_first != Some(true))] + ahead;

@@ -38,17 +38,6 @@ pub struct FieldSpans {
     lines: Vec<u32>,
 }
 
-#[inline]
-fn is_trimmed(cell: &str) -> bool {
-    matches!(cell.as_bytes(), [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'])
-}
-
-/// `str::trim`, with a fast path for ASCII that decodes no characters.
-fn trimmed(cell: &str) -> &str {
-    let cell = cell.trim_ascii();
-    if is_trimmed(cell) { cell } else { cell.trim() }
-}
-
 impl FieldSpans {
     /// A field without the white space around it.
     #[inline]
@@ -57,12 +46,7 @@ impl FieldSpans {
         let start = start as usize;
         let rest =
             if start < text.len() { &text[start..] } else { &self.unescaped[start - text.len()..] };
-        let cell = &rest[..length];
-        if is_trimmed(cell) {
-            return (cell, CellKey::of(rest.as_bytes(), length));
-        }
-        let cell = trimmed(cell);
-        (cell, CellKey::of(cell.as_bytes(), cell.len()))
+        CellKey::trimmed(rest, length)
     }
 }
 
@@ -152,8 +136,9 @@ impl DelimitedRows {
         let text = cursor.text;
         if let Some(end) = scan(text.as_bytes(), cursor.at, self.delimiter, width, &mut grid.spans)
         {
-            let fields =
-                grid.spans[before..].iter().map(|&[a, b]| trimmed(&text[a as usize..b as usize]));
+            let fields = grid.spans[before..]
+                .iter()
+                .map(|&[a, b]| CellKey::trimmed(&text[a as usize..], (b - a) as usize).0);
             let first_filled = fields.zip(&self.names).find(|(field, _)| !field.is_empty());
             if grid.spans.len() == before + width && first_filled.is_some_and(|(f, name)| f != name)
             {
@@ -254,7 +239,7 @@ impl RecordSyntax for DelimitedRows {
                     for at in 0..rows {
                         cells[at] = grid.cell(text, spans[at * width + field]);
                     }
-                    column.cells.set_texts(row, &cells[..rows])?;
+                    column.cells.set_texts(&cells[..rows], |at| row + at)?;
                     row += rows;
                 }
             }

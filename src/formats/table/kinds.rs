@@ -175,7 +175,9 @@ fn fillers_among_dates(
             && survey.present(column).all(is_date)
     };
     if dates == present || is_counted() {
-        return Some(Vec::new());
+        // A column with few other times is about those years.
+        let far = fillers_in(column, survey, |code| column.is_far_time(code));
+        return Some(far.filter(|&(_, rows)| 2 * rows < present).unwrap_or_default().0);
     }
     if !is_declared && 2 * dates <= present {
         return None;
@@ -203,6 +205,12 @@ fn judge(
     declared: Option<Kind>,
     is_alone: bool,
 ) -> Result<Verdict> {
+    if column.types.index && declared.is_none() && !is_alone {
+        let rest = "is pandas' index, so it is left out. If it is a feature, list the column in numeric, date or categorical";
+        let is_named = !column.name.starts_with("__index_level_");
+        let warnings = Vec::from_iter(is_named.then(|| ("ID_COLUMN", rest.into())));
+        return Ok(Verdict { kind: Kind::Id, fillers: Vec::new(), warnings });
+    }
     let may_be = |kind: Kind| declared.is_none_or(|declared| declared == kind);
     let dates = may_be(Kind::Date).then(|| fillers_among_dates(column, survey, declared.is_some()));
     let (kind, fillers) = match dates.flatten() {
@@ -220,6 +228,14 @@ fn judge(
             }
         }
     };
+    // JavaScript's Arrow libraries make a dictionary of any strings, so those that seldom repeat stay text.
+    let repeats = 2 * column.values.count() <= survey.tally.present;
+    if column.types.categories
+        && declared.is_none()
+        && (kind == Kind::Numeric || (kind == Kind::Text && repeats))
+    {
+        return judge(column, survey, Some(Kind::Categorical), is_alone);
+    }
     let mut verdict = Verdict { kind, fillers, warnings: Vec::new() };
     if declared.is_none()
         && !is_alone
@@ -255,7 +271,11 @@ impl Verdict {
             );
             self.warnings.push(("FILLERS", rest));
         }
-        if self.kind == Kind::Categorical && !is_declared && tally.numbers == tally.present {
+        if self.kind == Kind::Categorical
+            && !is_declared
+            && !column.types.categories
+            && tally.numbers == tally.present
+        {
             let rest = "holds codes, which are read as categories. If they are quantities, list the column in numeric";
             self.warnings.push(("CODE_COLUMN", rest.into()));
         }

@@ -71,6 +71,17 @@ impl TableOptions {
         self.text().check()
     }
 
+    /// These options for a workbook's sheet, which the decoders write in one dialect.
+    pub(super) fn for_sheet(&self) -> Self {
+        Self {
+            delimiter: Some(",".into()),
+            quotes: Some(true),
+            decimal: Some(".".into()),
+            encoding: Some("utf-8".into()),
+            ..self.clone()
+        }
+    }
+
     pub(super) fn delimiter(&self) -> Option<u8> {
         match self.delimiter.as_ref()?.as_bytes() {
             [] => Some(NO_DELIMITER),

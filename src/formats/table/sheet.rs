@@ -1,5 +1,6 @@
 //! A table while it is being read, from any number of parts.
 
+use super::partitions::Partitions;
 use super::{InputKind, MAX_COLUMNS, TableOptions};
 use crate::data::{
     Column, ColumnBuilder, Naming, Origin, SourcePart, Table, Terms, Types, composed, loose_name,
@@ -20,61 +21,6 @@ pub struct OpenColumn {
     pub types: Types,
 }
 
-/// A column from a typed source, such as Arrow or Parquet.
-pub enum TypedCells {
-    /// NaN is an empty cell.
-    Numbers(Vec<f64>),
-    /// Seconds since 1970.
-    Times(Vec<f64>),
-    /// 0, 1 or NaN.
-    Booleans(Vec<f64>),
-    /// `ends` has each cell's end in `text`. With `are_lists`, a cell is a JSON array of labels.
-    Texts { text: String, ends: Vec<u32>, are_lists: bool },
-}
-
-impl TypedCells {
-    fn rows(&self) -> usize {
-        match self {
-            Self::Numbers(all) | Self::Times(all) | Self::Booleans(all) => all.len(),
-            Self::Texts { ends, .. } => ends.len(),
-        }
-    }
-
-    fn add_to(&self, column: &mut OpenColumn, first_row: usize) -> Result<()> {
-        let OpenColumn { cells, types, .. } = column;
-        let rows = first_row..;
-        match self {
-            Self::Numbers(all) => {
-                types.numbers |= all.iter().any(|number| !number.is_nan());
-                rows.zip(all).try_for_each(|(row, &number)| cells.set_number(row, number, false))
-            }
-            Self::Times(all) => {
-                rows.zip(all).try_for_each(|(row, &time)| cells.set_number(row, time, true))
-            }
-            Self::Booleans(all) => {
-                types.booleans |= all.iter().any(|flag| !flag.is_nan());
-                let mut flags = rows.zip(all).filter(|(_, flag)| !flag.is_nan());
-                flags.try_for_each(|(row, &flag)| {
-                    cells.set_text(row, if flag == 0.0 { "false" } else { "true" })
-                })
-            }
-            Self::Texts { text, ends, are_lists } => {
-                types.add(Types {
-                    strings: !are_lists && !text.is_empty(),
-                    lists: *are_lists,
-                    ..Types::default()
-                });
-                let mut start = 0;
-                rows.zip(ends).try_for_each(|(row, &end)| {
-                    let cell = text.get(std::mem::replace(&mut start, end as usize)..end as usize);
-                    let cell = cell.ok_or_else(|| error!(Parse, "a column of texts is damaged"))?;
-                    cells.set_text(row, cell.trim())
-                })
-            }
-        }
-    }
-}
-
 #[derive(Default)]
 pub struct Sheet {
     pub columns: Vec<OpenColumn>,
@@ -84,6 +30,9 @@ pub struct Sheet {
     /// The rows so far in the last part, if it is typed.
     pub typed_rows: u64,
     pub warnings: Vec<Warning>,
+    pub partitions: Partitions,
+    /// The loose names that a header has more than once.
+    repeated: Terms,
     origins: Vec<Origin>,
     /// If the rows are a sample: it has 2^−this of those read.
     halvings: Option<u32>,
@@ -132,9 +81,36 @@ impl Sheet {
         Ok(self.columns.len() - 1)
     }
 
+    /// What the second, third or later column of one name is called.
+    pub fn numbered(&mut self, name: &str, copy: usize) -> Result<String> {
+        self.repeated.add(&loose_name(name))?;
+        Ok(format!("{name}_{copy}"))
+    }
+
+    /// A header's names, with those that it repeats numbered.
+    fn distinct(&mut self, names: &[String]) -> Result<Vec<String>> {
+        let mut taken = Terms::default();
+        let ids = names.iter().map(|name| taken.add(name)).collect::<Result<Vec<_>>>()?;
+        let mut copies = vec![0; taken.len()];
+        let mut distinct = names.to_vec();
+        for (name, id) in distinct.iter_mut().zip(ids).filter(|(name, _)| !name.is_empty()) {
+            copies[id] += 1;
+            while copies[id] > 1 {
+                let numbered = self.numbered(name, copies[id])?;
+                if taken.find(&numbered).is_none() {
+                    *name = numbered;
+                    break;
+                }
+                copies[id] += 1;
+            }
+        }
+        Ok(distinct)
+    }
+
     /// For each column, the index of its field in this file. The first file's fields become the
     /// columns.
     pub fn match_columns(&mut self, names: &[String]) -> Result<Vec<Option<usize>>> {
+        let names = &self.distinct(names)?;
         if self.columns.is_empty() {
             names.iter().try_for_each(|name| self.add_column(name, name.clone(), names.len()))?;
         }
@@ -198,33 +174,6 @@ impl Sheet {
         Ok(())
     }
 
-    pub fn add_typed(
-        &mut self,
-        typed: &[(String, TypedCells)],
-        rows: usize,
-        work: &Work,
-    ) -> Result<()> {
-        if self.columns.is_empty() {
-            self.naming = Naming::Header;
-        }
-        let first_row = self.rows();
-        let mut parts = Vec::new();
-        for (name, cells) in typed {
-            let at = self.column_of(name)?;
-            parts.resize(parts.len().max(at + 1), None);
-            ensure!(cells.rows() == rows, Parse, "the column {} is damaged", quoted(name));
-            let is_new = parts[at].replace(cells).is_none();
-            ensure!(is_new, InvalidData, "two columns are called {}: rename one", quoted(name));
-        }
-        self.fill(work, |at, column| match parts.get(at) {
-            Some(Some(cells)) => cells.add_to(column, first_row),
-            _ => Ok(()),
-        })?;
-        self.end_rows(self.typed_rows, &memory::collected(0..rows as u32)?)?;
-        self.typed_rows += rows as u64;
-        Ok(())
-    }
-
     /// Keeps a random sample of the rows that takes about half of `bytes`. Later rows are kept at
     /// the same rate, once this is called again.
     pub fn thin(&mut self, bytes: usize, work: &Work) -> Result<()> {
@@ -256,13 +205,25 @@ impl Sheet {
     pub fn take(&mut self, options: &TableOptions) -> Result<Table> {
         let rows = self.rows();
         let width = self.columns.len();
+        // A copy of the label would give it away.
+        let label = options.label_key();
+        ensure!(
+            self.repeated.find(&label).is_none(),
+            InvalidData,
+            "two columns are called {}: rename one",
+            quoted(&label)
+        );
         let finish = |column: &mut OpenColumn| {
             let cells = std::mem::replace(&mut column.cells, ColumnBuilder::new(width)?);
-            let whole = Column { types: column.types, ..cells.finish(column.name.clone(), rows)? };
-            if options.missing.is_empty() { Ok(whole) } else { whole.without(&options.missing) }
+            Ok(Column { types: column.types, ..cells.finish(column.name.clone(), rows)? })
         };
+        let mut columns = self.columns.iter_mut().map(finish).collect::<Result<_>>()?;
+        self.partitions.insert(&mut columns, &self.origins)?;
+        for column in columns.iter_mut().filter(|_| !options.missing.is_empty()) {
+            *column = column.without(&options.missing)?;
+        }
         Ok(Table {
-            columns: self.columns.iter_mut().map(finish).collect::<Result<_>>()?,
+            columns,
             origins: std::mem::take(&mut self.origins),
             parts: self.parts.clone(),
             is_file: options.input != InputKind::Items,
