@@ -10,7 +10,7 @@ use super::cells::{Decimal, filler, is_missing};
 use super::codes::{Codes, CodesBuilder};
 use super::known::{CellKey, Known};
 use super::privacy::find_filler;
-use super::{Ngrams, Texts, dates};
+use super::{Label, Ngrams, Texts, dates};
 use crate::error::Result;
 use crate::{memory, simd};
 
@@ -20,6 +20,7 @@ use crate::{memory, simd};
 pub enum Kind {
     Label,
     Weight,
+    Exposure,
     Id,
     #[default]
     #[serde(rename = "ignore")]
@@ -45,7 +46,10 @@ impl Kind {
     }
 
     pub fn is_feature(self) -> bool {
-        !matches!(self, Self::Label | Self::Weight | Self::Id | Self::Ignored | Self::Item)
+        !matches!(
+            self,
+            Self::Label | Self::Weight | Self::Exposure | Self::Id | Self::Ignored | Self::Item
+        )
     }
 
     /// Whether a cell has any number of terms, and not one value.
@@ -156,6 +160,8 @@ pub struct Column {
     pub is_undecided: bool,
     /// Whether training gives its numbers a curve.
     pub is_curved: bool,
+    /// Whether the score must be monotone in it, so that no number may be read as missing.
+    pub is_monotone: bool,
     /// Overrides the table's n-grams.
     pub ngrams: Option<Ngrams>,
     pub values: Arc<CellValues>,
@@ -178,6 +184,21 @@ impl Column {
     #[inline]
     pub fn is_missing(&self, code: usize) -> bool {
         self.values.is_missing(code)
+    }
+
+    /// A value as a program would want it: a number where the column has quantities, else as written.
+    pub fn value(&self, code: usize) -> Option<Label> {
+        let is_number = matches!(self.kind, Kind::Numeric | Kind::Weight | Kind::Exposure)
+            || (self.types.numbers && !self.types.strings);
+        let is_flag = self.types.booleans && !self.types.strings && !self.types.numbers;
+        match self.number(code).filter(|number| {
+            is_number && (self.kind == Kind::Numeric || number.abs() < 2f64.powi(53))
+        }) {
+            _ if code == 0 || (self.kind != Kind::Text && self.is_missing(code)) => None,
+            Some(number) => Some(Label::Number(number)),
+            None if is_flag => Some(Label::Boolean(self.values.text(code) == "true")),
+            None => Some(Label::Text(self.values.text(code).into())),
+        }
     }
 
     /// Which of the `fillers` a value is.
@@ -397,6 +418,7 @@ impl ColumnBuilder {
             is_personal: false,
             is_undecided: false,
             is_curved: false,
+            is_monotone: false,
             ngrams: None,
             values: self.values.into(),
             codes: self.codes.finish(rows)?.into(),

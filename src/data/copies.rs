@@ -79,7 +79,9 @@ fn drop_unique(candidates: &mut Vec<Candidate>) -> Result<()> {
 
 /// The columns that are learned from, the most varied first.
 fn telling_columns(table: &Table) -> Vec<&Column> {
-    let is_used = |column: &&Column| column.kind.is_feature() || column.kind == Kind::Item;
+    let is_used = |column: &&Column| {
+        column.kind.is_feature() || matches!(column.kind, Kind::Item | Kind::Exposure)
+    };
     let mut columns: Vec<_> = table.columns.iter().filter(is_used).collect();
     columns.sort_by_key(|column| std::cmp::Reverse(column.values.count()));
     columns

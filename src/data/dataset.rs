@@ -115,6 +115,15 @@ impl Dataset {
         Self::new(self.features.clone(), self.labels.clone(), Some(weights.into()))
     }
 
+    /// The labels and the weights alone.
+    pub fn without_features(&self) -> Result<Self> {
+        Self::new(
+            Matrix::dense(self.rows(), 0, Arc::default())?.into(),
+            self.labels.clone(),
+            self.weights.clone(),
+        )
+    }
+
     /// The same rows, with a change to their table if they are one.
     pub fn with_table_changed(mut self, change: impl FnOnce(&mut Table)) -> Self {
         if let Features::Table(table) = &mut self.features {

@@ -259,6 +259,29 @@ impl Table {
         }
     }
 
+    pub fn exposure_column(&self) -> Option<usize> {
+        self.columns.iter().position(|column| column.kind == Kind::Exposure)
+    }
+
+    /// Each row's exposure, from column `at`.
+    pub fn exposures(&self, at: usize) -> Result<Vec<f64>> {
+        let column = &self.columns[at];
+        let exposure =
+            |code: usize| column.number(code).filter(|exposure| (1e-18..1e18).contains(exposure));
+        if let Some(row) = column.first_row(|code| exposure(code).is_none()) {
+            let cell = quoted(&*column.cell(row));
+            let error = error!(
+                InvalidData,
+                "the exposure {cell} in {} is not a number above 0",
+                self.title(at)
+            );
+            return Err(self.locate(row, error));
+        }
+        memory::collected(
+            (0..self.rows()).map(|row| exposure(column.codes.get(row)).unwrap_or(1.0)),
+        )
+    }
+
     /// An error for the first non-numeric label, for a task that needs numbers.
     pub fn label_word(&self) -> Option<Error> {
         let at = self.label_column()?;

@@ -177,6 +177,7 @@ fn read_model(words: &mut Words) -> Result<Model> {
         summary: Default::default(),
         task: loss.usual_task(),
         threshold: None,
+        caution: Default::default(),
         loss,
         loss_option: None,
         classes,

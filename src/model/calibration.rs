@@ -153,7 +153,15 @@ impl Model {
             let fitted = CalibrationRows { known, classes: 2, score: &score }.fit(work).await?;
             lines.push((fitted[2], fitted[1] - fitted[0]));
         }
-        self.rescaled(&lines)
+        // Abstention and sets go by the scores, so they are chosen again.
+        let mut model = self.rescaled(&lines)?;
+        if let Some(abstention) = self.caution.abstention {
+            model = model.abstaining(data, abstention.keep, work).await?;
+        }
+        if let Some(intervals) = &self.caution.intervals {
+            model = model.with_sets(data, intervals.coverage, work).await?;
+        }
+        Ok(model)
     }
 
     /// Applies each output's (slope, added bias). The threshold moves along, so that the decisions

@@ -38,13 +38,24 @@ pub struct Reason {
 
 /// Rows that a model has scored.
 pub struct Scored {
-    rows: Features,
-    x: Matrix,
+    pub(super) rows: Features,
+    /// For a table, each input's column.
+    pub(super) columns: Vec<Option<usize>>,
+    pub x: Matrix,
+    /// The logarithms of the rows' exposures, which `scores` include; empty if there are none.
+    pub(super) offsets: Vec<f64>,
     /// Rows × outputs.
     pub scores: Vec<f32>,
     /// How the rows differ from the training rows, and what their reader guessed.
     pub warnings: Vec<Warning>,
     detail: Detail,
+}
+
+impl Scored {
+    pub fn scores_at(&self, row: usize) -> &[f32] {
+        let outputs = self.scores.len() / self.x.rows();
+        &self.scores[row * outputs..][..outputs]
+    }
 }
 
 impl Model {
@@ -61,13 +72,31 @@ impl Model {
             warning.rows.is_some() || (warning.column.is_none() && warning.code != "MORE_WARNINGS")
         };
         warnings.extend(data.warnings().iter().filter(matters).cloned());
-        Ok(Scored { scores: self.scores_of(&x, work).await?, rows, x, warnings, detail })
+        let mut scores = self.scores_of(&x, work).await?;
+        let mut columns = Vec::new();
+        let mut offsets = Vec::new();
+        if let Some((recipe, table)) = self.recipe.with_table(&rows) {
+            columns = recipe.columns_in(table)?;
+            offsets = recipe.exposures(table)?.unwrap_or_default();
+            offsets.iter_mut().for_each(|exposure| *exposure = libm::log(*exposure));
+            scores
+                .iter_mut()
+                .zip(&offsets)
+                .for_each(|(score, offset)| *score = (f64::from(*score) + offset) as f32);
+        }
+        Ok(Scored { scores, rows, columns, x, offsets, warnings, detail })
     }
 
     /// `scored` must come from this model.
     pub fn prediction_at(&self, scored: &Scored, row: usize) -> Result<Prediction> {
-        let scores = &scored.scores[row * self.outputs()..][..self.outputs()];
+        let scores = scored.scores_at(row);
         let mut prediction = self.prediction_of(scores)?;
+        prediction.label.take_if(|_| !self.answers(scored, row));
+        [prediction.low, prediction.high] =
+            self.interval_at(scored, row).map_or([None; 2], |ends| ends.map(Some));
+        prediction.set = self
+            .set_at(scored, row)
+            .map(|set| set.into_iter().map(|class| self.classes[class].clone()).collect());
         prediction.top = scored.detail.top.map(|count| self.likeliest(scores, &prediction, count));
         if let Some(count) = scored.detail.explain {
             let output = super::predict::highest(scores);
@@ -110,9 +139,10 @@ impl Model {
         count: usize,
     ) -> Result<Vec<Reason>> {
         let own_names = match self.recipe.with_table(&scored.rows) {
-            Some((recipe, table)) => recipe.names_in_row(table, row)?,
+            Some((recipe, table)) => recipe.names_in_row(table, &scored.columns, row)?,
             None => Vec::new(),
         };
+        let offset = scored.offsets.get(row);
         let row = scored.x.row(row);
         let weights = self.weights_of(output);
         // (feature, contribution) pairs. Any feature of a column or cross serves to name it.
@@ -133,7 +163,7 @@ impl Model {
         });
         parts.retain(|&(_, contribution)| contribution != 0.0);
         parts.sort_by_key(|&(feature, _)| feature);
-        let mut sums = memory::zeroed::<f64>(parts.len())?;
+        let mut sums = memory::zeroed::<f64>(parts.len() + 1)?;
         let mut names = Terms::default();
         for (feature, contribution) in parts {
             let own = own_names
@@ -144,6 +174,11 @@ impl Model {
                 .or_else(|| self.recipe.reason_name(feature))
                 .unwrap_or_else(|| feature.to_string());
             sums[names.add(&name)?] += contribution;
+        }
+        if let Some((offset, exposure)) =
+            offset.zip(self.recipe.columns().and_then(|recipe| recipe.exposure.as_ref()))
+        {
+            sums[names.add(&exposure.title())?] += offset;
         }
         let order = largest_first(sums[..names.len()].iter().map(|sum| sum.abs()));
         let reason = |at: usize| Reason { name: names.get(at).into(), contribution: sums[at] };

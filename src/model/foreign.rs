@@ -78,6 +78,7 @@ impl Foreign {
             weights: all.into(),
             bias,
             threshold: None,
+            caution: Default::default(),
             recipe,
             training: None,
         };

@@ -61,6 +61,7 @@ impl Model {
             feature + before.map(|insertion| insertion.count).sum::<usize>()
         };
         self.summary = self.summary.moved(moved, true)?.into();
+        self.caution = self.caution.moved(moved);
         let Some(training) = &mut self.training else { return Ok(()) };
         let profile = &mut Arc::make_mut(training).profile;
         let mut scales = memory::zeroed(features)?;
@@ -92,6 +93,7 @@ impl Model {
         let class_totals = vec![0.0; self.classes.len()];
         let mut all =
             LabelCounts { classes: self.classes.clone(), class_totals, ..LabelCounts::default() };
+        all.classes.sort_by(Label::compare);
         let mut theirs = LabelCounts::of(batch, self.loss)?;
         for label in &mut theirs.classes {
             if place_of(&self.classes, label).is_none() {
@@ -104,6 +106,11 @@ impl Model {
             return Ok(None);
         }
 
+        ensure!(
+            self.training.as_ref().is_none_or(|training| training.settings.monotone.is_empty()),
+            InvalidData,
+            "a monotone model has two classes, and this batch has a third"
+        );
         let outputs = self.outputs();
         let features = self.features;
         let mut weights = memory::zeroed::<f32>(classes.len().saturating_mul(features))?;
@@ -114,7 +121,7 @@ impl Model {
         let is_pair = outputs < self.classes.len();
         let half = if self.loss == Loss::Logistic { 0.5 } else { 1.0 };
         for (place, class) in classes.iter().enumerate() {
-            let old = self.classes.binary_search_by(|old| old.compare(class)).ok();
+            let old = self.classes.iter().position(|old| old == class);
             // This class's weights are `factor` times the sum of the old outputs in `sources`.
             let (sources, factor) = match old {
                 Some(old) if is_pair => (0..1, if old == 0 { -half } else { half }),
@@ -142,6 +149,7 @@ impl Model {
         if let Some(training) = model.training.as_mut().map(Arc::make_mut) {
             training.class_weights = class_weights;
             training.settings.classes = None;
+            training.settings.positive = None;
         }
         Ok(Some(model))
     }

@@ -1,5 +1,7 @@
 //! The settings that training used, as reported to the user.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{Combiner, Method, Model, Pass, Stop, Training};
@@ -15,6 +17,14 @@ pub struct Info {
     pub huber_delta: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quantile: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tweedie_power: Option<f64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub monotone: BTreeMap<String, i8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<f64>,
     pub multilabel: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f64>,
@@ -86,6 +96,11 @@ impl Model {
                 .then_some(tuning.loss_scale),
             quantile: (self.loss == Loss::Quantile)
                 .then(|| self.loss.function().parameter(self.loss_option)),
+            tweedie_power: (self.loss == Loss::Tweedie)
+                .then(|| self.loss.function().parameter(self.loss_option)),
+            monotone: settings.monotone.iter().cloned().collect(),
+            keep: self.caution.abstention.map(|it| it.keep),
+            coverage: self.caution.intervals.as_ref().map(|it| it.coverage),
             multilabel: self.task == Task::Labels,
             threshold: self.threshold,
             rows: tuning.rows + tuning.rows_left_out,
@@ -97,7 +112,7 @@ impl Model {
             best_pass: training.and_then(|training| training.best_pass),
             learning_rate: tuning.learning_rate,
             conditioning: settings.conditioning,
-            l2: tuning.l2,
+            l2: settings.l2.unwrap_or(tuning.l2),
             l2_shape: tuning.shape,
             l1: settings.l1,
             threads: tuning.threads,

@@ -43,7 +43,12 @@ pub fn merge_models(models: &[Model], merger: &Merger) -> Result<Model> {
     }
     let merger = Merger { weights, ..*merger };
     let (recipe, features) = common_features(&mut parts)?;
-    let classes = all_classes(&parts)?;
+    let mut classes = all_classes(&parts)?;
+    if let ([_, _], [_, positive], Task::Classes) =
+        (&classes[..], &models[0].classes[..], models[0].task)
+    {
+        classes.sort_by_key(|class| class.matches(positive));
+    }
     let (weights, bias) = combine(&parts, &classes, features, &merger)?;
     let training = merged_training(&parts, &classes, features)?;
     let task = models[0].task;
@@ -51,6 +56,10 @@ pub fn merge_models(models: &[Model], merger: &Merger) -> Result<Model> {
     let weights = weights.into();
     let threshold =
         models[0].threshold.filter(|&own| models.iter().all(|model| model.threshold == Some(own)));
+    let threshold = threshold.filter(|_| {
+        models.iter().all(|model| model.classes.last() == models[0].classes.last())
+            || task == Task::Labels
+    });
     let threshold = threshold.filter(|_| task == Task::Labels || classes.len() == 2);
     // The first part's summary stands in for all.
     let summary = parts[0].model.summary.moved(|feature| feature + parts[0].shift, false)?.into();
@@ -64,6 +73,7 @@ pub fn merge_models(models: &[Model], merger: &Merger) -> Result<Model> {
         weights,
         bias,
         threshold,
+        caution: Default::default(),
         recipe,
         training,
     };
@@ -84,7 +94,7 @@ fn check_alike(first: &Model, model: &Model, at: usize) -> Result<()> {
     ensure!(
         model.criterion().parameter == first.criterion().parameter,
         InvalidModel,
-        "models 0 and {at} predict different quantiles"
+        "models 0 and {at} have different quantiles or Tweedie powers"
     );
     let is_numeric = |model: &Model| matches!(*model.recipe, Recipe::Numeric { .. });
     ensure!(

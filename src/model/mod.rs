@@ -1,6 +1,7 @@
 //! A trained linear model.
 
 mod calibration;
+mod caution;
 mod effects;
 mod explain;
 mod foreign;
@@ -14,6 +15,7 @@ mod option;
 mod parameters;
 mod predict;
 pub mod profile;
+mod review;
 mod settings;
 mod strength;
 mod summary;
@@ -22,6 +24,7 @@ mod training;
 
 use std::sync::Arc;
 
+pub use caution::{Abstention, Caution, Intervals, Spread, conformal_quantile};
 pub use explain::{Detail, Scored};
 pub use foreign::Foreign;
 pub use histogram::Histogram;
@@ -50,7 +53,7 @@ pub struct Model {
     pub loss: Loss,
     /// The value of the loss's own option, such as the quantile, if one was given.
     pub loss_option: Option<f64>,
-    /// Sorted; empty for regression. With two classes, a positive score means the second.
+    /// Empty for regression. Sorted, except that of two classes the positive one is the second.
     pub classes: Vec<Label>,
     pub features: usize,
     /// Output-major, `features` weights for each output, in the user's units.
@@ -58,6 +61,7 @@ pub struct Model {
     pub bias: Vec<f32>,
     /// The lowest probability, or for hinge loss the lowest score, that counts as positive.
     pub threshold: Option<f64>,
+    pub caution: Caution,
     pub recipe: Arc<Recipe>,
     pub summary: Arc<Summary>,
     /// `None` for an imported model.
@@ -101,7 +105,13 @@ impl Model {
         };
         sound &= self.loss.is_regression() == (self.task == Task::Regression);
         sound &= self.threshold.is_none_or(|threshold| self.check_threshold(threshold).is_ok());
-        sound &= self.classes.windows(2).all(|pair| pair[0].compare(&pair[1]).is_lt());
+        let is_pair = self.task == Task::Classes && classes == 2;
+        sound &= self
+            .classes
+            .windows(2)
+            .map(|pair| pair[0].compare(&pair[1]))
+            .all(|order| order.is_lt() || (is_pair && order.is_gt()));
+        sound &= self.caution.fits(self);
         sound &= self.features <= MAX_FEATURES && self.outputs() == self.task.outputs(classes);
         sound &= self.features.checked_mul(self.outputs()) == Some(self.weights.len());
         sound &= self.summary.fits(self.features, self.outputs());

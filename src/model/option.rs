@@ -105,6 +105,24 @@ impl<'a> Given<'a> {
         Err(self.refuse(&format!("{} or {last}", names.join(", "))))
     }
 
+    pub fn label(&self) -> Result<Label> {
+        match self.value {
+            Some(OptionValue::Scalar(label)) => Ok(label.clone()),
+            _ => Err(self.refuse("a label")),
+        }
+    }
+
+    /// Columns, each with 1 or −1.
+    pub fn directions(&self) -> Result<Vec<(String, i8)>> {
+        match self.value {
+            Some(OptionValue::List(none)) if none.is_empty() => Ok(Vec::new()),
+            Some(OptionValue::Weights(all)) if all.iter().all(|(_, sign)| sign.abs() == 1.0) => {
+                Ok(all.iter().map(|(column, sign)| (column.text(), *sign as i8)).collect())
+            }
+            _ => Err(self.refuse("an object with 1 or -1 for each column")),
+        }
+    }
+
     pub fn labels(&self) -> Result<Vec<Label>> {
         match self.value {
             Some(OptionValue::List(labels)) => Ok(labels.clone()),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Model;
-use super::explain::{Candidate, Detail, Reason};
+use super::explain::{Candidate, Detail, Reason, Scored};
 use crate::data::{Dataset, IdLists, Label, Labels};
 use crate::error::Result;
 use crate::objective::{
@@ -16,7 +16,8 @@ use crate::{ensure, memory};
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Prediction {
-    pub label: Label,
+    /// `None` if the model abstains.
+    pub label: Option<Label>,
     /// The only score, or the chosen class's.
     pub score: f32,
     /// In class order, for logistic loss.
@@ -25,6 +26,12 @@ pub struct Prediction {
     /// For multilabel: all the labels that apply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub labels: Option<Vec<Label>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub low: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub high: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set: Option<Vec<Label>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub top: Option<Vec<Candidate>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -128,7 +135,7 @@ impl Model {
         ensure!(
             number.is_finite(),
             InvalidData,
-            "a row's expected count is too large for a number"
+            "a row's expected value is too large for a number"
         );
         Ok(number)
     }
@@ -143,8 +150,9 @@ impl Model {
         }
     }
 
-    /// The predictions that these scores give.
-    pub fn labels_of(&self, scores: &[f32]) -> Result<Labels> {
+    /// The rows' predictions. Where the model abstains, the id is [`UNKNOWN`].
+    pub fn labels_of(&self, scored: &Scored) -> Result<Labels> {
+        let scores = &scored.scores;
         let least = self.min_positive();
         let rows = scores.chunks_exact(self.outputs());
         let names = self.classes.clone();
@@ -157,8 +165,13 @@ impl Model {
                 Ok(Labels::Numbers(numbers))
             }
             Task::Classes => {
-                let ids =
-                    memory::collected(rows.map(|scores| self.class_of(scores, least) as u32))?;
+                let ids = memory::collected(rows.enumerate().map(|(row, scores)| {
+                    if self.answers(scored, row) {
+                        self.class_of(scores, least) as u32
+                    } else {
+                        UNKNOWN
+                    }
+                }))?;
                 Ok(Labels::Named { names, ids })
             }
             Task::Labels => {
@@ -224,7 +237,10 @@ impl Model {
         let labels =
             (self.task == Task::Labels).then(|| applying.map(|(label, _)| label.clone()).collect());
         Ok(Prediction {
-            label,
+            label: Some(label),
+            low: None,
+            high: None,
+            set: None,
             score,
             probabilities,
             labels,

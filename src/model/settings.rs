@@ -58,6 +58,8 @@ macro_rules! settings {
 
 const FRACTION: &str = "a number between 0 and 1";
 
+const POWER: &str = "a number between 1 and 2";
+
 settings! {
     /// Saved in the model's head instead.
     #[serde(skip)]
@@ -67,6 +69,12 @@ settings! {
     };
     huber_delta as "huberDelta": Option<f64> = None, |it| it.unless_auto(Given::positive);
     quantile as "quantile": Option<f64> = None, |it| it.fraction(FRACTION).map(Some);
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tweedie_power as "tweediePower": Option<f64> = None, |it| it.number(POWER, &|x| x > 1.0 && x < 2.0).map(Some);
+    #[serde(skip_serializing_if = "Option::is_none")]
+    positive as "positive": Option<Label> = None, |it| it.label().map(Some);
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    monotone as "monotone": Vec<(String, i8)> = Vec::new(), |it| it.directions();
     passes as "passes": Option<u32> = None, |it| it.unless_auto(|it| Ok(it.whole(0, 1_000_000)? as u32));
     gap as "gap": Option<f64> = None, |it| it.fraction(FRACTION).map(Some);
     tolerance as "tolerance": Option<f64> = None, |it| it.unless_auto(Given::not_negative);
@@ -105,19 +113,30 @@ impl Settings {
     }
 
     /// The options that belong to one loss each.
-    pub fn loss_options(&mut self) -> [(&'static str, &mut Option<f64>); 2] {
-        [("huberDelta", &mut self.huber_delta), ("quantile", &mut self.quantile)]
+    pub fn loss_options(&mut self) -> [(&'static str, &mut Option<f64>); 3] {
+        [
+            ("huberDelta", &mut self.huber_delta),
+            ("quantile", &mut self.quantile),
+            ("tweediePower", &mut self.tweedie_power),
+        ]
     }
 
     /// The value of the loss's own option. [`Self::check`] allows no other loss's.
     pub fn loss_option(&self) -> Option<f64> {
-        self.huber_delta.or(self.quantile)
+        self.huber_delta.or(self.quantile).or(self.tweedie_power)
     }
 
     /// The same loss and classes, with all else automatic.
     pub fn for_trial(&self) -> Self {
-        let Self { loss, huber_delta, quantile, .. } = *self;
-        Self { loss, huber_delta, quantile, classes: self.classes.clone(), ..Self::default() }
+        let Self { loss, huber_delta, quantile, tweedie_power, .. } = *self;
+        Self {
+            loss,
+            huber_delta,
+            quantile,
+            tweedie_power,
+            classes: self.classes.clone(),
+            ..Self::default()
+        }
     }
 
     /// Refuses a setting that would be ignored, and any that only a damaged model could hold.
@@ -125,9 +144,9 @@ impl Settings {
         if self.loss.is_regression() {
             let weighted = self.positive_weight != 1.0 || self.class_weight != ClassWeight::Equal;
             ensure!(
-                !weighted && self.classes.is_none(),
+                !weighted && self.classes.is_none() && self.positive.is_none(),
                 InvalidOption,
-                "positiveWeight, classWeight and classes need classes, and loss '{}' is regression",
+                "positive, positiveWeight, classWeight and classes need classes, and loss '{}' is regression",
                 self.loss.name()
             );
         }
@@ -145,6 +164,11 @@ impl Settings {
             self.quantile.is_none_or(|quantile| quantile > 0.0 && quantile < 1.0),
             InvalidOption,
             "quantile must be {FRACTION}"
+        );
+        ensure!(
+            self.tweedie_power.is_none_or(|power| power > 1.0 && power < 2.0),
+            InvalidOption,
+            "tweediePower must be {POWER}"
         );
         if let ClassWeight::Given(weights) = &self.class_weight {
             for (label, weight) in weights {
@@ -167,6 +191,7 @@ impl Settings {
     pub fn class_options(&self) -> ClassOptions<'_> {
         ClassOptions {
             classes: self.classes.as_deref(),
+            positive: self.positive.as_ref(),
             class_weight: &self.class_weight,
             positive_weight: self.positive_weight,
         }

@@ -1,5 +1,6 @@
 //! Feature importance and pruning, by strength = |weight| · feature spread, which is free of units.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -7,6 +8,7 @@ use serde::Serialize;
 use super::{Model, Training};
 use crate::data::Label;
 use crate::error::Result;
+use crate::features::Monotone;
 use crate::model::Stop;
 use crate::model::profile::Profile;
 use crate::objective::{Task, place_of};
@@ -95,7 +97,16 @@ impl Model {
                 (fraction * self.weights.len() as f64).round() as usize
             }
         };
-        let ranked = self.ranked(&|place, weight| self.strength(place, weight))?;
+        let monotone =
+            self.training.as_ref().map_or(&[][..], |training| &training.settings.monotone);
+        let constrained: BTreeSet<usize> =
+            Monotone::new(&self.recipe, self.features, monotone)?.features().collect();
+        // Dropping part of a monotone curve would bend it, so those weights always stay.
+        let ranked = self.ranked(&|place, weight| {
+            if constrained.contains(&place) { f64::MAX } else { self.strength(place, weight) }
+        })?;
+        let count =
+            count.max(constrained.iter().filter(|&&place| self.weights[place] != 0.0).count());
         let mut weights = memory::copied(&self.weights)?;
         let mut bias: Vec<f64> = self.bias.iter().map(|&bias| bias.into()).collect();
         for place in ranked.iter().skip(count).map(|&place| place as usize) {

@@ -82,6 +82,8 @@ pub struct Tuning {
     /// The rows that `rows` does not count: copies, and those of weight 0 or with a stray label.
     pub rows_left_out: f64,
     pub labels: Option<LabelRange>,
+    /// The factor by which exposures have raised the rows' total weight.
+    pub exposure_weight: Option<f64>,
 }
 
 /// A model's training record, with what it takes to continue. It depends on no clock or worker
@@ -149,6 +151,7 @@ impl Training {
                 lazy_rows: 0.0,
                 rows_left_out: 0.0,
                 labels: None,
+                exposure_weight: None,
             },
             class_weights: vec![1.0; classes],
             mean_weight: 1.0,

@@ -160,7 +160,7 @@ impl LabelCounts {
         (self.squares / self.total - self.mean().powi(2)).max(0.0)
     }
 
-    pub(super) fn total_of(&self, class: &Label) -> f64 {
+    pub fn total_of(&self, class: &Label) -> f64 {
         place_of(&self.classes, class).map_or(0.0, |place| self.class_totals[place])
     }
 

@@ -47,6 +47,7 @@ impl From<ClassWeight> for SavedClassWeight {
 #[derive(Clone, Copy)]
 pub struct ClassOptions<'a> {
     pub classes: Option<&'a [Label]>,
+    pub positive: Option<&'a Label>,
     pub class_weight: &'a ClassWeight,
     pub positive_weight: f64,
 }
@@ -85,7 +86,7 @@ impl Targets {
             InvalidOption,
             "positiveWeight and classWeight need one label a row, and these rows have several"
         );
-        let classes = match (task, fixed, settings.classes) {
+        let mut classes = match (task, fixed, settings.classes) {
             (Task::Regression, ..) => Vec::new(),
             (_, Some((_, fixed)), _) => fixed.to_vec(),
             (_, _, Some(given)) => sorted_classes(given)?,
@@ -95,6 +96,28 @@ impl Targets {
             }
             _ => plausible_classes(label_counts)?,
         };
+        if let Some(positive) = settings.positive {
+            let count = classes.len();
+            ensure!(
+                task == Task::Classes && count == 2,
+                InvalidOption,
+                "positive needs two classes and one label a row, and there are {count} classes"
+            );
+            let place = place_of(&classes, positive);
+            let [a, b] = [&classes[0], &classes[1]];
+            ensure!(
+                place.is_some(),
+                InvalidOption,
+                "positive is {positive}, and the classes are {a} and {b}"
+            );
+            ensure!(
+                place == Some(1) || fixed.is_none(),
+                InvalidOption,
+                "positive is {positive}, and the initial model's is {b}"
+            );
+            classes.swap(1, place.unwrap_or(1));
+        }
+
         let mut class_weights = vec![1.0; classes.len()];
         match settings.class_weight {
             ClassWeight::Equal => {}

@@ -154,13 +154,14 @@ impl Survey {
         Ok(())
     }
 
-    /// A chunk with its stray labels muted. Its rows stay, so that each reading finds as many.
+    /// A chunk with its stray labels muted and its exposure taken in. Its rows stay, so that each reading finds as many.
     pub(super) fn muted(&mut self, data: Dataset) -> Result<Dataset> {
         self.settle_loss(&data)?;
         let is_online = self.plan.is_batch();
         let (data, warning) = self.plan.mute_strays(data, &mut self.labels, is_online)?;
         warning::add_new(&mut self.warnings, warning.as_slice());
-        Ok(data)
+        self.given_weight += (0..data.rows()).map(|row| data.weight(row)).sum::<f64>();
+        self.plan.per_exposure(data)
     }
 
     /// The rows to learn from, of all that are in memory.
@@ -168,7 +169,8 @@ impl Survey {
         self.is_clean = true;
         // A run that an earlier release began had all its rows.
         if self.plan.resumed().is_some_and(|training| training.tuning.rows_left_out == 0.0) {
-            return Ok(all);
+            self.given_weight = (0..all.rows()).map(|row| all.weight(row)).sum();
+            return self.plan.per_exposure(all);
         }
         let mut data = weighted_rows(all.clone())?;
         // A given penalty has the same optimum either way, and a given rate is for the rows as they are.

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::survey::Survey;
 use super::terms::{AdditiveModel, Fitted, MAX_DENSE_LEVELS, TermRows};
-use super::{ngrams, width};
+use super::{leaks, ngrams, width};
 use crate::constants::MAX_BLOCK_FEATURES;
 use crate::data::{Dataset, Features, Kind, Label, Table};
 use crate::error::{Code, Result};
-use crate::features::{ColumnRecipe, Recipe, RecipeDraft};
+use crate::features::{ColumnRecipe, Recipe, RecipeDraft, column_named};
 use crate::model::Combiner;
 use crate::objective::{Baseline, Examples, Targets};
 use crate::tensor::Matrix;
@@ -75,7 +75,7 @@ impl Survey {
         is_all_rows: bool,
         work: &Work,
     ) -> Result<(Recipe, Matrix)> {
-        let table = match (self.plan.auto_features, data.features()) {
+        let mut table = match (self.plan.auto_features, data.features()) {
             (AutoFeatures::Tables | AutoFeatures::All, Features::Table(table)) => {
                 let chosen = unless_invalid(ngrams::choose(&self.plan, table, data, work).await)?;
                 chosen.map_or_else(|| table.clone(), Arc::new)
@@ -87,8 +87,14 @@ impl Survey {
             (_, rows) => return Recipe::fit(rows, work).await,
         };
         warning::add_new(&mut self.warnings, &table.warnings[data.warnings().len()..]);
+        for (key, _) in &self.plan.settings.monotone {
+            let columns = Arc::make_mut(&mut table).columns.iter_mut().enumerate();
+            columns
+                .for_each(|(at, column)| column.is_monotone |= column_named(key, &column.name, at));
+        }
         let mut draft = RecipeDraft::new(&table, work).await?;
         warning::add_new(&mut self.warnings, &draft.warnings()?);
+        warning::add_new(&mut self.warnings, &leaks::find(&draft, data, self.plan.settings.loss)?);
         let chosen = match self.plan.auto_features {
             AutoFeatures::None => None,
             _ => unless_invalid(self.choose_terms(&mut draft, data, is_all_rows, work).await)?
@@ -124,6 +130,7 @@ impl Survey {
             || settings.l1 > 0.0
             || settings.combiner != Combiner::Subspace
             || settings.asynchronous
+            || !settings.monotone.is_empty()
             || !settings.conditioning
             || self.plan.is_modified
     }

@@ -16,6 +16,9 @@ const MAX_CLASS_RATIO: usize = 50;
 
 pub fn choose(data: &Dataset) -> Result<Loss> {
     let Labels::Numbers(numbers) = data.labels()? else { return Ok(Loss::Logistic) };
+    if data.features().table().is_some_and(|table| table.exposure_column().is_some()) {
+        return Ok(super::exposure::loss_for(numbers));
+    }
     // Numeric datasets such as libsvm number their classes arbitrarily, so a few numbers are classes.
     let is_table = data.features().table().is_some();
     if data.labels()?.classes(if is_table { 2 } else { FEW_VALUES })?.is_some() {

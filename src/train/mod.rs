@@ -17,7 +17,10 @@ pub mod checkpoint;
 mod cleaning;
 pub mod cluster;
 mod design;
+mod exposure;
 mod holdout;
+mod intervals;
+mod leaks;
 mod loss_choice;
 mod ngrams;
 mod online;
@@ -43,6 +46,7 @@ mod warnings;
 mod width;
 
 pub use design::AutoFeatures;
+pub use intervals::with_intervals;
 pub use online::{Reach, partial_fit};
 pub use plan::Plan;
 pub use run::Run;

@@ -181,7 +181,6 @@ pub async fn partial_fit(
         0 => model.summary.clone(),
         inserted => model.summary.moved(|feature| feature + inserted, true)?.into(),
     };
-    let model =
-        Model { summary, threshold: model.threshold, training: Some(training.into()), ..updated };
+    let model = Model { summary, training: Some(training.into()), ..updated };
     Ok(Update { model, patch, loss, rows_by_worker: learner.rows_by_worker })
 }

@@ -49,7 +49,9 @@ impl Plan {
     /// run keeps all of its settings.
     pub fn settle(&mut self, options: &[UserOption], auto_features: Option<bool>) -> Result<()> {
         let loss = self.initial.as_ref().map_or(Loss::Logistic, |model| model.loss);
-        self.settings = Settings { loss, ..Settings::default() }.with(options)?;
+        let past = self.initial.as_ref().and_then(|model| model.training.as_ref());
+        let monotone = past.map(|training| training.settings.monotone.clone()).unwrap_or_default();
+        self.settings = Settings { loss, monotone, ..Settings::default() }.with(options)?;
         let settings = &self.settings;
         ensure!(
             settings.tolerance.is_none()
@@ -66,6 +68,7 @@ impl Plan {
             _ => AutoFeatures::None,
         };
         let names_classes = settings.classes.is_some()
+            || settings.positive.is_some()
             || settings.class_weight != ClassWeight::Equal
             || settings.positive_weight != 1.0;
         self.chooses_loss = self.initial.is_none()

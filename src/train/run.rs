@@ -92,6 +92,8 @@ impl Run {
                 Wanted::Classes(&targets.classes)
             })?;
             recipe.check_keys(data.features())?;
+            let data =
+                Plan { recipe: Some(recipe.clone()), ..survey.plan.clone() }.per_exposure(data)?;
             validation = Some((recipe.apply(data.features(), work).await?, data));
             trainer.setup.fingerprint ^= 1;
         }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::features::Recipe;
 use crate::memory;
 use crate::model::profile::{Centred, Profile};
-use crate::model::{Model, Settings, Summary, Tuning};
+use crate::model::{Caution, Model, Settings, Summary, Tuning};
 use crate::objective::{Targets, Weights};
 use crate::solver::symsgd::descent::WeightTable;
 use crate::warning::Warning;
@@ -54,8 +54,9 @@ pub struct Setup {
     pub summary: Arc<Summary>,
     /// Whether the passes are cycles of backfitting.
     pub is_backfitting: bool,
-    /// The initial model's decision threshold.
+    /// How the initial model answers.
     pub threshold: Option<f64>,
+    pub caution: Caution,
     pub warnings: Vec<Warning>,
 }
 
@@ -85,7 +86,10 @@ impl Setup {
 
     /// Whether the run aims at the optimum, and so is judged by its optimality gap.
     pub fn has_goal(&self) -> bool {
-        self.has_optimum && !self.is_modified && self.tuning.total_rate.is_none()
+        self.has_optimum
+            && !self.is_modified
+            && self.settings.monotone.is_empty()
+            && self.tuning.total_rate.is_none()
     }
 
     /// The optimality gap at which L-BFGS or backfitting stops.
@@ -194,6 +198,7 @@ impl Setup {
         Ok(Model {
             task: self.targets.task,
             threshold: self.threshold,
+            caution: self.caution.clone(),
             loss: self.settings.loss,
             loss_option: self.settings.loss_option(),
             classes: self.targets.classes.clone(),

@@ -143,7 +143,13 @@ impl SinglePass {
         };
         let mut validation_loss = None;
         if let Some(held) = self.plan.validation.as_ref().filter(|_| is_last) {
-            let held = &held.labelled(model.wanted())?;
+            let settings = model
+                .training
+                .as_ref()
+                .map(|training| training.settings.clone())
+                .unwrap_or_default();
+            let plan = Plan { settings, recipe: Some(model.recipe.clone()), ..Plan::default() };
+            let held = &plan.per_exposure(held.labelled(model.wanted())?)?;
             let x = model.recipe.apply(held.features(), work).await?;
             validation_loss = Some(model.mean_loss(model.criterion(), &x, held, work).await?);
         }

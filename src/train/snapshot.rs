@@ -126,8 +126,10 @@ impl Snapshot {
             setup.export(kept, None)
         }?;
         let stops_early = setup.tuning.total_rate.is_some();
-        let converged =
-            finished && (stops_early || state.gap.is_some_and(|gap| gap <= setup.gap()));
+        let converged = finished
+            && (stops_early
+                || !setup.settings.monotone.is_empty()
+                || state.gap.is_some_and(|gap| gap <= setup.gap()));
         let mut warnings = setup.warnings.clone();
         warnings.extend(warnings::ended_short(setup, state).filter(|_| !converged));
         let training = Training {

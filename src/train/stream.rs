@@ -101,6 +101,7 @@ impl Stream {
         let first_row = self.rows_read;
         self.rows_read = if is_last { 0 } else { first_row + data.rows() as u64 };
         let (data, _) = self.plan.mute_strays(self.plan.labelled(&data)?, &mut None, false)?;
+        let data = self.plan.per_exposure(data)?;
         let x = self.features(&data, work).await?;
         let chunk =
             self.targets.as_ref().expect("the survey is over").examples(x, &data, first_row)?;

@@ -36,7 +36,9 @@ impl Subset {
         let Some(past) = &model.training else { return false };
         let is_exact = !past.settings.conditioning && past.tuning.l2 + past.settings.l1 > 0.0;
         let spare = model.features.saturating_sub(MIN_PATCHED_FEATURES);
-        !is_exact && x.values().len() < spare / FEATURES_PER_ENTRY
+        !is_exact
+            && past.settings.monotone.is_empty()
+            && x.values().len() < spare / FEATURES_PER_ENTRY
     }
 
     /// Renumbers `x` to the subset's indices. Also returns the model's feature for each index.

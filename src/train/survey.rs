@@ -39,6 +39,8 @@ pub struct Survey {
     pub design: Option<ChosenTerms>,
     /// The rows that `clean` has set aside.
     pub rows_left_out: usize,
+    /// The rows' total weight, before any exposure changed it.
+    pub given_weight: f64,
     /// Whether the recipe was fitted on a sample of a stream.
     has_sample: bool,
     /// Whether `clean` has seen all the rows.
@@ -52,6 +54,7 @@ impl Survey {
         Self {
             design: None,
             rows_left_out: 0,
+            given_weight: 0.0,
             has_sample: false,
             is_clean: false,
             labels: None,
@@ -91,6 +94,7 @@ impl Survey {
         };
         self.make_room(&x, is_all_rows)?;
         if is_all_rows
+            && self.plan.settings.monotone.is_empty()
             && renumber::is_worth_trying(&x, self.features)
             && let Some((compact, used)) =
                 renumber::compacted(&x, self.features, &self.weighted()?, work).await?

@@ -7,12 +7,16 @@ use super::tuning::Tuned;
 use super::warnings;
 use crate::constants::{BASIS_WORK, MAX_BLOCK_FEATURES, OPENING_PASSES};
 use crate::data::Kind;
+use crate::ensure;
 use crate::error::Result;
+use crate::features::Monotone;
+use crate::features::statistics::FeatureSpread;
 use crate::memory;
 use crate::model::profile::Profile;
 use crate::model::{Moments, Summary, Tuning};
 use crate::objective::{Examples, Targets};
 use crate::solver::lbfgs::Problem;
+use crate::solver::symsgd::constraint::Constraint;
 use crate::solver::symsgd::descent::{Chunk, WeightTable};
 use crate::solver::symsgd::learner::Learner;
 use crate::solver::symsgd::space::Space;
@@ -81,7 +85,28 @@ impl Survey {
             && settings.update_frequency.is_none()
             && f64::from(OPENING_PASSES) * problem.sweep_work() < BASIS_WORK;
         let threads = if is_brief || setup.is_backfitting { 1 } else { self.threads };
-        Learner::new(settings, problem.criterion, &problem.penalty, space, table, threads)
+        let mut learner =
+            Learner::new(settings, problem.criterion, &problem.penalty, space, table, threads)?;
+        if !settings.monotone.is_empty() {
+            ensure!(
+                learner.table.outputs() == 1,
+                InvalidOption,
+                "monotone needs a regression or two classes, which have one score"
+            );
+            ensure!(!setup.is_sharded, Unsupported, "monotone is not available on a cluster");
+            let mut constraint =
+                Constraint::new(Monotone::new(&setup.recipe, self.features, &settings.monotone)?)?;
+            if !self.plan.resumes && !self.plan.is_batch() {
+                let mass = |j: usize| {
+                    let spread =
+                        FeatureSpread::of(self.statistics.columns[j], self.statistics.rows, true);
+                    if spread.square > 0.0 { spread.count * spread.square } else { 1e-3 }
+                };
+                constraint.start(&mut learner.table, &learner.space, mass);
+            }
+            learner.constraint = Some(constraint);
+        }
+        Ok(learner)
     }
 
     fn setup(
@@ -112,6 +137,7 @@ impl Survey {
             Some(model) if self.plan.resumes || self.plan.is_batch() => model.summary.clone(),
             _ => self.summary(problem.dimensions.outputs)?.into(),
         };
+        let like = self.plan.initial.as_ref().filter(|model| model.loss == self.plan.settings.loss);
         Ok(Setup {
             is_sharded,
             settings: self.plan.settings.clone(),
@@ -131,12 +157,10 @@ impl Survey {
             summary,
             is_backfitting: self.is_backfitting(),
             baseline: baseline.bias.clone(),
-            threshold: self
-                .plan
-                .initial
-                .as_ref()
-                .filter(|it| it.loss == self.plan.settings.loss)
-                .and_then(|it| it.threshold),
+            threshold: like.and_then(|model| model.threshold),
+            caution: like
+                .map(|model| model.caution.moved(|feature| feature + self.inserted))
+                .unwrap_or_default(),
             warnings: match self.plan.resumed() {
                 Some(training) => training.warnings.clone(),
                 None => self

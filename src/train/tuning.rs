@@ -89,6 +89,7 @@ impl Survey {
         if let Some(Training { tuning: chosen, .. }) = pilot {
             let share = if self.plan.resumes { 1.0 } else { chosen.rows / tuning.rows };
             tuning.shape = chosen.shape;
+            tuning.exposure_weight = chosen.exposure_weight;
             tuning.total_rate = chosen.total_rate.map(|rate| rate_for_all_rows(rate, share));
             tuning.relative_l2 = if chosen.total_rate.is_some() { 1.0 } else { chosen.relative_l2 };
             if !chosen.term_ridges.is_empty() && chosen.shape.is_some() {
@@ -203,6 +204,11 @@ impl Survey {
         let is_sampled = learns && self.design.is_some();
         let stops_early =
             (is_wide || is_sampled) && !settings.asks_for_optimum() && !self.is_backfitting();
+        let has_exposure = self
+            .recipe
+            .as_ref()
+            .and_then(|recipe| recipe.columns())
+            .is_some_and(|it| it.exposure.is_some());
         let design = self.design.as_ref();
         let term_ridges =
             design.filter(|it| it.has_all_rows || !it.is_wide).map(|it| self.term_ridges(it));
@@ -226,6 +232,9 @@ impl Survey {
             rows: self.statistics.rows,
             assumed_rows: 0.0,
             rows_left_out: self.rows_left_out as f64,
+            exposure_weight: has_exposure
+                .then(|| self.label_counts.total / self.given_weight)
+                .filter(|it| it.is_normal()),
             labels: self.labels,
             ..Training::blank(settings.loss, 0).tuning
         }
@@ -438,8 +447,15 @@ impl Survey {
 
     fn penalty(&self, tuning: &Tuning) -> Result<Penalty> {
         let settings = &self.plan.settings;
+        // The solvers take the mean loss by the weights that they see, and the user by the given ones.
+        let unit = tuning.exposure_weight.unwrap_or(1.0);
+        let l1 = settings.l1 / unit;
         let Some(shape) = tuning.shape else {
-            return Ok(Penalty { l2: tuning.l2, l1: settings.l1, roots: Arc::default() });
+            return Ok(Penalty {
+                l2: settings.l2.map_or(tuning.l2, |l2| l2 / unit),
+                l1,
+                roots: Arc::default(),
+            });
         };
         let words = self.words();
         let is_raw = matches!(self.recipe.as_deref(), Some(Recipe::Numeric { .. }));
@@ -457,11 +473,7 @@ impl Survey {
                     .skip(places.start)
                     .for_each(|root| *root *= ridge.sqrt());
             }
-            return Ok(Penalty {
-                l2: 1.0 / self.statistics.rows,
-                l1: settings.l1,
-                roots: roots.into(),
-            });
+            return Ok(Penalty { l2: 1.0 / self.statistics.rows, l1, roots: roots.into() });
         }
         // A regression's loss may have the units of its labels, and the penalty must have the same.
         let units = match settings.loss.is_regression() {
@@ -469,7 +481,7 @@ impl Survey {
             false => 1.0,
         };
         let l2 = tuning.relative_l2 * units * self.statistics.usual_l2(&roots);
-        Ok(Penalty { l2, l1: settings.l1, roots: roots.into() })
+        Ok(Penalty { l2, l1, roots: roots.into() })
     }
 
     fn problem(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use js_sys::{Array, Float32Array};
+use js_sys::{Array, Float32Array, Uint32Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
@@ -76,6 +76,11 @@ impl Data {
         Ok(vec![learn.into(), test.into()])
     }
 
+    /// A copy of these rows, which must exist.
+    pub fn take(self, uint32_rows: Bytes) -> Result<Data> {
+        self.0.select(&uint32_rows.into_items()?).map(Data)
+    }
+
     /// Split keys from a column: its groups, or its times if `are_times`.
     #[wasm_bindgen(js_name = keysIn)]
     pub fn keys_in(self, column: JsValue, are_times: bool) -> Result<Keys> {
@@ -91,7 +96,8 @@ impl Data {
             .map(Keys)
     }
 
-    /// A job that returns the training and the test rows of fold `number` of `folds`.
+    /// A job that returns the training and the test rows of fold `number` of `folds`, and the test
+    /// rows' indices.
     pub fn fold(self, number: usize, folds: usize, seed: f64, by: Option<Keys>) -> Job {
         let body = move |_| async move {
             let data = self.0.clone();
@@ -102,10 +108,16 @@ impl Data {
                 "folds must be from 2 to the {rows} rows, not {folds}"
             );
             let splitter = Splitter::of(&data, by.map(|keys| keys.0), seed as u64)?;
-            splitter.apply(&splitter.fold(number, folds)?, &data)
+            let split = splitter.fold(number, folds)?;
+            Ok((splitter.apply(&split, &data)?, split.held))
         };
-        Job::converting(body, |(learn, test)| {
-            Ok(Array::of2(&Data::from(learn).into(), &Data::from(test).into()).into())
+        Job::converting(body, |((learn, test), held)| {
+            Ok(Array::of3(
+                &Data::from(learn).into(),
+                &Data::from(test).into(),
+                &Uint32Array::from(&held[..]),
+            )
+            .into())
         })
     }
 }
@@ -218,6 +230,25 @@ impl Annotations {
         let at = ColumnIndex::new(table)?.resolve(table, &from_js(column)?, "column", false)?[0];
         let rows = start..end.min(table.rows());
         Ok(rows.map(|row| JsValue::from_str(&table.columns[at].cell(row))).collect())
+    }
+
+    /// The values of the column at `position`, with `null` for a missing one. An array is one value.
+    pub fn values(&self, position: usize) -> Result<Array> {
+        let Some(table) = &self.table else { return Ok(Array::new()) };
+        let column = &table.columns[position];
+        let value = |at: usize, row: usize| {
+            let column = &table.columns[at];
+            column.value(column.codes.get(row)).map_or(JsValue::NULL, |value| (&value).into())
+        };
+        if !column.kind.is_array() {
+            return Ok((0..table.rows()).map(|row| value(position, row)).collect());
+        }
+        let items = ColumnIndex::new(table)?.items(column.whole_name());
+        let array = |row: usize| {
+            let present = items.iter().filter(|&&at| table.columns[at].codes.get(row) > 0);
+            JsValue::from(present.map(|&at| value(at, row)).collect::<Array>())
+        };
+        Ok((0..table.rows()).map(array).collect())
     }
 
     /// Whether any column's numbers have a decimal comma.

@@ -4,7 +4,7 @@ use wasm_bindgen::prelude::*;
 
 use super::buffer::Bytes;
 use super::dataset::Data;
-use super::host::from_js;
+use super::host::{from_js, to_js_with_nulls};
 use super::job::Job;
 use super::model::Model;
 use crate::data::{Dataset, Features};
@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::formats::model::{read_model_json, write_model_json};
 use crate::formats::onnx::write_onnx;
 use crate::model::{self, Foreign};
+use crate::train::with_intervals;
 
 fn adopt(model: model::Model) -> Result<JsValue> {
     Ok(Model::new(model)?.into())
@@ -33,6 +34,35 @@ impl Model {
         Ok(Job::converting(
             move |work| async move { model.with_threshold_for(&data, aim, &work).await },
             adopt,
+        ))
+    }
+
+    pub fn abstaining(&self, data: Data, keep: f64) -> Result<Job> {
+        let model = self.frozen()?;
+        let data = Dataset::from(data);
+        Ok(Job::converting(
+            move |work| async move { model.abstaining(&data, keep, &work).await },
+            adopt,
+        ))
+    }
+
+    #[wasm_bindgen(js_name = withIntervals)]
+    pub fn with_intervals(&self, data: Data, coverage: f64) -> Result<Job> {
+        let model = self.frozen()?;
+        let data = Dataset::from(data);
+        Ok(Job::converting(
+            move |work| async move { with_intervals(&model, &data, coverage, &work).await },
+            adopt,
+        ))
+    }
+
+    /// A job that gives what a report needs besides the metrics.
+    pub fn review(&self, data: Data) -> Result<Job> {
+        let model = self.frozen()?;
+        let data = Dataset::from(data);
+        Ok(Job::converting(
+            |work| async move { model.review(&data, &work).await },
+            |review| to_js_with_nulls(&review),
         ))
     }
 

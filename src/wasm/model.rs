@@ -121,9 +121,8 @@ impl Model {
     pub fn predict(&self, data: Data) -> Result<Job> {
         self.job_on(data, &|model, data| {
             let body = |work| async move {
-                let Scored { scores, warnings, .. } =
-                    model.score(&data, Detail::default(), &work).await?;
-                Ok((model.labels_of(&scores)?, warnings))
+                let scored = model.score(&data, Detail::default(), &work).await?;
+                Ok((model.labels_of(&scored)?, scored.warnings))
             };
             Job::converting(body, |(labels, warnings)| {
                 Ok(Array::of2(&pack_labels(&labels), &to_js(&warnings)?).into())
@@ -152,7 +151,7 @@ impl Model {
     #[wasm_bindgen(js_name = predictOne)]
     pub fn predict_one(&self, data: Data, detail: JsValue) -> Result<JsValue> {
         finish(self.0.glance().predict_one(&data.into(), from_js(detail)?, &Work::default()))
-            .and_then(|prediction| to_js(&prediction))
+            .and_then(|prediction| to_js_with_nulls(&prediction))
     }
 
     pub fn evaluate(&self, data: Data, options: JsValue) -> Result<Job> {
@@ -161,7 +160,7 @@ impl Model {
         let options = from_js(options)?;
         Ok(Job::converting(
             move |work| async move { model.evaluate(&data, options, &work).await },
-            |metrics| to_js(&metrics),
+            |metrics| to_js_with_nulls(&metrics),
         ))
     }
 

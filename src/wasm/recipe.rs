@@ -45,8 +45,9 @@ impl Recipe {
         let mut columns = Vec::new();
         if let features::Recipe::Columns(recipe) = &self.0 {
             let label = recipe.label().map(|place| (place, data::Kind::Label, 0));
+            let exposure = recipe.exposure.as_ref().map(|place| (place, data::Kind::Exposure, 0));
             for (ColumnPlace { name, position }, kind, features) in
-                label.into_iter().chain(recipe.inputs())
+                label.into_iter().chain(exposure).chain(recipe.inputs())
             {
                 columns.push(RecipeColumn {
                     name,

@@ -3,7 +3,7 @@
 use wasm_bindgen::prelude::*;
 
 use super::dataset::Data;
-use super::host::{from_js, to_js};
+use super::host::{from_js, to_js, to_js_with_nulls};
 use super::job::Job;
 use super::model::Model;
 use super::slot::Slot;
@@ -36,7 +36,7 @@ impl Scored {
         for row in start..end {
             all.push(self.0.prediction_at(&self.1, row)?);
         }
-        to_js(&all)
+        to_js_with_nulls(&all)
     }
 }
 
@@ -58,6 +58,9 @@ impl Evaluator {
 
     pub fn finish(&self) -> Result<Job> {
         let evaluator = self.0.take()?;
-        Ok(Job::converting(|work| async move { evaluator.finish(&work).await }, |all| to_js(&all)))
+        Ok(Job::converting(
+            |work| async move { evaluator.finish(&work).await },
+            |all| to_js_with_nulls(&all),
+        ))
     }
 }

@@ -1,8 +1,11 @@
 //! How rows differ from the training rows. What cannot be chance is an error, and the rest a warning.
 
+use std::ops::Range;
+
 use super::encoder::Encoder;
 use super::encoding::{Doubt, Source};
 use super::{ColumnRecipe, Encode, Encoding, Input};
+use crate::data::cells::category;
 use crate::data::{Kind, Naming, Table, loose_name};
 use crate::error::{Result, quoted};
 use crate::tensor::Matrix;
@@ -171,6 +174,26 @@ impl ColumnRecipe {
             }
         }
         Ok(warnings)
+    }
+
+    /// Whether a row has any value that training had the like of. `has(features)` says whether the
+    /// row has one of these features, with a weight.
+    pub fn knows(
+        &self,
+        table: &Table,
+        columns: &[Option<usize>],
+        row: usize,
+        has: impl Fn(Range<usize>) -> bool,
+    ) -> bool {
+        self.inputs.iter().zip(columns).zip(self.blocks()).any(|((input, column), block)| {
+            let Some(column) = column.map(|at| &table.columns[at]) else { return false };
+            match &input.encoding {
+                encoding if encoding.kind().is_bag() => has(block),
+                _ if column.is_missing(column.codes.get(row)) => false,
+                Encoding::Category(own) => own.known(&category(&column.cell(row))).is_some(),
+                _ => true,
+            }
+        })
     }
 
     /// Refuses a stream's chunk in which a column has its first values, too late for the recipe.

@@ -73,7 +73,7 @@ impl ColumnRecipe {
     }
 
     /// For each input, its column in `table`; `None` for a key that no record has.
-    pub(super) fn columns_in(&self, table: &Table) -> Result<Vec<Option<usize>>> {
+    pub fn columns_in(&self, table: &Table) -> Result<Vec<Option<usize>>> {
         if table.rows() == 0 {
             return Ok(vec![None; self.inputs.len()]);
         }
@@ -105,6 +105,27 @@ impl ColumnRecipe {
             Some(at) if !may_lack => Err(table.lacks(&self.inputs[at].place.name, "the model")),
             _ => Ok(found),
         }
+    }
+
+    /// Each row's exposure, if the recipe has a column for it.
+    pub fn exposures(&self, table: &Table) -> Result<Option<Vec<f64>>> {
+        let Some(place) = self.exposure.as_ref().filter(|_| table.rows() > 0) else {
+            return Ok(None);
+        };
+        let at = if place.name.is_empty() || table.naming == Naming::None {
+            let label = self.label.as_ref().filter(|label| {
+                label.position < place.position && table.columns.len() < self.width as usize
+            });
+            Some(place.position as usize - usize::from(label.is_some()))
+                .filter(|&at| at < table.columns.len())
+        } else {
+            ColumnIndex::new(table)?.find(&place.name)?
+        };
+        table
+            .exposures(at.ok_or_else(|| {
+                table.lacks(&place.title(), "the exposure, which is 1 for a rate")
+            })?)
+            .map(Some)
     }
 
     fn by_position(&self, table: &Table) -> Result<Vec<usize>> {

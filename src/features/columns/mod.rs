@@ -9,6 +9,7 @@ mod encoding;
 mod growth;
 mod list;
 mod matching;
+mod monotone;
 mod names;
 mod number;
 mod spline;
@@ -36,6 +37,7 @@ use encoding::Source;
 pub use encoding::{Encode, Encoding, Parsed, SavedEncoding};
 pub use growth::Insertion;
 pub use list::List;
+pub use monotone::{Monotone, column_named};
 pub use number::{Flag, Number, SavedNumber, filler_mark, marked_filler};
 pub use spline::{Spline, position_among};
 pub use text::{SavedText, Text};
@@ -63,6 +65,8 @@ pub struct ColumnRecipe {
     /// The training table's number of columns, used or not.
     pub width: u32,
     pub label: Option<ColumnPlace>,
+    /// The column that multiplies the prediction.
+    pub exposure: Option<ColumnPlace>,
     pub inputs: Vec<Input>,
     pub crosses: Vec<Cross>,
     /// The name and length of each array of numbers that had one length in all training rows.
@@ -108,6 +112,7 @@ impl<'a> RecipeDraft<'a> {
         let mut recipe = ColumnRecipe {
             width: used.max(table.filled_width()) as u32,
             label: table.label_column().map(place),
+            exposure: table.exposure_column().map(place),
             inputs: fitted.into_iter().filter_map(input).collect(),
             crosses: Vec::new(),
             arrays: matching::arrays_in(table)?,
@@ -213,7 +218,8 @@ impl ColumnRecipe {
     /// Whether a recipe that was read from bytes is safe to use.
     pub fn is_valid(&self) -> bool {
         let label = self.label.iter();
-        let mut places = self.inputs.iter().map(|input| &input.place).chain(label.clone());
+        let mut places =
+            self.inputs.iter().map(|input| &input.place).chain(label.clone()).chain(&self.exposure);
         let is_label = |input: &Input| label.clone().any(|l| l.position == input.place.position);
         let suits = |Factor { input, basis }: &Factor| {
             self.inputs.get(*input).is_some_and(|input| basis.suits(&input.encoding))

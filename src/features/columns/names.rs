@@ -1,16 +1,22 @@
 //! Display names of features.
 
-use super::{ColumnRecipe, Cross, Encode, Encoding, Input};
+use super::{ColumnPlace, ColumnRecipe, Cross, Encode, Encoding, Input};
 use crate::data::Table;
 use crate::error::Result;
 use crate::memory;
 
-impl Input {
+impl ColumnPlace {
     pub fn title(&self) -> String {
-        match self.place.name.as_str() {
-            "" => format!("column {}", self.place.position),
+        match self.name.as_str() {
+            "" => format!("column {}", self.position),
             name => name.to_owned(),
         }
+    }
+}
+
+impl Input {
+    pub fn title(&self) -> String {
+        self.place.title()
     }
 }
 
@@ -93,14 +99,14 @@ impl ColumnRecipe {
     }
 
     /// The names that a row's own words give to hidden and hashed features, sorted by feature.
-    pub fn names_in_row(&self, table: &Table, row: usize) -> Result<Vec<(usize, String)>> {
+    pub fn names_in_row(
+        &self,
+        table: &Table,
+        columns: &[Option<usize>],
+        row: usize,
+    ) -> Result<Vec<(usize, String)>> {
         let mut names = Vec::new();
-        if self.texts().next().is_none() {
-            return Ok(names);
-        }
-        for ((input, column), block) in
-            self.inputs.iter().zip(self.columns_in(table)?).zip(self.blocks())
-        {
+        for ((input, &column), block) in self.inputs.iter().zip(columns).zip(self.blocks()) {
             let (Some(text), Some(at)) = (input.text(), column) else { continue };
             for (feature, term) in text.unlisted_terms(&table.columns[at].cell(row))? {
                 let name = if self.inputs.len() == 1 {

@@ -258,7 +258,7 @@ impl Encode for Number {
         let mut fitted = Self {
             fillers: column.fillers.clone(),
             has_levels: column.fillers.len() + usize::from(counts[0] > 0) > 1,
-            valid,
+            valid: valid.filter(|_| !column.is_monotone),
             unit: column.unit.clone(),
             is_binary: least < most && numbers.iter().all(|&number| number == 0.0 || number == 1.0),
             ..Self::default()

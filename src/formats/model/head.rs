@@ -1,5 +1,7 @@
 //! The `HEAD` section: what the scores mean. An unknown field could change that, so it is refused.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::sections::damaged;
@@ -7,7 +9,7 @@ use crate::data::{Label, MAX_FEATURES};
 use crate::ensure;
 use crate::error::Result;
 use crate::features::Recipe;
-use crate::model::Model;
+use crate::model::{Abstention, Caution, Intervals, Model};
 use crate::objective::{Loss, Task};
 
 /// The most weights that a file may ask room for: 2 GiB.
@@ -25,6 +27,10 @@ pub struct Head {
     pub multilabel: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub abstention: Option<Abstention>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intervals: Option<Arc<Intervals>>,
 }
 
 impl Head {
@@ -36,6 +42,8 @@ impl Head {
             features: model.features,
             multilabel: model.task == Task::Labels,
             threshold: model.threshold,
+            abstention: model.caution.abstention,
+            intervals: model.caution.intervals.clone(),
         }
     }
 
@@ -70,6 +78,7 @@ impl Head {
             weights,
             bias,
             threshold,
+            caution: Caution { abstention: self.abstention, intervals: self.intervals },
             recipe,
             summary: Default::default(),
             training: None,

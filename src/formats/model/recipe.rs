@@ -22,6 +22,8 @@ pub enum SavedRecipe {
 pub struct SavedColumns {
     pub width: u32,
     pub label: Option<ColumnPlace>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exposure: Option<ColumnPlace>,
     pub inputs: Vec<SavedInput>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub crosses: Vec<Cross>,
@@ -79,6 +81,7 @@ impl SavedColumns {
         Ok(Self {
             width: recipe.width,
             label: recipe.label.clone(),
+            exposure: recipe.exposure.clone(),
             inputs: recipe.inputs.iter().map(input).collect::<Result<_>>()?,
             crosses: recipe.crosses.clone(),
             arrays: recipe.arrays.clone(),
@@ -87,7 +90,7 @@ impl SavedColumns {
     }
 
     fn restore(self) -> Result<ColumnRecipe> {
-        let Self { width, label, inputs, crosses, arrays, missing } = self;
+        let Self { width, label, exposure, inputs, crosses, arrays, missing } = self;
         let input = |input: SavedInput| {
             Ok(Input {
                 place: input.column,
@@ -96,6 +99,6 @@ impl SavedColumns {
             })
         };
         let inputs = inputs.into_iter().map(input).collect::<Result<_>>()?;
-        Ok(ColumnRecipe { width, label, inputs, crosses, arrays, missing })
+        Ok(ColumnRecipe { width, label, exposure, inputs, crosses, arrays, missing })
     }
 }

@@ -33,6 +33,7 @@ pub struct SavedTraining {
     #[serde(default)]
     rows_left_out: f64,
     labels: Option<LabelRange>,
+    exposure_weight: Option<f64>,
     class_weights: Vec<f64>,
     mean_weight: f64,
     history: Vec<SavedPass>,
@@ -68,6 +69,7 @@ impl SavedTraining {
             lazy_rows: finite(tuning.lazy_rows),
             rows_left_out: finite(tuning.rows_left_out),
             labels: tuning.labels,
+            exposure_weight: tuning.exposure_weight,
             relative_l2: finite(tuning.relative_l2),
             total_rate: tuning.total_rate.map(finite),
             temperature: training.temperature,
@@ -111,6 +113,7 @@ impl SavedTraining {
                 lazy_rows: self.lazy_rows,
                 rows_left_out: self.rows_left_out,
                 labels: self.labels,
+                exposure_weight: self.exposure_weight,
                 relative_l2,
                 total_rate: self.total_rate,
                 term_ridges: self.term_ridges,

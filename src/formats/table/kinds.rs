@@ -48,7 +48,7 @@ impl Declared {
             return Ok(Self { kinds, as_spelled, curved, crosses });
         }
         for (key, kind) in &options.kinds {
-            let nested = !matches!(kind, Kind::Label | Kind::Weight);
+            let nested = !matches!(kind, Kind::Label | Kind::Weight | Kind::Exposure);
             for at in index.resolve(table, key, &kind.option(), nested)? {
                 kinds[at] = Some(match (kinds[at].unwrap_or(*kind), *kind) {
                     (Kind::Label, Kind::Categorical) | (Kind::Categorical, Kind::Label) => {

@@ -150,8 +150,10 @@ fn settle_decimals(
     };
     for (at, survey) in surveys.iter().enumerate() {
         let column = &table.columns[at];
-        let is_number =
-            matches!(declared[at], None | Some(Kind::Numeric | Kind::Label | Kind::Weight));
+        let is_number = matches!(
+            declared[at],
+            None | Some(Kind::Numeric | Kind::Label | Kind::Weight | Kind::Exposure)
+        );
         let Some(code) = survey.tally.ambiguous_number.filter(|_| {
             column.decimal.is_none()
                 && is_number

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::memory;
 use crate::model::Model;
 use crate::objective::{Loss, Task, UNKNOWN, classes_of, label_lists};
-use crate::warning::Warning;
 use crate::work::Work;
 
 #[derive(Debug, Serialize)]
@@ -45,7 +44,6 @@ pub struct Classification {
     pub unknown_classes: Vec<Label>,
     #[serde(flatten)]
     pub curves: Option<Curves>,
-    pub warnings: Vec<Warning>,
 }
 
 #[derive(Debug, Serialize)]
@@ -233,7 +231,6 @@ impl ClassSums {
             confusion: self.confusion,
             unknown_classes: self.unknown,
             curves: self.curves.map(|curves| curves.finish(model)).transpose()?,
-            warnings: Vec::new(),
         })
     }
 }

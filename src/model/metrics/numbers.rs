@@ -8,7 +8,6 @@ use crate::data::Dataset;
 use crate::error::Result;
 use crate::model::Model;
 use crate::objective::regression_targets;
-use crate::warning::Warning;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,7 +19,6 @@ pub struct Regression {
     /// Metrics specific to the loss.
     #[serde(flatten)]
     pub own: BTreeMap<&'static str, f64>,
-    pub warnings: Vec<Warning>,
 }
 
 /// Weighted sums over the rows.
@@ -79,7 +77,6 @@ impl NumberSums {
             mae: self.absolute / weight,
             r2: if spread > 0.0 { 1.0 - squared / spread } else { f64::from(squared == 0.0) },
             own: own.into_iter().map(|(name, sum)| (name, sum / weight)).collect(),
-            warnings: Vec::new(),
         }
     }
 }

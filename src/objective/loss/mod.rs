@@ -7,6 +7,7 @@ mod logistic;
 mod poisson;
 mod quantile;
 mod squared;
+mod tweedie;
 
 use serde::{Deserialize, Serialize};
 use wide::f32x4;
@@ -54,6 +55,7 @@ losses! {
     Squared = "squared" in squared,
     Poisson = "poisson" in poisson,
     Gamma = "gamma" in gamma,
+    Tweedie = "tweedie" in tweedie,
     Huber = "huber" in huber,
     Quantile = "quantile" in quantile,
 }
@@ -95,6 +97,11 @@ pub trait LossFunction {
 
     /// [`Criterion::parameter`], given the value of [`Self::option`].
     fn parameter(&self, _option: Option<f64>) -> f64 {
+        0.0
+    }
+
+    /// Under a log link, a label y with the exposure e has the loss of y/e, times e to this power.
+    fn exposure_power(&self, _option: Option<f64>) -> f64 {
         0.0
     }
 

@@ -38,6 +38,10 @@ impl LossFunction for Poisson {
         }
     }
 
+    fn exposure_power(&self, _: Option<f64>) -> f64 {
+        1.0
+    }
+
     fn refuses(&self, label: f64) -> Option<&'static str> {
         (label < 0.0).then_some("counts of 0 or more")
     }

@@ -1,6 +1,7 @@
 //! Runs SGD over rows. A pass is cut into segments, with the penalty applied between them, and a
 //! segment into parallel rounds or sequential stretches.
 
+use super::constraint::{Constraint, PROJECTIONS};
 use super::descent::{Chunk, Damping, Descent, Ramp, Tally, WeightTable};
 use super::order;
 use super::parallel::{CombinerBasis, Coordinates, Round, Rounds};
@@ -33,6 +34,7 @@ pub struct Learner {
     pub space: Space,
     pub table: WeightTable,
     pub penalties: Penalties,
+    pub constraint: Option<Constraint>,
     rounds: Option<Rounds>,
     /// The recent mean of the curvature's bound × damping, weighted by ‖x̃‖².
     pub curvature: f64,
@@ -59,6 +61,7 @@ impl Learner {
             penalties: Penalties::new(penalty, &space, table.outputs())?,
             table,
             space,
+            constraint: None,
             rounds: None,
             curvature: 2.0 * criterion.typical_curvature(),
             counts: RowCounts::default(),
@@ -129,8 +132,12 @@ impl Learner {
                 .await?;
             done += length;
             ended = next;
+            self.constraint
+                .iter_mut()
+                .for_each(|it| it.project(&mut self.table, &self.space, false));
         }
         self.penalties.apply(&mut self.table, &self.space, ended, 0.0, !textbook, work);
+        self.constraint.iter_mut().for_each(|it| it.project(&mut self.table, &self.space, true));
         let finite = simd::all_finite(self.table.cells());
         if finite && self.table.bias.iter().all(|&bias| (bias as f32).is_finite()) {
             Ok(loss)
@@ -173,6 +180,11 @@ impl Learner {
             f64::MAX
         });
         let longest = accurate.max(affordable.min(SEGMENT_DECAY.1 / decay)).max(1.0);
+        let longest = if self.constraint.is_some() {
+            longest.min(all.div_ceil(PROJECTIONS) as f64)
+        } else {
+            longest
+        };
         left.div_ceil((left as f64 / longest).ceil().max(1.0) as usize)
     }
 

@@ -110,6 +110,7 @@ pub async fn pack(plan: &Plan, data: &Dataset, work: &Work) -> Result<Vec<u8>> {
     let data = plan.labelled(data)?;
     plan.check_labels(&data)?;
     let (data, _) = plan.mute_strays(data, &mut None, false)?;
+    let data = plan.per_exposure(data)?;
 
     let mut out = MessageWriter::default();
     let columns = x.columns() as u32;

@@ -6,6 +6,7 @@ export const LINKS = {
   squared: 'identity',
   poisson: 'log',
   gamma: 'log',
+  tweedie: 'log',
   huber: 'identity',
   quantile: 'identity',
 } as const;

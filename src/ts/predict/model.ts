@@ -157,7 +157,7 @@ export class Model {
       this.classes[isBinary ? Number(applies[0]) : scores.indexOf(score)] ??
       (LINKS[this.#loss] === 'log' ? Math.exp(score) : score);
     if (label === Infinity) {
-      throw new SymSgdError('INVALID_DATA', "a row's expected count is too large for a number");
+      throw new SymSgdError('INVALID_DATA', "a row's expected value is too large for a number");
     }
     const prediction: Prediction = { label, score };
     if (this.#loss === 'logistic') {

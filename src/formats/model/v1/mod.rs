@@ -35,6 +35,8 @@ pub fn read(mut rest: &[u8]) -> Result<Model> {
         features,
         multilabel: false,
         threshold: None,
+        abstention: None,
+        intervals: None,
     };
     let mut model = head.restore(saved_recipe(recipe)?.restore()?, bias, |count| {
         let Some(listed) = listed else {
@@ -145,6 +147,7 @@ fn training(record: layout::Training, model: &Model) -> Result<Training> {
             lazy_rows: 0.0,
             rows_left_out: 0.0,
             labels: None,
+            exposure_weight: None,
         },
         class_weights: record.class_weights,
         mean_weight: record.mean_weight,
