@@ -29,6 +29,8 @@ test('the ticket router ranks the teams, and gives its reasons', () => {
   const printed = runExample('ticket-router.js', files, 'tickets.csv', 'I am locked out');
   assert.match(printed, /accuracy 1\n/);
   assert.match(printed, /│ 0 +│ 'access'/);
+  const other = runExample('ticket-router.js', files, 'tickets.csv', 'What about lunch?');
+  assert.match(other, /team none of these/);
 });
 
 test('the churn score lists those who may leave, by id', () => {
@@ -39,4 +41,28 @@ test('the churn score lists those who may leave, by id', () => {
   const printed = runExample('churn.js', files, 'history.csv', 'current.csv');
   assert.match(printed, /'new'.*'months'/);
   assert.doesNotMatch(printed, /loyal/);
+});
+
+test('each house gets an interval around its price', () => {
+  const files = {
+    'sold.csv': [
+      'id,area,price',
+      ...rows((at) => `h${at},${50 + at},${1000 * at + 97 * ((at * 37) % 101)}`),
+    ],
+    'listed.csv': ['id,area', 'new,200'],
+  };
+  const printed = runExample('price-interval.js', files, 'sold.csv', 'listed.csv');
+  const [price, low, high] = /'new' +│ ([\d.]+) +│ ([\d.]+) +│ ([\d.]+)/
+    .exec(printed)
+    .slice(1)
+    .map(Number);
+  assert.ok(140_000 < low && low < price && price < high && high < 170_000, printed);
+});
+
+test('the credit model is broken down by a column that it does not use', () => {
+  const loan = (at) =>
+    `${(at * 13) % 50},${(at * 7) % 31},${'fm'[at % 2]},${(at * 7) % 31 > (at * 13) % 50 ? 'bad' : 'good'}`;
+  const files = { 'loans.csv': ['income,debt,sex,outcome', ...rows(loan)] };
+  const printed = runExample('credit-report.js', files, 'loans.csv', 'report.html');
+  assert.match(printed, /'f'[^]*'m'/);
 });

@@ -113,3 +113,31 @@ test("a model from coef_ gives scikit-learn's own probabilities and labels", asy
     assert.deepEqual(await model.predict(x), labels);
   }
 });
+
+test("Poisson, gamma and Tweedie give scikit-learn's predictions, with an exposure and without", async () => {
+  const x = Array.from({ length: ROWS }, () => [random(), 2 * random(), random() - 0.5]);
+  const amounts = x.map(([a, b], row) => -Math.log(random()) * Math.exp(a - b / 2) * weights[row]);
+  const losses = [
+    [{ loss: 'poisson' }, 1, amounts.map(Math.round)],
+    [{ loss: 'gamma' }, 2, amounts],
+    [{ loss: 'tweedie' }, 1.5, amounts.map((amount) => (amount < 0.5 ? 0 : amount))],
+    [{ loss: 'tweedie', tweediePower: 1.8 }, 1.8, amounts],
+  ];
+  const found = [];
+  const calls = [];
+  for (const [options, power, y] of losses) {
+    const rows = x.map((row, at) => ({ ...row, years: weights[at], label: y[at] }));
+    for (const exposure of [undefined, weights]) {
+      const data = exposure
+        ? await Dataset.fromRecords(rows, { exposure: 'years' })
+        : Dataset.from(x, y);
+      const model = await train(data, { ...options, l2: 0.02 });
+      const deviance = (await model.evaluate(data))[`${options.loss}Deviance`];
+      found.push({ predictions: await model.predict(data), deviance });
+      // Both are given the same features, since a table's are standardised.
+      const features = exposure ? (await model.recipe.transform(data)).toArray() : x;
+      calls.push([power, 0.02, features, y, exposure ?? y.map(() => 1)]);
+    }
+  }
+  assertAgrees(found, await ask('log_link', calls), 1e-3);
+});

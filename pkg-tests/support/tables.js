@@ -50,6 +50,9 @@ export function assertTwinAgrees(model, rows) {
       each.predictOne(row, { explain: Infinity }),
     );
     assertClose(theirs.score, ours.score, 1e-4 * (1 + Math.abs(ours.score)), JSON.stringify(row));
+    assert.deepEqual([theirs.label === null, theirs.set], [ours.label === null, ours.set]);
+    for (const end of ours.low === undefined ? [] : ['low', 'high'])
+      assertClose(theirs[end], ours[end], 1e-4 * (1 + Math.abs(ours[end])), end);
     const namesOf = ({ reasons }) =>
       reasons
         .filter(({ contribution }) => Math.abs(contribution) > 1e-6)

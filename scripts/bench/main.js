@@ -19,6 +19,7 @@ const PARTS = [
   'online',
   'scoring',
   'text',
+  'caution',
   'clicks',
   'spark',
   'tensors',

@@ -67,3 +67,15 @@ export async function tunedPeers(...args) {
   const timed = ([name, found]) => ({ name, ...found, time: () => ask(name) });
   return { goal, peers: Object.entries(peers).map(timed), close };
 }
+
+/**
+ * Calls a function of a script beside this file, through JSON.
+ * @param {string} script
+ * @param {string} name
+ * @param {unknown[]} args
+ */
+export function askPython(script, name, args) {
+  const path = fileURLToPath(new URL(script, import.meta.url));
+  const options = { input: JSON.stringify(args), maxBuffer: 1 << 28 };
+  return JSON.parse(execFileSync(python(), [path, name], options).toString());
+}

@@ -10,6 +10,14 @@ export interface Progress {
 /** A whole number from 0. */
 export type Count = number;
 
+/** The `Fields` of a `Result`, no longer optional, if the options `O` have the `Option`. */
+export type Asked<O, Option, Result, Fields extends keyof Result> = O extends Option
+  ? Required<Pick<Result, Fields>>
+  : unknown;
+
+/** Options of an inferred type, in which a misspelt name is still an error. */
+export type Only<O, Known> = O & Record<Exclude<keyof O, keyof Known>, never>;
+
 /** What every long call takes. */
 export interface LongCallOptions {
   signal?: AbortSignal;

@@ -41,7 +41,7 @@ function classesToNumber(data: Dataset, model: Model | undefined): Label[] | und
   if (typeof data.labels[0] !== 'string') return undefined;
   // UTF-8 sorts by code point, as classes do.
   const bytes = (label: Label): Buffer => Buffer.from(String(label));
-  return [...new Set(data.labels)].sort((a, b) => Buffer.compare(bytes(a), bytes(b)));
+  return [...new Set(data.labels.flat())].sort((a, b) => Buffer.compare(bytes(a), bytes(b)));
 }
 
 function targetOf(out: string, flags: Parsed['flags']): Format {

@@ -1,8 +1,10 @@
 import { crossValidate } from '../learn/cross-validate.js';
 import { numberOrText, type Command } from './arguments.js';
+import { csvLine } from './csv.js';
 import { READING_FLAGS, TEXT_FLAGS, openRows, readRows } from './data.js';
 import { about } from './messages.js';
 import { columnKey } from './option-flags.js';
+import { writeOutput } from './output.js';
 import { ProgressBar, figure, printJson } from './terminal.js';
 import { trainCommand, trainOptions } from './train.js';
 
@@ -18,6 +20,7 @@ export const crossValidateCommand: Command = {
     folds: { value: 'N', help: 'how many splits (default: 5)' },
     group: { value: 'COL', help: 'rows that share its value stay on one side' },
     time: { value: 'COL', help: 'always test on rows later than those learned' },
+    predictions: { value: 'OUT', help: "write each row's held-out prediction here, as CSV" },
     ...Object.fromEntries(learning),
     ...READING_FLAGS,
     ...TEXT_FLAGS,
@@ -35,9 +38,18 @@ export const crossValidateCommand: Command = {
       folds: numberOrText(flags.folds) as number | undefined,
       group,
       time,
+      predictions: flags.predictions !== undefined,
       onProgress: ({ done, total }) => bar.show('folds', total && done / total),
     });
-    const result = await about(path, running).finally(() => bar.clear());
+    const { predictions, ...result } = await about(path, running).finally(() => bar.clear());
+    if (predictions) {
+      const lines = predictions.map((own) =>
+        csvLine(own ? [own.labels?.join() ?? own.label, own.score] : ['', '']),
+      );
+      await writeOutput(String(flags.predictions), [
+        csvLine(['prediction', 'score']) + lines.join(''),
+      ]);
+    }
     if (flags.json) {
       printJson(result);
       return;

@@ -1,10 +1,20 @@
+import type { ColumnKey } from '../data/table-options.js';
 import { Model } from '../learn/model.js';
 import { evaluateChunks } from '../learn/scoring.js';
-import { UsageError, numberOrText, type Command } from './arguments.js';
+import { UsageError, numberOrText, type Command, type Flag, type Parsed } from './arguments.js';
 import { READING_FLAGS, chunksOf } from './data.js';
 import { about } from './messages.js';
 import { readModel } from './models.js';
+import { columnKey } from './option-flags.js';
 import { printJson, printMetrics } from './terminal.js';
+
+export const BY_FLAG: Flag = {
+  value: 'COL',
+  help: 'add the metrics for each value of this column',
+};
+
+export const byOf = ({ by }: Parsed['flags']): ColumnKey | undefined =>
+  by === undefined ? by : columnKey(String(by));
 
 export const evaluateCommand: Command = {
   operands: ['MODEL', 'FILE'],
@@ -12,6 +22,7 @@ export const evaluateCommand: Command = {
   examples: ['spam.model more.csv', 'fraud.model march.csv --threshold 0.2'],
   flags: {
     threshold: { value: 'X', help: "decide at this probability, in place of the model's own" },
+    by: BY_FLAG,
     curves: { help: 'with --json, add the ROC, precision-recall and calibration curves' },
     json: { help: 'print one JSON object' },
     ...READING_FLAGS,
@@ -25,7 +36,7 @@ export const evaluateCommand: Command = {
     const model = await readModel(modelPath);
     const chunks = chunksOf(path, flags, model.recipe);
     const metrics = await about(path, () =>
-      evaluateChunks(Model.raw(model, 'the model'), chunks, { threshold, curves }),
+      evaluateChunks(Model.raw(model, 'the model'), chunks, { threshold, curves, by: byOf(flags) }),
     );
     if (flags.json) printJson(metrics);
     else printMetrics(metrics, model.classes);

@@ -30,7 +30,7 @@ interface Report {
 
 function countLabels({ labels }: Dataset): Report {
   const counts = new Map<Label, number>();
-  for (const label of labels) counts.set(label, (counts.get(label) ?? 0) + 1);
+  for (const label of labels.flat()) counts.set(label, (counts.get(label) ?? 0) + 1);
   const all = Array.from(counts, ([label, rows]) => ({ label, rows })).sort(
     (a, b) => b.rows - a.rows,
   );

@@ -8,7 +8,8 @@ import { inspectCommand } from './inspect.js';
 import { mergeCommand } from './merge.js';
 import { checkOutput } from './output.js';
 import { predictCommand } from './predict.js';
-import { calibrateCommand, thresholdCommand, updateCommand } from './revise.js';
+import { reportCommand } from './report.js';
+import { calibrateCommand, intervalsCommand, thresholdCommand, updateCommand } from './revise.js';
 import { SPARK_FLAGS, onSpark } from './spark.js';
 import { finishPrinting, watchStdout } from './stdout.js';
 import { inert } from './terminal.js';
@@ -18,10 +19,12 @@ const COMMANDS = new Map<string, Command>([
   ['train', { ...trainCommand, flags: { ...trainCommand.flags, ...SPARK_FLAGS } }],
   ['predict', { ...predictCommand, flags: { ...predictCommand.flags, ...SPARK_FLAGS } }],
   ['evaluate', evaluateCommand],
+  ['report', reportCommand],
   ['cross-validate', crossValidateCommand],
   ['update', updateCommand],
   ['calibrate', calibrateCommand],
   ['threshold', thresholdCommand],
+  ['intervals', intervalsCommand],
   ['merge', mergeCommand],
   ['inspect', inspectCommand],
   ['convert', convertCommand],

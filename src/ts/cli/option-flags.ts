@@ -14,16 +14,19 @@ function columnPair(text: string): unknown[] {
   return pair.map(columnKey);
 }
 
-function classWeight(text: string): unknown {
-  if (text === 'balanced') return text;
+function numbersByName(text: string, usage: string): Map<string, number> {
   const pair = (item: string): [string, number] => {
-    const [, label, weight] = /^(.*)[=:]([^=:]+)$/.exec(item) ?? [];
-    if (label === undefined)
-      throw new UsageError('--class-weight takes balanced, or LABEL=X,LABEL=X');
-    return [label, Number(weight)];
+    const [, name, number] = /^(.*)[=:]([^=:]+)$/.exec(item) ?? [];
+    if (name === undefined) throw new UsageError(usage);
+    return [name, Number(number)];
   };
   return new Map(text.split(',').map(pair));
 }
+
+const classWeight = (text: string): unknown =>
+  text === 'balanced'
+    ? text
+    : numbersByName(text, '--class-weight takes balanced, or LABEL=X,LABEL=X');
 
 function labels(text: string): unknown[] {
   const numbers = text.split(',').map(numberOrText);
@@ -43,6 +46,12 @@ const TYPES: Record<string, Omit<Flag, 'help'> & { read: (text: string) => unkno
   Loss: { value: 'NAME', choices: Object.keys(LINKS), read: asText },
   Combiner: { value: 'NAME', read: asText },
   ClassWeight: { value: 'LABEL=X,…', read: classWeight },
+  Directions: {
+    value: 'COL=1,COL=-1',
+    isList: true,
+    read: (text) => numbersByName(text, '--monotone takes COL=1,COL=-1'),
+  },
+  Label: { value: 'LABEL', read: asText },
   'readonly Label[]': { value: 'LIST', read: labels },
   Spellings: { value: 'LIST', isList: true, read: (text) => text.split(',') },
   ColumnKey: { value: 'COL', read: columnKey },
@@ -54,7 +63,7 @@ const TYPES: Record<string, Omit<Flag, 'help'> & { read: (text: string) => unkno
   },
   'readonly [shortest: number, longest: number]': { value: 'MIN,MAX', read: asKeys },
   'Dataset | number': { value: 'FILE|X', read: numberOrText },
-  Model: { value: 'MODEL', read: asText },
+  AnyModel: { value: 'MODEL', read: asText },
   Recipe: { value: 'MODEL', read: asText },
 };
 

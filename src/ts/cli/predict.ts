@@ -1,6 +1,6 @@
 import type { Dataset } from '../data/dataset.js';
 import { SymSgdError } from '../errors.js';
-import { checkedDetail, type Prediction } from '../learn/detail.js';
+import { checkedDetail, type AnyPrediction } from '../learn/detail.js';
 import { Model } from '../learn/model.js';
 import { batchesOf } from '../learn/scoring.js';
 import { warningOnce } from '../warning.js';
@@ -39,6 +39,8 @@ export class Layout {
   readonly #classes: Model['classes'];
   readonly #ranks: { top: number[]; reasons: number[] };
   readonly #isPlain: boolean;
+  /** The columns that `withIntervals` adds. */
+  readonly #interval: ('low' | 'high' | 'set')[];
 
   constructor(model: Model, { keep, top, explain, strict, probabilities, json }: Parsed['flags']) {
     this.keep = typeof keep === 'string' ? keep.split(',') : [];
@@ -52,7 +54,13 @@ export class Layout {
       top: ranks(this.detail.top, model.classes.length),
       reasons: ranks(this.detail.explain, MAX_REASON_COLUMNS),
     };
-    this.#isPlain = !probabilities && [keep, top, explain].every((flag) => flag === undefined);
+    const { coverage } = model.info;
+    this.#interval =
+      coverage === undefined ? [] : model.classes.length > 0 ? ['set'] : ['low', 'high'];
+    this.#isPlain =
+      !probabilities &&
+      coverage === undefined &&
+      [keep, top, explain].every((flag) => flag === undefined);
   }
 
   header(data: Dataset): string {
@@ -60,13 +68,15 @@ export class Layout {
     return csvLine([
       ...this.keep,
       'prediction',
+      ...this.#interval,
       ...this.#classes.map((label) => `p(${String(label)})`),
       ...this.#ranks.top.map((at) => `top${at + 1}`),
       ...this.#ranks.reasons.flatMap((at) => [`reason${at + 1}`, `contribution${at + 1}`]),
     ]);
   }
 
-  line({ label, labels, probabilities = [], top, reasons }: Prediction, cells: string[]): string {
+  line(prediction: AnyPrediction, cells: string[]): string {
+    const { label, labels, set, probabilities = [], top, reasons } = prediction;
     const reason = (at: number): Field[] => {
       const { name = '', contribution } = reasons?.[at] ?? {};
       return contribution === undefined
@@ -75,7 +85,8 @@ export class Layout {
     };
     return csvLine([
       ...cells.map(keptField),
-      labels?.join() ?? label,
+      labels?.join() ?? label ?? '',
+      ...this.#interval.map((name) => (name === 'set' ? String(set) : (prediction[name] ?? NaN))),
       ...this.#classes.map((_, at) => rounded(probabilities[at] ?? NaN)),
       ...this.#ranks.top.map((at) => top?.[at]?.label ?? ''),
       ...this.#ranks.reasons.flatMap(reason),
@@ -83,12 +94,13 @@ export class Layout {
   }
 
   json(
-    { label, labels, probabilities, top, baseline, reasons }: Prediction,
+    { label, labels, low, high, set, probabilities, top, baseline, reasons }: AnyPrediction,
     cells: string[],
   ): string {
     const kept = Object.fromEntries(this.keep.map((name, at) => [name, cells[at]]));
     const entry = {
       label: labels ?? label,
+      ...{ low, high, set },
       probabilities: this.#classes.length > 0 ? probabilities?.map(rounded) : undefined,
       ...{ top, baseline, reasons },
       kept: this.keep.length > 0 ? kept : undefined,

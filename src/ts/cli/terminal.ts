@@ -1,3 +1,4 @@
+import { metricOf, numericNames } from '../learn/metric-names.js';
 import type { Model } from '../learn/model.js';
 import type { Metrics } from '../learn/types.js';
 
@@ -51,6 +52,24 @@ export function taskOf({ classes, info }: Model): string {
   return `${task} ${classes.length} classes: ${names.join(', ')}${more}`;
 }
 
+function printGroups(groups: NonNullable<Metrics['groups']>): void {
+  const names = numericNames(groups);
+  const lines = groups.map((group) => [
+    inert(group.value ?? '(missing)').slice(0, 24),
+    ...names.map((name) => {
+      const value = metricOf(group, name);
+      return value === undefined ? '' : name === 'rows' ? String(value) : figure(value);
+    }),
+  ]);
+  lines.unshift(['group', ...names]);
+  const width = (at: number): number => Math.max(...lines.map((line) => line[at]?.length ?? 0));
+  const widths = ['group', ...names].map((_, at) => width(at));
+  for (const line of lines) {
+    const cells = line.map((cell, at) => cell[at ? 'padStart' : 'padEnd'](widths[at] ?? 0));
+    console.log(cells.join('  '));
+  }
+}
+
 export function printMetrics(metrics: Metrics, classes: readonly unknown[]): void {
   for (const [name, value] of Object.entries(metrics)) {
     if (typeof value === 'number')
@@ -60,6 +79,7 @@ export function printMetrics(metrics: Metrics, classes: readonly unknown[]): voi
     console.log(`classes never seen in training: ${metrics.unknownClasses.map(inert).join(', ')}`);
   }
   for (const { message } of metrics.warnings) console.log(`warning: ${inert(message)}`);
+  if (metrics.groups) printGroups(metrics.groups);
   if (!metrics.confusion?.length || classes.length > MAX_CONFUSION_CLASSES) return;
   const names = classes.map((label) => inert(label).slice(0, 24));
   const lines = metrics.confusion.map((line) =>

@@ -1,6 +1,15 @@
 /** A column's role in training. */
 export type ColumnKind =
-  'label' | 'weight' | 'numeric' | 'date' | 'categorical' | 'text' | 'list' | 'id' | 'ignored';
+  | 'label'
+  | 'weight'
+  | 'exposure'
+  | 'numeric'
+  | 'date'
+  | 'categorical'
+  | 'text'
+  | 'list'
+  | 'id'
+  | 'ignored';
 
 export interface Column {
   /** Empty if the column has none. */

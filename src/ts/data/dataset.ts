@@ -6,11 +6,13 @@ import { call } from '../runtime/engine.js';
 import { Handle, makeDisposable } from '../runtime/handle.js';
 import { CompressedSparseTensor, DenseTensor, type SparseTensor } from '../tensor/index.js';
 import { isTensor, rawTensor, wrapTensor } from '../tensor/internal.js';
+import { describe } from '../values.js';
 import type { Warning } from '../warning.js';
 import type { DatasetColumn } from './columns.js';
 import { readItems, type TableRecord } from './items.js';
 import { setLabels, unpackLabels, type Label, type RowLabels } from './labels.js';
 import { readAll } from './read.js';
+import { checkedRows, recordsOf, type DataRecord } from './records.js';
 import { numbers, tensorFromRows, type Row, type SparseRows } from './rows.js';
 import { SPLIT_KEYS, keysOf, type SplitKeys } from './split.js';
 import {
@@ -48,7 +50,7 @@ export class Dataset {
   /** Set only for a table of raw columns, of which `x` is a preview. */
   readonly #tableRows: number | undefined;
   #x: Matrix | undefined;
-  #labels: readonly Label[] | undefined;
+  #labels: readonly (Label | readonly Label[])[] | undefined;
 
   private constructor(x: Matrix | undefined, annotations: Wasm.Annotations, ownsX: boolean) {
     this.#x = x;
@@ -177,7 +179,7 @@ export class Dataset {
   }
 
   /** One label per row, as a frozen copy. Where rows have several, each is an array of them. */
-  get labels(): readonly Label[] {
+  get labels(): readonly (Label | readonly Label[])[] {
     return this.#annotations.use((raw) => {
       if (this.#labels) return this.#labels;
       const packed: unknown = raw.labels();
@@ -201,6 +203,27 @@ export class Dataset {
     const keys = keysOf(options, () => this.snapshot());
     const parts = call(() => this.snapshot().split(options.test ?? 0.2, options.seed ?? 0, keys));
     return parts.map((part) => Dataset.adopt(part)) as [Dataset, Dataset];
+  }
+
+  /**
+   * The rows as objects, by column name, with `null` for a missing value. A text is under `text`, and
+   * a row of numbers is `{ indices, values }`. Labels that are in no column are under `label`.
+   */
+  records(): DataRecord[] {
+    return this.#annotations.use((raw) => recordsOf(this, raw));
+  }
+
+  /** A copy of these rows, in this order, with their labels and weights. */
+  take(indices: ArrayLike<number>): Dataset {
+    const rows = checkedRows(indices, this.rows);
+    return Dataset.adopt(call(() => this.snapshot().take(copyIn(rows))));
+  }
+
+  /** A copy of the rows whose record passes the test. */
+  filter(test: (record: DataRecord, index: number) => unknown): Dataset {
+    if (typeof test !== 'function')
+      throw new SymSgdError('INVALID_OPTION', `filter takes a function, not ${describe(test)}`);
+    return this.take(this.records().flatMap((record, row) => (test(record, row) ? row : [])));
   }
 
   /** Frees the memory now rather than on collection. A tensor given to `from` is left alone. */

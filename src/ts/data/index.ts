@@ -28,3 +28,4 @@ export type {
   TextOptions,
 } from './table-options.js';
 export { readTable, streamTable } from './table.js';
+export type { DataRecord } from './records.js';

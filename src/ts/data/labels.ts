@@ -7,13 +7,13 @@ import { describe, isList } from '../values.js';
 export type Label = number | string | boolean;
 
 /** One label for each row, or an array of all that apply to it. */
-export type RowLabels = ArrayLike<Label> | ArrayLike<readonly Label[]>;
+export type RowLabels = ArrayLike<Label | readonly Label[]>;
 
 /** @internal */
 export function unpackLabels<L = Label>(packed: unknown): L[] {
   if (!Array.isArray(packed)) return Array.from(packed as Float64Array) as L[];
   const [names, ids, ends] = packed as [Label[], Uint32Array, Uint32Array?];
-  const all = Array.from(ids, (id) => names[id]);
+  const all = Array.from(ids, (id) => names[id] ?? null);
   return (ends ? Array.from(ends, (end, row) => all.slice(ends[row - 1] ?? 0, end)) : all) as L[];
 }
 

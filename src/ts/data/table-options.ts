@@ -54,6 +54,8 @@ export interface ColumnKinds {
   id?: Columns;
   /** The column that says how much each row counts. */
   weight?: ColumnKey;
+  /** The column that multiplies the expected label, such as the years insured. Scoring needs it too. */
+  exposure?: ColumnKey;
   /** Columns to leave out. */
   ignore?: Columns;
 }

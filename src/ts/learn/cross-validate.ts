@@ -4,9 +4,11 @@ import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
 import { checkOptions } from '../options.js';
 import { runJob } from '../runtime/job.js';
-import { snapshotOf } from './model.js';
+import type { Prediction } from './detail.js';
+import { Model, snapshotOf } from './model.js';
 import type { TrainOptions } from './options.js';
 import { TRAIN_OPTIONS } from './plan.js';
+import { batchesOf } from './scoring.js';
 import { train } from './train.js';
 import type { ClassificationMetrics, Metrics, RegressionMetrics } from './types.js';
 
@@ -22,6 +24,8 @@ export type MetricSummary = {
 export interface CrossValidationOptions extends Omit<TrainOptions, 'resume'>, SplitKeys {
   /** The default is 5. */
   folds?: number;
+  /** Adds `predictions`. */
+  predictions?: boolean;
 }
 
 export interface CrossValidation {
@@ -30,6 +34,11 @@ export interface CrossValidation {
   mean: MetricSummary;
   /** The sample standard deviation over the folds. */
   deviation: MetricSummary;
+  /**
+   * Each row's prediction by the model that did not learn it, in the rows' order. With `time`, the
+   * earliest rows are in no fold, and have `null`.
+   */
+  predictions?: (Prediction | null)[];
 }
 
 function summarise(folds: Metrics[]): CrossValidation {
@@ -50,6 +59,14 @@ function summarise(folds: Metrics[]): CrossValidation {
 }
 
 /** Trains and evaluates on each of `folds` splits: stratified, or by `group` or `time`. `onProgress` counts folds. */
+export function crossValidate(
+  data: Dataset,
+  options: CrossValidationOptions & { predictions: true; time?: undefined },
+): Promise<CrossValidation & { predictions: Prediction[] }>;
+export function crossValidate(
+  data: Dataset,
+  options?: CrossValidationOptions,
+): Promise<CrossValidation>;
 export async function crossValidate(
   data: Dataset,
   options: CrossValidationOptions = {},
@@ -58,32 +75,45 @@ export async function crossValidate(
     ...TRAIN_OPTIONS,
     ...SPLIT_KEYS,
     folds: 'count',
+    predictions: 'boolean',
   });
   if ((options as TrainOptions).resume !== undefined)
     throw new SymSgdError('INVALID_OPTION', 'crossValidate cannot resume a run');
-  const { folds = 5, group, time, onProgress, ...training } = options;
+  const { folds = 5, predictions: wanted, group, time, onProgress, ...training } = options;
   const { signal, seed = 0 } = options;
   const results: Metrics[] = [];
   const snapshot = (): Wasm.Data => snapshotOf(data, 'the data to cross-validate');
+  let predictions: (Prediction | null)[] | undefined;
   do {
-    const parts = await runJob<Wasm.Data[]>(
+    const [first, second, held] = await runJob<[Wasm.Data, Wasm.Data, Uint32Array]>(
       () => {
         const keys = keysOf({ group, time }, snapshot);
         return snapshot().fold(results.length, folds, seed, keys);
       },
       { signal },
     );
-    const [learn, test] = parts.map((part) => Dataset.adopt(part)) as [Dataset, Dataset];
+    const learn = Dataset.adopt(first);
+    const test = Dataset.adopt(second);
+    let model: Model | undefined;
     try {
-      const model = await train(learn, training);
+      model = await train(learn, training);
       // Reuse the first fold's loss, since `'auto'` could infer another from other labels.
       training.loss = model.info.loss;
-      results.push(await model.evaluate(test, { signal }).finally(() => model.dispose()));
+      results.push(await model.evaluate(test, { signal }));
+      if (wanted) {
+        predictions ??= new Array<null>(data.rows).fill(null);
+        const raw = (): Wasm.Model => Model.raw(model, 'the model');
+        let at = 0;
+        for await (const batch of batchesOf(raw, test, [], {}, { signal })) {
+          for (const prediction of batch.predictions) predictions[held[at++] ?? 0] = prediction;
+        }
+      }
     } finally {
+      model?.dispose();
       learn.dispose();
       test.dispose();
     }
     onProgress?.({ done: results.length, total: folds });
   } while (results.length < folds);
-  return summarise(results);
+  return { ...summarise(results), ...(predictions && { predictions }) };
 }

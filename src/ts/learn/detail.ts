@@ -1,6 +1,7 @@
 // Prediction options and results, shared by `symsgd` and `symsgd/predict`.
 import type { Label } from '../data/labels.js';
 import { SymSgdError } from '../errors.js';
+import type { Asked } from '../options.js';
 import { describe, isObject } from '../values.js';
 
 export interface PredictOptions {
@@ -12,14 +13,20 @@ export interface PredictOptions {
   strict?: boolean;
 }
 
-export interface Prediction {
-  label: Label;
+export interface Prediction<L = Label> {
+  /** `null` where a model from `withThreshold({ keep })` is not sure enough to answer. */
+  label: L;
   /** With two classes, positive means the second. With more, it is the chosen class's score. */
   score: number;
   /** In the order of `model.classes`, for logistic loss. */
   probabilities?: number[];
   /** For several labels a row: all that apply. `label` is then the likeliest. */
   labels?: Label[];
+  /** After `withIntervals`, for a regression: the ends of the interval. */
+  low?: number;
+  high?: number;
+  /** After `withIntervals`: the classes that the row may have, the likeliest first. */
+  set?: Label[];
   /** `probability` is for logistic loss. */
   top?: { label: Label; score: number; probability?: number }[];
   /** The average score of the training rows, from which `reasons` are measured. */
@@ -27,6 +34,12 @@ export interface Prediction {
   /** What each word, column or cross adds to `score`, the largest in magnitude first. */
   reasons?: { name: string; contribution: number }[];
 }
+
+export type AnyPrediction = Prediction<Label | null>;
+
+/** The fields that are sure to be in a prediction made with the options `O`. */
+export type AskedDetail<O> = Asked<O, { top: number }, Prediction, 'top'> &
+  Asked<O, { explain: number }, Prediction, 'baseline' | 'reasons'>;
 
 /**
  * Checks the options, and caps counts at 32 bits. A number is ignored, since `Array.map` passes an

@@ -29,6 +29,8 @@ export interface ModelJson {
     features: number;
     multilabel?: boolean;
     threshold?: number;
+    abstention?: unknown;
+    intervals?: unknown;
   };
   recipe: unknown;
   bias: number[];
@@ -46,16 +48,37 @@ export interface ThresholdChoice extends LongCallOptions {
   recall?: number;
 }
 
+export interface AbstentionChoice extends LongCallOptions {
+  /** Rows that the model was not trained on. They need no labels. */
+  data: Dataset;
+  /** The share of them to answer. */
+  keep: number;
+}
+
+export interface IntervalChoice extends LongCallOptions {
+  /** Labelled rows that the model was not trained on. */
+  data: Dataset;
+  /** How often the interval or the set is to hold the truth. The default is 0.9. */
+  coverage?: number;
+}
+
+type Choice = ThresholdChoice & Partial<AbstentionChoice>;
+
 /** @internal */
-export function checkChoice(choice: ThresholdChoice): ThresholdChoice {
-  const kinds = { data: 'any', maximize: 'string', precision: 'number', recall: 'number' } as const;
-  checkOptions('withThreshold', choice, { ...LONG_CALL, ...kinds });
-  const aims = [choice.maximize, choice.precision, choice.recall].filter(
+export function checkChoice(choice: Choice): Choice {
+  const kinds = {
+    maximize: 'string',
+    precision: 'number',
+    recall: 'number',
+    keep: 'number',
+  } as const;
+  checkOptions('withThreshold', choice, { ...LONG_CALL, data: 'any', ...kinds });
+  const aims = [choice.maximize, choice.precision, choice.recall, choice.keep].filter(
     (aim) => aim !== undefined,
   );
   if (aims.length === 1 && (aims[0] === 'f1' || choice.maximize === undefined)) return choice;
   const message =
-    "withThreshold takes a number, or data with one of maximize: 'f1', precision and recall";
+    "withThreshold takes a number, or data with one of maximize: 'f1', precision, recall and keep";
   throw new SymSgdError('INVALID_OPTION', message);
 }
 

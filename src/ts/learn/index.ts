@@ -6,9 +6,15 @@ export {
   type MetricSummary,
 } from './cross-validate.js';
 export type { PredictOptions, Prediction } from './detail.js';
-export type { ModelJson, ModelParts, ThresholdChoice } from './handover.js';
+export type {
+  AbstentionChoice,
+  IntervalChoice,
+  ModelJson,
+  ModelParts,
+  ThresholdChoice,
+} from './handover.js';
 export { mergeModels } from './merge.js';
-export { Model, type ScoringOptions } from './model.js';
+export { Model, type AnyModel, type ScoringOptions } from './model.js';
 export type * from './options.js';
 export type { PredictStreamOptions, StreamedPrediction } from './scoring.js';
 export { train } from './train.js';

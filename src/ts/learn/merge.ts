@@ -2,12 +2,13 @@ import { checkOptions } from '../options.js';
 import { list } from '../registry/arguments.js';
 import { MERGE_OPTIONS, addStep, merging } from '../registry/merge.js';
 import type { MergeOptions } from '../registry/types.js';
+import type { AnyPrediction } from './detail.js';
 import { Model } from './model.js';
 import type { Metrics } from './types.js';
 
 /** Merges separately trained models into a new one with all their classes and features. */
 export function mergeModels<M extends Metrics>(
-  models: readonly Model<M>[],
+  models: readonly Model<M, AnyPrediction>[],
   options: MergeOptions = {},
 ): Model<M> {
   checkOptions('mergeModels', options, MERGE_OPTIONS);

@@ -7,8 +7,9 @@ import { tensorFromRows, type Row } from '../data/rows.js';
 import { checkedKey, type ColumnKey } from '../data/table-options.js';
 import { SymSgdError } from '../errors.js';
 import type * as Wasm from '../generated/wasm.js';
-import { LONG_CALL, checkOptions, type LongCallOptions } from '../options.js';
+import { LONG_CALL, checkOptions, type LongCallOptions, type Only } from '../options.js';
 import { Registry } from '../registry/registry.js';
+import { reportPage, type Review } from '../report/page.js';
 import { copyIn, takeOut } from '../runtime/bytes.js';
 import { call } from '../runtime/engine.js';
 import { Handle, makeDisposable } from '../runtime/handle.js';
@@ -17,22 +18,34 @@ import type { DenseTensor } from '../tensor/index.js';
 import { wrapTensor } from '../tensor/internal.js';
 import { asBytes, describe } from '../values.js';
 import { warningOnce, type Warning, type WarningOptions } from '../warning.js';
-import { checkedDetail, type PredictOptions, type Prediction } from './detail.js';
+import {
+  checkedDetail,
+  type AnyPrediction,
+  type AskedDetail,
+  type PredictOptions,
+  type Prediction,
+} from './detail.js';
 import type { Effect, EffectsOptions } from './effects.js';
 import { predictStream, type PredictStreamOptions, type StreamedPrediction } from './scoring.js';
 import {
   checkChoice,
   readParts,
+  type AbstentionChoice,
+  type IntervalChoice,
   type ModelJson,
   type ModelParts,
   type ThresholdChoice,
 } from './handover.js';
 import type {
+  AskedMetrics,
   EvaluateOptions,
+  IntervalOf,
+  LabelOf,
   Metrics,
   ModelInfo,
   PartialFitOptions,
   Pass,
+  ReportOptions,
   RunInfo,
   SizeReport,
   TopFeature,
@@ -59,8 +72,11 @@ function snapshotOfRows(rows: Dataset | Rows): Wasm.Data {
   }
 }
 
-/** A trained linear model. `M` is what `evaluate` gives. */
-export class Model<M extends Metrics = Metrics> {
+/** A model of any task, which may abstain. */
+export type AnyModel = Model<Metrics, AnyPrediction>;
+
+/** A trained linear model. `M` is what `evaluate` gives, and `P` what `predictOne` gives. */
+export class Model<M extends Metrics = Metrics, P extends AnyPrediction = Prediction<LabelOf<M>>> {
   readonly #handle: Handle<Wasm.Model>;
   readonly #run: RunInfo | undefined;
   readonly #warn = warningOnce((message) => console.warn(`symsgd: ${message}`));
@@ -158,7 +174,7 @@ export class Model<M extends Metrics = Metrics> {
   }
 
   /** A label for each row. A multilabel model gives an array per row: use `predict<Label[]>`. */
-  async predict<L extends Label | Label[] = Label>(
+  async predict<L extends Label | Label[] | null = P['label']>(
     data: Inputs,
     options: ScoringOptions = {},
   ): Promise<L[]> {
@@ -180,14 +196,17 @@ export class Model<M extends Metrics = Metrics> {
   }
 
   /** For a row of numbers, a text or a record: whichever the model was trained on. */
-  predictOne(row: Row | string | TableRecord, options?: PredictOptions): Prediction {
+  predictOne<O extends PredictOptions = PredictOptions>(
+    row: Row | string | TableRecord,
+    options?: Only<O, PredictOptions>,
+  ): P & AskedDetail<O> {
     const detail = checkedDetail(options);
     return this.#handle.use((raw, wasm) => {
       const data =
         typeof row === 'string' || raw.takesRecords()
           ? readItem(row)
           : wasm.Data.fromTensor(tensorFromRows([row]));
-      return raw.predictOne(data, detail) as Prediction;
+      return raw.predictOne(data, detail) as P & AskedDetail<O>;
     });
   }
 
@@ -196,19 +215,41 @@ export class Model<M extends Metrics = Metrics> {
    * thousand at a time. It reads a table if the model was trained on one, and otherwise libsvm
    * text.
    */
-  predictStream(
+  predictStream<O extends PredictStreamOptions = PredictStreamOptions>(
     source: TableSource,
-    options: PredictStreamOptions = {},
-  ): AsyncGenerator<StreamedPrediction[]> {
-    return predictStream(() => this.#handle.raw, this.recipe, source, options, this.#warn);
+    options?: Only<O, PredictStreamOptions>,
+  ): AsyncGenerator<StreamedPrediction<P & AskedDetail<O>>[]> {
+    const given: PredictStreamOptions = options === undefined ? {} : options;
+    const stream = predictStream(() => this.#handle.raw, this.recipe, source, given, this.#warn);
+    return stream as AsyncGenerator<StreamedPrediction<P & AskedDetail<O>>[]>;
   }
 
+  evaluate<const O extends EvaluateOptions = EvaluateOptions>(
+    data: Dataset,
+    options?: Only<O, EvaluateOptions>,
+  ): Promise<M & AskedMetrics<O, M>>;
   async evaluate(data: Dataset, options: EvaluateOptions = {}): Promise<M> {
-    checkOptions('evaluate', options, { ...LONG_CALL, threshold: 'number', curves: 'boolean' });
-    const { threshold, curves = false, ...call } = options;
+    const kinds = { threshold: 'number', curves: 'boolean', by: 'any' } as const;
+    checkOptions('evaluate', options, { ...LONG_CALL, ...kinds });
+    const { threshold, curves = false, by, ...call } = options;
+    const column = by === undefined ? by : checkedKey('by', by);
     return this.#job('evaluate', call, (raw) =>
-      raw.evaluate(snapshotOf(data, 'the data to evaluate'), { threshold, curves }),
+      raw.evaluate(snapshotOf(data, 'the data to evaluate'), { threshold, curves, by: column }),
     );
+  }
+
+  /** One HTML page for a reviewer, with no scripts or requests. It shows the worst rows of `data`. */
+  async report(data: Dataset, options: ReportOptions = {}): Promise<string> {
+    checkOptions('report', options, { ...LONG_CALL, by: 'any' });
+    const { by, signal } = options;
+    const metrics: Metrics = await this.evaluate(data, {
+      ...options,
+      curves: this.classes.length > 0,
+    });
+    const review = await this.#job<Review>('report', { signal }, (raw) =>
+      raw.review(data.snapshot()),
+    );
+    return reportPage({ model: this, data, metrics, review, by });
   }
 
   /** Learns a batch in one pass, in place. Calls take effect in order; a failed one changes nothing. */
@@ -251,7 +292,7 @@ export class Model<M extends Metrics = Metrics> {
   }
 
   /** A new model that keeps only the `fraction` or `count` of weights that matter most. */
-  prune(options: { fraction: number } | { count: number }): Model<M> {
+  prune(options: { fraction: number } | { count: number }): Model<M, P> {
     const given: { fraction?: number; count?: number } = options;
     checkOptions('prune', given, { fraction: 'number', count: 'count' });
     if ((given.fraction === undefined) === (given.count === undefined)) {
@@ -261,20 +302,36 @@ export class Model<M extends Metrics = Metrics> {
   }
 
   /** A new model with probabilities calibrated on `data` by Platt scaling. Use held-out rows. */
-  async calibrated(data: Dataset, options: LongCallOptions = {}): Promise<Model<M>> {
+  async calibrated(data: Dataset, options: LongCallOptions = {}): Promise<Model<M, P>> {
     const create = (raw: Wasm.Model): Wasm.Job =>
       raw.calibrated(snapshotOf(data, 'the data to calibrate on'));
     return new Model(await this.#job('calibrated', options, create));
   }
 
+  /** A new model that answers the share `keep` of these rows, and gives `null` where it is less sure. */
+  withThreshold(choice: AbstentionChoice): Promise<Model<M, Omit<P, 'label'> & AnyPrediction>>;
   /** A new model with this decision threshold, or with one chosen on `data`. */
-  async withThreshold(choice: number | ThresholdChoice): Promise<Model<M>> {
+  withThreshold(choice: number | ThresholdChoice): Promise<Model<M, P>>;
+  async withThreshold(
+    choice: number | ThresholdChoice | AbstentionChoice,
+  ): Promise<Model<M, AnyPrediction>> {
     if (typeof choice === 'number')
       return this.#handle.use((raw) => new Model(raw.withThreshold(choice)));
-    const { data, precision, recall, signal, onProgress } = checkChoice(choice);
+    const { data, precision, recall, keep, signal, onProgress } = checkChoice(choice);
     const create = (raw: Wasm.Model): Wasm.Job =>
-      raw.withThresholdFor(snapshotOf(data, 'data'), { precision, recall });
+      keep === undefined
+        ? raw.withThresholdFor(snapshotOf(data, 'data'), { precision, recall })
+        : raw.abstaining(snapshotOf(data, 'data'), keep);
     return new Model(await this.#job('withThreshold', { signal, onProgress }, create));
+  }
+
+  /** A new model whose predictions add `low` and `high`, or a `set` of classes, by split conformal prediction. */
+  async withIntervals(choice: IntervalChoice): Promise<Model<M, P & IntervalOf<M>>> {
+    checkOptions('withIntervals', choice, { ...LONG_CALL, data: 'any', coverage: 'number' });
+    const { data, coverage = 0.9, ...call } = choice;
+    const create = (raw: Wasm.Model): Wasm.Job =>
+      raw.withIntervals(snapshotOf(data, 'data'), coverage);
+    return new Model(await this.#job('withIntervals', call, create));
   }
 
   /** All that scoring needs, as `docs/model-format.md` describes it. */

@@ -3,8 +3,10 @@ import type { Label } from '../data/labels.js';
 import type { Recipe } from '../data/recipe.js';
 import type { Count, LongCallOptions } from '../options.js';
 import type { Modifier } from '../registry/types.js';
-import type { Model } from './model.js';
+import type { AnyModel, Model } from './model.js';
 import type { Combiner, Loss, Pass } from './types.js';
+
+export type Directions = Readonly<Record<string, number>>;
 
 export type ClassWeight =
   'balanced' | Readonly<Record<string, number>> | ReadonlyMap<Label, number>;
@@ -23,6 +25,12 @@ export interface Settings {
   huberDelta?: number | 'auto';
   /** The quantile to predict, with loss `'quantile'`. The default is 0.5. */
   quantile?: number;
+  /** The power of the variance with loss `'tweedie'`, between 1 and 2. The default is 1.5. */
+  tweediePower?: number;
+  /** Which of two classes the scores, reasons, threshold and metrics speak of. */
+  positive?: Label;
+  /** Columns with which the score never falls (1) or never rises (-1), crosses included. */
+  monotone?: Directions;
   /** A fraction to hold out, or other rows, to stop early by. The best pass is kept. */
   validation?: Dataset | number;
   /** Every label, where the rows at hand may lack some. */
@@ -70,9 +78,9 @@ export interface TrainOptions extends Settings, LongCallOptions {
    */
   autoFeatures?: boolean;
   /** A model whose weights to start from. */
-  initial?: Model;
+  initial?: AnyModel;
   /** An interrupted model whose run to finish. It needs the same rows, and keeps its settings. */
-  resume?: Model;
+  resume?: AnyModel;
   /** Another model's recipe, so that both have the same features. */
   recipe?: Recipe;
   /** The bytes of rows to hold while streaming. The default is 1 GiB. */

@@ -34,7 +34,7 @@ function plain(name: string, value: unknown): unknown {
   if (isScalar(value)) return { scalar: value };
   let list: unknown[] | undefined;
   if (isList(value)) list = Array.from(value);
-  else if (name !== 'classWeight') return undefined;
+  else if (name !== 'classWeight' && name !== 'monotone') return undefined;
   else if (tagOf(value) === 'Map') list = [...(value as Map<unknown, unknown>)];
   else if (tagOf(value) === 'Object') list = Object.entries(value as object);
   if (list?.every(isLabel)) return { list };

@@ -33,14 +33,14 @@ export interface PredictStreamOptions
  * A prediction with each kept column under its name or position. A name that clashes with a field
  * of `Prediction` becomes `input_NAME`.
  */
-export type StreamedPrediction = Prediction & Record<ColumnKey, unknown>;
+export type StreamedPrediction<P = Prediction> = P & Record<ColumnKey, unknown>;
 
 /** The first chunk is larger, since a table's column kinds and dialect are inferred from it. */
 const CHUNK_BYTES = [32 << 20, 16 << 20] as const;
 const MAX_BATCH_ROWS = 4096;
 /** What is made between two turns of the event loop, measured as JSON. */
 const BATCH_CHARACTERS = 1 << 19;
-const TAKEN = /^(label|score|probabilities|labels|top|baseline|reasons)$/;
+const TAKEN = /^(label|score|probabilities|labels|low|high|set|top|baseline|reasons)$/;
 
 /** Reader settings with a recipe's hints: its label, and a name that marks the header. @internal */
 export function settingsFor(recipe: Recipe | undefined, options: TableOptions): object {
@@ -171,9 +171,9 @@ export async function* predictStream(
 export async function evaluateChunks(
   model: Wasm.Model,
   chunks: AsyncIterable<Dataset>,
-  { threshold, curves = false }: EvaluateOptions,
+  { threshold, curves = false, by }: EvaluateOptions,
 ): Promise<Metrics> {
-  const options = { threshold, curves, streamed: true };
+  const options = { threshold, curves, by, streamed: true };
   const evaluator = new Handle(
     call((wasm) => new wasm.Evaluator(model, options)),
     'evaluation',

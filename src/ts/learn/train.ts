@@ -8,7 +8,7 @@ import { snapshotOf, type Model } from './model.js';
 import { Monitor } from './monitor.js';
 import type { TrainOptions } from './options.js';
 import { createPlan } from './plan.js';
-import type { ClassificationMetrics, Loss, RegressionMetrics } from './types.js';
+import type { AutoMetrics, ClassificationMetrics, Loss, RegressionMetrics } from './types.js';
 
 const DEFAULT_MEMORY_BUDGET = 1 << 30;
 
@@ -119,8 +119,12 @@ export function train(
 ): Promise<Model<RegressionMetrics>>;
 export function train(
   data: Dataset | DataStream,
-  options?: TrainOptions & { loss?: 'logistic' | 'hinge'; initial?: undefined; resume?: undefined },
+  options: TrainOptions & { loss: 'logistic' | 'hinge' },
 ): Promise<Model<ClassificationMetrics>>;
+export function train(
+  data: Dataset | DataStream,
+  options?: TrainOptions & { loss?: undefined; initial?: undefined; resume?: undefined },
+): Promise<Model<AutoMetrics>>;
 export function train(data: Dataset | DataStream, options?: TrainOptions): Promise<Model>;
 export async function train(
   data: Dataset | DataStream,

@@ -1,5 +1,6 @@
 import type { Label } from '../data/labels.js';
-import type { LongCallOptions } from '../options.js';
+import type { ColumnKey } from '../data/table-options.js';
+import type { Asked, LongCallOptions } from '../options.js';
 import type { Warning } from '../warning.js';
 import type { Loss, LossWith } from './losses.js';
 
@@ -32,6 +33,12 @@ export interface ModelInfo extends Partial<RunInfo> {
   loss: Loss;
   huberDelta?: number;
   quantile?: number;
+  tweediePower?: number;
+  monotone?: Record<string, number>;
+  /** The share of rows that `withThreshold` was asked to answer. */
+  keep?: number;
+  /** What `withIntervals` was asked for. */
+  coverage?: number;
   /** Whether a row can have several labels. */
   multilabel: boolean;
   /** What `withThreshold` set. */
@@ -99,6 +106,14 @@ export interface ClassificationMetrics {
   precisionRecall?: { threshold: number; precision: number; recall: number }[];
   /** The mean predicted probability and the fraction of positives, in each non-empty bin of ten. */
   calibration?: { predicted: number; actual: number; support: number }[];
+  /** For a model that abstains: the share of rows that it answers. The metrics above are of all rows. */
+  answered?: number;
+  answeredAccuracy?: number;
+  /** After `withIntervals`: the share of rows whose set holds their class. */
+  intervalCoverage?: number;
+  /** The mean number of classes in a set. */
+  setSize?: number;
+  groups?: Group<ClassificationMetrics>[];
   warnings: Warning[];
 }
 
@@ -121,6 +136,20 @@ export interface EvaluateOptions extends LongCallOptions {
   threshold?: number;
   /** Adds `roc`, `precisionRecall` and `calibration`. */
   curves?: boolean;
+  /** Adds `groups`: the metrics for each value of this column, of which there may be 1,000. */
+  by?: ColumnKey;
+}
+
+/** The metrics of the rows that share a value, which is `null` for those that have none. */
+export type Group<M> = { value: Label | null } & Omit<M, 'groups' | 'warnings'>;
+
+/** The fields that are sure to be in the metrics of an evaluation with the options `O`. */
+export type AskedMetrics<O, M extends Metrics> = Asked<O, { by: ColumnKey }, M, 'groups'> &
+  Asked<O, { curves: true }, ClassificationMetrics, 'roc' | 'precisionRecall'>;
+
+export interface ReportOptions extends LongCallOptions {
+  /** A column whose values get metrics of their own. */
+  by?: ColumnKey;
 }
 
 /** A loss with a log link adds its mean deviance, such as `poissonDeviance`. */
@@ -132,6 +161,11 @@ export interface RegressionMetrics extends Partial<Record<`${LossWith<'log'>}Dev
   /** For loss `'quantile'`. `coverage` is the fraction of targets at or below their prediction. */
   pinballLoss?: number;
   coverage?: number;
+  /** After `withIntervals`: the share of rows whose interval holds their label. */
+  intervalCoverage?: number;
+  /** The mean of `high − low`. */
+  intervalWidth?: number;
+  groups?: Group<RegressionMetrics>[];
   warnings: Warning[];
 }
 
@@ -142,6 +176,27 @@ type Without<Other, Own> = Partial<Record<Exclude<keyof Other, keyof Own>, undef
 export type Metrics =
   | (ClassificationMetrics & Without<RegressionMetrics, ClassificationMetrics>)
   | (RegressionMetrics & Without<ClassificationMetrics, RegressionMetrics>);
+
+type CommonRegression = Omit<RegressionMetrics, 'groups'>;
+
+/**
+ * The metrics when `train` chose the loss. A classifier's can be read with no check, though a
+ * regression lacks them. Give `loss` to have the exact type.
+ */
+export type AutoMetrics =
+  | (ClassificationMetrics & Without<RegressionMetrics, ClassificationMetrics>)
+  | (CommonRegression &
+      Record<Exclude<keyof ClassificationMetrics, keyof CommonRegression>, never>);
+
+/** What a model with these metrics predicts. */
+export type LabelOf<M> = [M] extends [RegressionMetrics] ? number : Label;
+
+/** What `withIntervals` adds to the predictions of a model with these metrics. */
+export type IntervalOf<M> = [M] extends [RegressionMetrics]
+  ? { low: number; high: number }
+  : 'rmse' extends keyof M
+    ? unknown
+    : { set: Label[] };
 
 export interface SizeReport {
   /** Outputs × features. */

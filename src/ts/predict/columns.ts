@@ -14,6 +14,11 @@ const MAX_DEPTH = 16;
 
 type Cell = [name: string, text: string];
 
+interface Place {
+  name: string;
+  position: number;
+}
+
 const invalid = (message: string): SymSgdError => new SymSgdError('INVALID_DATA', message);
 
 // The lookbehind keeps a long run of spaces inside the text from being scanned over and over.
@@ -71,6 +76,10 @@ export interface Features {
   entries: Entry[];
   /** The term, the column or the cross that a feature counts towards in an explanation. */
   reasonName: (feature: number) => string;
+  /** Whether the row has any value that training had the like of. */
+  knows(hasWeight: (feature: number) => boolean): boolean;
+  /** The logarithm of the exposure, as a reason. */
+  offset?: { name: string; contribution: number };
 }
 
 /** `strict` refuses a key that the record lacks, and a category that the model does not know. @internal */
@@ -78,16 +87,26 @@ export type Encoder = (row: unknown, strict?: boolean) => Features;
 
 /** @internal */
 export function readColumns(recipe: unknown): [features: number, encode: Encoder] {
-  const saved = fields(recipe, 'width', 'label', 'inputs', 'crosses', 'arrays', 'missing');
+  const saved = fields(
+    recipe,
+    'width',
+    'label',
+    'exposure',
+    'inputs',
+    'crosses',
+    'arrays',
+    'missing',
+  );
   const missing = list(saved.missing ?? [], text);
   const isListed = (cell: string): boolean =>
     missing.some((own) => own === cell || parseAmount(cell)[0] === Number(own || NaN));
   const width = count(saved.width);
-  const readPlace = (place: unknown): { name: string; position: number } => {
+  const readPlace = (place: unknown): Place => {
     const { name, position } = fields(place, 'name', 'position');
     return { name: text(name), position: count(position, width - 1) };
   };
   const label = optional(saved.label, readPlace)?.position;
+  const exposure = optional(saved.exposure, readPlace);
   let features = 0;
   const inputs = list(saved.inputs, (item) => {
     const input = fields(item, 'column', 'presence', 'encoding');
@@ -195,7 +214,36 @@ export function readColumns(recipe: unknown): [features: number, encode: Encoder
         for (const [j, v] of b.at(y)) all.push([first + i * b.size + j, u * v]);
       }
     }
-    return { entries: all, reasonName: (feature) => reasonName(feature, readings) };
+    return {
+      entries: all,
+      reasonName: (feature) => reasonName(feature, readings),
+      knows: (hasWeight) =>
+        readings.some(({ entries, first, isKnown = true }, at) => {
+          const { isText, readItems } = inputs[at]?.encoding ?? {};
+          if (isText ?? readItems) return entries.some(([feature]) => hasWeight(first + feature));
+          return isKnown && !isMissing(found[at]?.[1] ?? '');
+        }),
+      offset: exposure && offsetOf(cells, hasKeys, exposure),
+    };
+  }
+
+  function offsetOf(
+    cells: Cell[],
+    hasKeys: boolean,
+    { name, position }: Place,
+  ): Features['offset'] {
+    const isAfterGap = label !== undefined && label < position && cells.length < width;
+    const cell = hasKeys && name ? finder(cells)(name) : cells[position - Number(isAfterGap)];
+    const title = name || `column ${position}`;
+    if (!cell)
+      throw invalid(
+        `there is no column ${describe(title)} for the exposure, which is 1 for a rate`,
+      );
+    const [amount] = parseAmount(cell[1]);
+    if (amount >= 1e-18 && amount < 1e18) return { name: title, contribution: Math.log(amount) };
+    throw invalid(
+      `the exposure ${describe(cell[1])} in ${describe(title)} is not a number above 0`,
+    );
   }
 
   function reasonName(feature: number, readings: Reading[]): string {

@@ -2,7 +2,7 @@
 import { SymSgdError } from '../errors.js';
 import { describe } from '../values.js';
 import { DAY, dateOfNumber, parseDate } from './dates.js';
-import { choice, count, fields, float32, list, optional, text } from './fields.js';
+import { choice, count, fields, float32, float64, list, optional, text } from './fields.js';
 import { parseAmount } from './numbers.js';
 import { expect } from './reader.js';
 import { aliasOf, countTerms, folded, hash, type Ngrams } from './terms.js';
@@ -17,6 +17,8 @@ export interface Reading {
   value: number;
   /** For text: the term of each feature in `entries`. */
   terms?: Map<number, string>;
+  /** For a category: whether training had it. */
+  isKnown?: boolean;
 }
 
 /** @internal */
@@ -53,11 +55,6 @@ export const weekdayOf = (time: number): number => modulo(time / DAY + 3, 7);
 
 function refuse(title: string, fault: string): never {
   throw new SymSgdError('INVALID_DATA', `${title} ${fault}`);
-}
-
-function float64(value: unknown): number {
-  expect(Number.isFinite(value));
-  return value as number;
 }
 
 /** @internal */
@@ -275,8 +272,13 @@ function readCategory(encoding: unknown, title: string): Encoding {
       feature ??= vocabulary.hidden(looseCategory(name)) ?? truths[truthOf(name)];
       if (feature === undefined && name && strict)
         refuse(title, `has ${describe(cell)}, a category that the model does not know`);
+      const isKnown = feature !== undefined;
       if (name || !loose) feature ??= hasRare ? vocabulary.features : vocabulary.shared(name);
-      return { entries: feature === undefined ? [] : [[feature, 1]], value: feature ?? NaN };
+      return {
+        entries: feature === undefined ? [] : [[feature, 1]],
+        value: feature ?? NaN,
+        isKnown,
+      };
     },
   };
 }

@@ -43,6 +43,12 @@ export function float32(value: unknown): number {
 }
 
 /** @internal */
+export function float64(value: unknown): number {
+  expect(Number.isFinite(value));
+  return value as number;
+}
+
+/** @internal */
 export function text(value: unknown): string {
   expect(typeof value === 'string');
   return value;

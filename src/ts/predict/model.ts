@@ -1,8 +1,16 @@
 import type { Label } from '../data/labels.js';
 import { SymSgdError } from '../errors.js';
-import { checkedDetail, type PredictOptions, type Prediction } from '../learn/detail.js';
+import {
+  checkedDetail,
+  type AnyPrediction,
+  type AskedDetail,
+  type PredictOptions,
+  type Prediction,
+} from '../learn/detail.js';
 import { LINKS, type Loss } from '../learn/losses.js';
+import type { Only } from '../options.js';
 import { describe, tagOf } from '../values.js';
+import { confidence, readAbstention, readIntervals, type Intervals } from './caution.js';
 import { readColumns, type Encoder, type Features } from './columns.js';
 import type { Contents } from './contents.js';
 import type { Entry } from './encodings.js';
@@ -28,8 +36,15 @@ function readRecipe(recipe: unknown, features: number): Encoder {
   // The index base only matters to libsvm files.
   const numeric = fields(saved, 'width', 'base', 'columns');
   const width = optional(numeric.width, count);
-  if (kind === 'numeric')
-    return (row) => ({ entries: numericEntries(row, width), reasonName: String });
+  if (kind === 'numeric') {
+    return (row) => {
+      const entries = numericEntries(row, width);
+      // In a dense row, a zero is a value too.
+      const knows: Features['knows'] = (hasWeight) =>
+        width !== undefined || entries.some(([feature]) => hasWeight(feature));
+      return { entries, reasonName: String, knows };
+    };
+  }
   const [made, encode] = readColumns(numeric.columns);
   const length = count((numeric.columns as { width: unknown }).width, features);
   expect(made === features);
@@ -80,6 +95,8 @@ export class Model {
   readonly #multilabel: boolean;
   /** The least score that counts as positive. */
   readonly #minPositive: number;
+  readonly #minConfidence: number | undefined;
+  readonly #intervals: Intervals | undefined;
   readonly #features: number;
   readonly #bias: number[];
   readonly #means: Entry[];
@@ -96,6 +113,8 @@ export class Model {
       'features',
       'multilabel',
       'threshold',
+      'abstention',
+      'intervals',
     );
     this.#loss = oneOf(head.loss, ...(Object.keys(LINKS) as Loss[]));
     this.classes = Object.freeze(list(head.classes, readLabel));
@@ -119,6 +138,8 @@ export class Model {
     );
     expect(outputs === (classes > 2 || multilabel ? classes : 1) && outputs > 0 && classes <= 4096);
     expect(outputs * this.#features <= MAX_WEIGHTS && !Number.isNaN(this.#minPositive));
+    this.#minConfidence = optional(head.abstention, readAbstention);
+    this.#intervals = optional(head.intervals, readIntervals);
     this.#encode = readRecipe(contents.recipe, this.#features);
     this.#weightAt = readWeights(contents, outputs * this.#features);
   }
@@ -134,7 +155,11 @@ export class Model {
   }
 
   /** For a row of numbers, dense or `{ indices, values }`, a text or a record: whichever the model was trained on. */
-  predictOne(row: string | object, options?: PredictOptions): Prediction {
+  predictOne<O extends PredictOptions = PredictOptions>(
+    row: string | object,
+    options?: Only<O, PredictOptions>,
+  ): Prediction & AskedDetail<O>;
+  predictOne(row: string | object, options?: PredictOptions): AnyPrediction {
     const { top, explain, strict } = checkedDetail(options);
     if (top !== undefined && this.classes.length === 0) {
       throw new SymSgdError('INVALID_OPTION', 'top needs classes, and this model is a regression');
@@ -145,7 +170,7 @@ export class Model {
       for (const [feature, value] of entries) {
         sum += this.#weight(output, feature) * value;
       }
-      return Math.fround(sum);
+      return Math.fround(Math.fround(sum) + (encoded.offset?.contribution ?? 0));
     });
     if (!scores.every(Number.isFinite)) {
       throw new SymSgdError('INVALID_DATA', 'the score of the row is too large for float32');
@@ -159,22 +184,31 @@ export class Model {
     if (label === Infinity) {
       throw new SymSgdError('INVALID_DATA', "a row's expected value is too large for a number");
     }
-    const prediction: Prediction = { label, score };
+    const prediction: AnyPrediction = {
+      label: this.#answers(scores, encoded) ? label : null,
+      score,
+    };
     if (this.#loss === 'logistic') {
       prediction.probabilities = this.#multilabel
         ? scores.map((each) => 1 / (1 + Math.exp(-each)))
         : softmax(isBinary ? [0, score] : scores);
     }
     if (this.#multilabel) prediction.labels = this.classes.filter((_, at) => applies[at]);
-    if (top !== undefined) {
+    const ranked = (): NonNullable<Prediction['top']> => {
       const { probabilities } = prediction;
       const candidates = (isBinary ? [-score, score] : scores).map((score, at) => ({
         label: this.classes[at] as Label,
         score,
         ...(probabilities && { probability: probabilities[at] }),
       }));
-      prediction.top = candidates.sort((a, b) => b.score - a.score).slice(0, top);
-    }
+      return candidates.sort((a, b) => b.score - a.score);
+    };
+    if (this.#intervals && this.classes.length > 0) {
+      const { bound } = this.#intervals;
+      const plausible = ranked().filter(({ score, probability = score }) => probability >= bound);
+      prediction.set = plausible.map(({ label }) => label);
+    } else Object.assign(prediction, this.#intervals?.around(label as number, score, entries));
+    if (top !== undefined) prediction.top = ranked().slice(0, top);
     if (explain !== undefined) {
       const output = scores.indexOf(score);
       const typical = this.#means.map(([feature, mean]): Entry => [feature, -mean]);
@@ -189,11 +223,23 @@ export class Model {
     return prediction;
   }
 
+  #answers(scores: number[], row: Features): boolean {
+    const hasWeight = (feature: number): boolean =>
+      feature < this.#features && scores.some((_, output) => this.#weight(output, feature) !== 0);
+    return (
+      this.#minConfidence === undefined ||
+      (confidence(scores, this.#minPositive) >= this.#minConfidence && row.knows(hasWeight))
+    );
+  }
+
   #weight(output: number, feature: number): number {
     return this.#weightAt(output * this.#features + feature) ?? 0;
   }
 
-  #reasons({ entries, reasonName }: Features, output: number): NonNullable<Prediction['reasons']> {
+  #reasons(
+    { entries, reasonName, offset }: Features,
+    output: number,
+  ): NonNullable<Prediction['reasons']> {
     const sums = new Map<string, number>();
     for (const [feature, value] of entries.sort(([a], [b]) => a - b)) {
       const contribution = this.#weight(output, feature) * value;
@@ -202,6 +248,7 @@ export class Model {
       sums.set(name, (sums.get(name) ?? 0) + contribution);
     }
     const reasons = Array.from(sums, ([name, contribution]) => ({ name, contribution }));
+    if (offset) reasons.push(offset);
     return reasons.sort((a, b) => Math.abs(b.contribution) - Math.abs(a.contribution));
   }
 }

@@ -25,6 +25,7 @@ function forSample(sample: Dataset, options: TrainOptions): TrainOptions {
     return options;
   const labels = new Set<Label>(sample.labels.flat());
   const [first = 0] = labels;
+  options = without(options, 'positive');
   if (labels.size < 2) {
     const other =
       typeof first === 'string' ? `${first}?` : typeof first === 'number' ? first + 1 : !first;
