@@ -9,13 +9,18 @@ use std::sync::Arc;
 use crate::error;
 use crate::error::{Error, Result};
 
+/// The cure that an error for want of memory ends with.
+pub const ADVICE: &str = "Use less at once, or dispose() of data that is no longer needed. In a \
+                          loop over tensors, wrap each turn in tidy() and dispose() of the tensor \
+                          that it replaces";
+
 #[cold]
 fn out_of_memory(count: usize, size: usize) -> Error {
     let megabytes = (count as u64).saturating_mul(size as u64).div_ceil(1 << 20);
     error!(
         OutOfMemory,
         "there is no room for {megabytes} MiB more: WebAssembly has 4 GiB at most, and 2 GiB for \
-         one array. Dispose of data that is no longer needed, or use less at once"
+         one array. {ADVICE}"
     )
 }
 

@@ -1,7 +1,7 @@
 // Compressed and contiguous tensors have kernels of their own. A keyed tensor takes the general walk.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { CompressedSparseTensor, SparseTensor, concatenate } from 'symsgd';
+import { CompressedSparseTensor, DenseTensor, SparseTensor, concatenate } from 'symsgd';
 import { failure } from '../support/checks.js';
 import { DTYPES, Dice, range } from './model.js';
 
@@ -37,6 +37,10 @@ test('each kernel gives what the general walk does', () => {
       (t) => t.add(t.scale(-1)),
       (t) => t.multiply(other.toCompressed()),
       (t) => t.multiply(t.clone()),
+      (t) => t.subtract(other.toCompressed()),
+      (t) => t.divide(other.toCompressed()),
+      (t) => t.divide(range(shape[1])),
+      (t) => t.map((x) => x - 1),
       (t) => t.multiply(range(shape[1])),
       (t) => t.multiply(range(shape[0]).map((row) => [row / 3])),
       (t) => t.scale(1e-30),
@@ -72,6 +76,29 @@ test('each kernel gives what the general walk does', () => {
     }
     assert.ok(compressed.equals(keyed));
   }
+});
+
+test('entries that are grouped by row, and unsigned coordinates of 2^31 or more', () => {
+  const dice = new Dice(0);
+  const rows = range(40).flatMap((row) => range(dice.int(0, 12)).map(() => (row * 7) % 9));
+  for (const origin of [0, 2 ** 31 - 10]) {
+    const columns = rows.map(() => origin + dice.int(0, 20));
+    const arrays = { shape: [9, origin + 21], values: rows.map(() => dice.int(-2, 2)) };
+    const coordinates = [rows, columns].map((axis) => Uint32Array.from(axis));
+    const found = CompressedSparseTensor.fromCoordinates({ ...arrays, coordinates });
+    const expected = SparseTensor.fromCoordinates({ ...arrays, coordinates: [rows, columns] });
+    assert.deepEqual(found.toCoordinates(), expected.toCoordinates());
+    assert.ok(CompressedSparseTensor.fromArrays(found.toArrays()).equals(expected));
+  }
+});
+
+test('a matrix of millions of entries changes its order', () => {
+  const dice = new Dice(0);
+  const shape = [3000, 1000];
+  const values = Float32Array.from({ length: 3e6 }, (_, at) => (dice.unit() < 0.8 ? at : 0));
+  const dense = DenseTensor.from(values, { shape });
+  const expected = dense.toDense({ reverseStride: true }).toCompressed().toArrays();
+  assert.deepEqual(dense.toCompressed().toCompressed({ reverseStride: true }).toArrays(), expected);
 });
 
 test('entries in any order, with repeats, are summed as the general builder sums them', () => {
@@ -116,6 +143,14 @@ test('kernels check a structure that was written by hand, and drop its zeros', (
     const copy = t.clone();
     copy.values[1] = 0;
     assert.equal(operation(copy).nonZeroCount, 3, String(operation));
+  }
+  const holed = t.clone();
+  holed.values[1] = 0;
+  const unfilled = new CompressedSparseTensor([2, 3], { capacity: 1 });
+  unfilled.compressedCounts.set([0, 1, 1]);
+  for (const operation of operations) {
+    assert.equal(operation(holed.clone()).nonZeroCount, 3, String(operation));
+    assert.equal(operation(unfilled.clone()).nonZeroCount, 0, String(operation));
   }
   t.indices[3] = 3;
   for (const operation of [...operations, (t) => t.sum(0), (t) => t.toDense(), (t) => t.topK(1)]) {

@@ -43,6 +43,20 @@ test('a sparse product of many tasks, with short rows and long, is the dense one
   assert.ok(progress.done > 2 && progress.done === progress.total);
 });
 
+test('a sparse product whose terms mostly coincide takes only the room that it needs', async () => {
+  // Each of 4,000 rows sums 10,000 terms, in a matrix as wide, into 50 entries.
+  const left = new DenseTensor([4000, 200], { dtype: 'float32' }).fill(1);
+  const right = new DenseTensor([200, 10_000]);
+  right.narrow(1, 70, 50).fill(2);
+  const { byteLength } = left.data.buffer;
+  let progress;
+  const product = await left.matmulSparseAsync(right, { onProgress: (now) => (progress = now) });
+  assert.deepEqual([product.nonZeroCount, product.capacity], [200_000, 200_000]);
+  assert.equal(product.narrow(1, 70, 50).min(), 400);
+  assert.equal(progress.done, progress.total);
+  assert.ok(product.values.buffer.byteLength < byteLength + 2 ** 27);
+});
+
 test('a sparse product that is too large, or of the wrong shapes, is refused', async () => {
   const column = new DenseTensor([100_000, 1]).fill(1).toCompressed();
   const { byteLength } = column.values.buffer;

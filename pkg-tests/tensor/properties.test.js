@@ -8,7 +8,7 @@ import {
   edgeml,
   stack,
 } from 'symsgd';
-import { assertClose } from '../support/checks.js';
+import { assertClose, failure } from '../support/checks.js';
 import { DTYPES, Dice, Model, assertMatches, forRandomTensors, indicesOf, range } from './model.js';
 
 const matrices = { rank: () => 2 };
@@ -218,6 +218,73 @@ test('elementwise arithmetic', () => {
   });
 });
 
+test('subtracting, dividing, mapping and clipping on one side', () => {
+  forRandomTensors(({ dice, dtype, model, tensor }) => {
+    const other = dice.model(model.shape, dtype);
+    const operand = dice.tensor(other, dtype);
+    const row = range(model.shape.at(-1));
+    const signed = dtype === 'uint8' ? tensor.cast('int32') : tensor;
+    const real = tensor.cast(dice.pick(['float32', 'float64']));
+    const round = real.dtype === 'float32' ? Math.fround : Number;
+    const stored = (change) => (x, at) =>
+      x !== 0 || tensor instanceof DenseTensor ? change(x, at) : 0;
+    for (const [found, element] of [
+      [signed.subtract(operand), (x, at) => x - other.get(at)],
+      [signed.subtract(row), (x, at) => x - at.at(-1)],
+      [signed.toDense().subtract(3), (x) => x - 3],
+      [real.divide(operand), stored((x, at) => round(x / other.get(at)))],
+      [real.divide(row), stored((x, at) => round(x / at.at(-1)))],
+      [real.divide(49), (x) => round(x / 49)],
+      [tensor.map((x) => (x + 10) % 3), stored((x) => (x + 10) % 3)],
+      [tensor.clip(0), (x) => Math.max(x, 0)],
+      [tensor.clip(undefined, 2), (x) => Math.min(x, 2)],
+      [tensor.clip(), Math.sign],
+      [real.divideInPlace(real), stored((x) => x / x)],
+    ]) {
+      assertMatches(found, model.map(element));
+    }
+    assertMatches(tensor, model);
+    assertMatches(tensor.mapInPlace(Math.abs), model.map(Math.abs));
+    assertMatches(
+      tensor.subtractInPlace(tensor),
+      model.map(() => 0),
+    );
+  });
+});
+
+test("map's function may use tensors, and if it fails nothing changes", () => {
+  for (const Class of [DenseTensor, SparseTensor, CompressedSparseTensor]) {
+    const t = Class.from([1, 0, 2], { dtype: 'uint8' });
+    assert.deepEqual(t.map((x) => x * t.scale(2).sum()).toArray(), [6, 0, 12]);
+    assert.throws(() => t.mapInPlace((x) => x * 200), failure('TYPE_MISMATCH', /400/));
+    const trap = new WebAssembly.RuntimeError('of another module');
+    assert.throws(() => t.mapInPlace((x) => (x < 2 ? 9 : assert.fail(trap))), trap);
+    assert.deepEqual(t.toArray(), [1, 0, 2]);
+    if (Class === DenseTensor) continue;
+    assert.throws(() => t.mapInPlace(() => t.set([1], 5).sum()), failure('BUSY', /gained or lost/));
+  }
+});
+
+test('dot products of every pair of layouts and types', () => {
+  for (let seed = 0; seed < 300; seed++) {
+    const dice = new Dice(seed);
+    const shape = [dice.int(0, 20)];
+    const dtypes = [dice.pick(DTYPES), dice.pick(DTYPES)];
+    const [a, b] = dtypes.map((dtype) => dice.model(shape, dtype));
+    const expected = total(a.values.map((x, i) => x * b.values[i]));
+    const left = dice.tensor(a, dtypes[0]);
+    assert.equal(left.dot(dice.tensor(b, dtypes[1])), expected);
+    assert.equal(left.dot(b.values), expected);
+    assert.equal(left.dot(left), total(a.values.map((x) => x * x)));
+  }
+  const large = DenseTensor.from(Float32Array.of(2 ** 70, 1, 1, 1));
+  assert.equal(large.dot(large), 2 ** 140);
+  const sparse = SparseTensor.from([0, 2]);
+  for (const odd of [DenseTensor.from([NaN, 3]), SparseTensor.from([NaN, 3])]) {
+    assert.deepEqual([sparse.dot(odd), odd.dot(sparse)], [6, 6]);
+  }
+});
+
 test('an operand that shares the storage is read before it is written', () => {
   const t = DenseTensor.from([1, 2, 3, 4], { shape: [2, 2] });
   const { data } = t;
@@ -228,6 +295,7 @@ test('an operand that shares the storage is read before it is written', () => {
 test('reductions', () => {
   const reductions = [
     [(t, axis) => t.sum(axis), total],
+    [(t, axis) => t.mean(axis), (xs) => total(xs) / xs.length],
     [(t, axis) => t.min(axis), (xs) => Math.min(...xs)],
     [(t, axis) => t.max(axis), (xs) => Math.max(...xs)],
     [(t, axis) => t.norm(1, axis), (xs) => total(xs.map(Math.abs))],
@@ -276,7 +344,7 @@ test('products of every layout, here and on the pool', async () => {
   for (let seed = 0; seed < 300; seed++) {
     const dice = new Dice(seed);
     const [dtype, rows, inner] = [dice.pick(DTYPES), dice.int(0, 5), dice.int(0, 20)];
-    const columns = dice.pick([[], [], [0], [1], [6]]);
+    const columns = dice.pick([[], [], [0], [1], [6], [63]]);
     const [a, b] = [dice.model([rows, inner], dtype), dice.model([inner, ...columns])];
     const element = ([i, ...j]) => total(range(inner).map((k) => a.get([i, k]) * b.get([k, ...j])));
     const expected = new Model([rows, ...columns], element);

@@ -4,8 +4,8 @@ use super::{
     Builder, Compressed, Dense, Dtype, Keyed, Matrix, STEPS_PER_PAUSE, Shape, Structure, Values,
 };
 use crate::error::Result;
-use crate::memory;
 use crate::work::Work;
+use crate::{memory, simd};
 
 /// Called with each stored entry's coordinates and value.
 pub type Visit<'a> = &'a mut dyn FnMut(&[usize], f64) -> Result<()>;
@@ -236,7 +236,8 @@ impl Tensor {
     /// A compressed copy that stores no zeros, not even those written through a view.
     pub fn to_compressed(&self, dtype: Dtype, reversed: bool) -> Result<Compressed> {
         match self.convert(Form { layout: Layout::Compressed, dtype, reversed })? {
-            Self::Compressed(mut copy) => copy.drop_zeros().map(|()| copy),
+            Self::Compressed(mut copy) if copy.may_hold_zeros => copy.drop_zeros().map(|()| copy),
+            Self::Compressed(copy) => Ok(copy),
             _ => unreachable!("a conversion gives the layout asked for"),
         }
     }
@@ -298,7 +299,9 @@ impl From<Matrix> for Tensor {
         let values = Values::Float32(values.into());
         match structure {
             Some(Structure { offsets, indices }) => {
-                Self::Compressed(Compressed::from_parts(shape, false, [offsets, indices], values))
+                let has_zero = simd::has_zero(values.items());
+                let structure = [offsets, indices];
+                Self::Compressed(Compressed::from_parts(shape, false, structure, values, has_zero))
             }
             None => {
                 Self::Dense(Dense::new(values, shape, false).expect("a matrix fills its shape"))

@@ -33,6 +33,8 @@ pub struct Compressed {
     pub(super) values: Values,
     /// JavaScript may have written the structure, so each slice is checked whenever it is read.
     pub(super) exposed: bool,
+    /// Zeros may be stored, as when JavaScript can write the values. If not, a copy needs no scan.
+    pub(super) may_hold_zeros: bool,
 }
 
 /// The axis that is compressed, and the number of elements in one slice across it.
@@ -71,6 +73,7 @@ impl Compressed {
             shape,
             reversed,
             exposed: false,
+            may_hold_zeros: false,
         })
     }
 
@@ -301,10 +304,11 @@ impl Compressed {
         reversed: bool,
         [counts, indices]: [Arc<Vec<u32>>; 2],
         values: Values,
+        may_hold_zeros: bool,
     ) -> Self {
         let counts = counts.into();
         let indices = indices.into();
-        Self { shape, reversed, counts, indices, values, exposed: false }
+        Self { shape, reversed, counts, indices, values, exposed: false, may_hold_zeros }
     }
 
     /// From arrays that meet the invariant once their zeros are dropped.
@@ -314,9 +318,13 @@ impl Compressed {
         counts: Vec<u32>,
         indices: Vec<u32>,
         values: Values,
+        may_hold_zeros: bool,
     ) -> Result<Self> {
-        let mut tensor = Self::from_parts(shape, reversed, [counts.into(), indices.into()], values);
-        tensor.drop_zeros()?;
+        let structure = [counts.into(), indices.into()];
+        let mut tensor = Self::from_parts(shape, reversed, structure, values, false);
+        if may_hold_zeros {
+            tensor.drop_zeros()?;
+        }
         tensor.snapshot(tensor.values.dtype())
     }
 
@@ -336,6 +344,8 @@ impl Compressed {
 
     pub fn lend(&mut self, part: Part) -> Result<Lease> {
         self.exposed |= part != Part::Values;
+        // Raising the counts brings the zeros of spare capacity into use.
+        self.may_hold_zeros |= part != Part::Indices;
         match part {
             Part::Values => self.values.lend(),
             Part::Counts => self.counts.lend(),

@@ -1,7 +1,7 @@
 //! Elementwise arithmetic in place. It is done in float64, and rounded once to the element type.
 
 use super::any::Change;
-use super::real::as_real;
+use super::real::{Real, as_real};
 use super::{Builder, Dense, Dtype, Form, Layout, Reduction, Tensor};
 use crate::ensure;
 use crate::error::Result;
@@ -9,15 +9,37 @@ use crate::error::Result;
 /// Finds an operand's value at the coordinates of an entry.
 type Lookup<'a> = Box<dyn Fn(&[usize]) -> Result<f64> + 'a>;
 
+/// An operation that leaves the zeros of a sparse tensor as they are.
+#[derive(Clone, Copy)]
+enum Scaling {
+    Multiply,
+    Divide,
+}
+
+impl Scaling {
+    #[inline(always)]
+    fn apply<T: Real>(self, value: T, by: T) -> T {
+        match self {
+            Self::Multiply => value * by,
+            Self::Divide => value / by,
+        }
+    }
+}
+
 impl Tensor {
     /// [`Self::update`] for a change that must not be applied twice, so overlapping views are refused.
     pub(super) fn update_once(&mut self, change: Change) -> Result<()> {
+        self.check_no_overlap()?;
+        self.update(change)
+    }
+
+    pub(super) fn check_no_overlap(&self) -> Result<()> {
         ensure!(
             !matches!(self, Self::Dense(dense) if dense.overlaps()),
             Unsupported,
             "this view repeats elements, so it cannot be changed in place: clone it first"
         );
-        self.update(change)
+        Ok(())
     }
 
     /// Changes each stored value.
@@ -43,6 +65,10 @@ impl Tensor {
         self.map(&|value| value * factor)
     }
 
+    pub fn divide_by_number(&mut self, divisor: f64) -> Result<()> {
+        self.map(&|value| value / divisor)
+    }
+
     pub fn clip(&mut self, least: f64, most: f64) -> Result<()> {
         ensure!(least <= most, OutOfRange, "min must be at most max, not {least:?} and {most:?}");
         self.keep_zeros(least <= 0.0 && most >= 0.0, "clipping to a range without 0")?;
@@ -50,7 +76,7 @@ impl Tensor {
     }
 
     pub fn add_number(&mut self, term: f64) -> Result<()> {
-        self.keep_zeros(term == 0.0, "adding a number")?;
+        self.keep_zeros(term == 0.0, "adding or subtracting a number")?;
         self.map(&|value| value + term)
     }
 
@@ -74,30 +100,49 @@ impl Tensor {
         Ok(())
     }
 
-    /// A dense `other` is broadcast to this shape.
     pub fn add(&mut self, other: &Self) -> Result<()> {
+        self.add_signed(other, 1.0)
+    }
+
+    pub fn subtract(&mut self, other: &Self) -> Result<()> {
+        self.add_signed(other, -1.0)
+    }
+
+    pub fn multiply(&mut self, other: &Self) -> Result<()> {
+        self.scale_by(other, Scaling::Multiply)
+    }
+
+    pub fn divide(&mut self, other: &Self) -> Result<()> {
+        self.scale_by(other, Scaling::Divide)
+    }
+
+    /// Adds `sign` · other. A dense `other` is broadcast to this shape.
+    fn add_signed(&mut self, other: &Self, sign: f64) -> Result<()> {
         let other = other.snapshot()?;
         let term = other.lookup_for(self)?;
         match (&*self, &other) {
             (Self::Dense(ours), Self::Dense(theirs)) if ours.is_tiled_by(theirs) => {
-                return as_real!(ours.dtype(), T => ours.combine::<T>(theirs, |a, b| a + b));
+                return as_real!(ours.dtype(), T => ours.combine::<T>(theirs, |a, b| a + T::rounded(sign) * b));
             }
-            (Self::Dense(_), _) => return self.update_once(&mut |at, value| Ok(value + term(at)?)),
+            (Self::Dense(_), _) => {
+                return self.update_once(&mut |at, value| Ok(value + sign * term(at)?));
+            }
             (Self::Compressed(ours), Self::Compressed(_) | Self::Keyed(_)) => {
                 let is_float32 = [self.dtype(), other.dtype()] == [Dtype::Float32; 2];
                 let dtype = if is_float32 { Dtype::Float32 } else { Dtype::Float64 };
                 let Self::Compressed(theirs) = other.convert(Form { dtype, ..self.form() })? else {
                     unreachable!("a conversion gives the layout asked for")
                 };
-                let sum = as_real!(dtype, T => ours.snapshot(dtype)?.plus::<T>(&theirs)?);
+                let sum =
+                    as_real!(dtype, T => ours.snapshot(dtype)?.plus(&theirs, T::rounded(sign))?);
                 *self = Self::Compressed(sum).convert(self.form())?;
                 return Ok(());
             }
             _ => {}
         }
         let mut builder = Builder::new(self.shape().clone(), self.form(), self.stored()?)?;
-        let mut push = |at: &[usize], value| builder.push(at, value);
-        self.for_each(&mut push)?;
+        self.for_each(&mut |at, value| builder.push(at, value))?;
+        let mut push = |at: &[usize], value: f64| builder.push(at, sign * value);
         match &other {
             Self::Dense(dense) => dense.expand(self.shape().clone())?.for_each(&mut push)?,
             sparse => sparse.for_each(&mut push)?,
@@ -107,13 +152,13 @@ impl Tensor {
     }
 
     /// A dense `other` is broadcast to this shape.
-    pub fn multiply(&mut self, other: &Self) -> Result<()> {
+    fn scale_by(&mut self, other: &Self, scaling: Scaling) -> Result<()> {
         let other = other.snapshot()?;
         let factor = other.lookup_for(self)?;
         let Form { dtype, reversed, .. } = self.form();
         match (&mut *self, &other) {
             (Self::Dense(ours), Self::Dense(theirs)) if ours.is_tiled_by(theirs) => {
-                as_real!(dtype, T => ours.combine::<T>(theirs, |a, b| a * b))
+                as_real!(dtype, T => ours.combine::<T>(theirs, |a, b| scaling.apply(a, b)))
             }
             (Self::Compressed(ours), Self::Dense(theirs))
                 if dtype.is_real() && ours.shape.len() == 2 =>
@@ -123,20 +168,23 @@ impl Tensor {
                 let start = theirs.offset;
                 let down = strides[0];
                 let across = strides[1];
-                let change = |[i, j]: [usize; 2], x| x * factors.get(start + i * down + j * across);
+                let change = |[i, j]: [usize; 2], x| {
+                    scaling.apply(x, factors.get(start + i * down + j * across))
+                };
                 as_real!(dtype, T => ours.map_matrix::<T>(change))
             }
             (Self::Compressed(ours), Self::Compressed(_) | Self::Keyed(_))
                 if dtype == Dtype::Float64 || [dtype, other.dtype()] == [Dtype::Float32; 2] =>
             {
                 ours.check()?;
-                as_real!(dtype, T => ours.times::<T>(&other.to_compressed(dtype, reversed)?))
+                let theirs = other.to_compressed(dtype, reversed)?;
+                as_real!(dtype, T => ours.combine::<T>(&theirs, |a, b| scaling.apply(a, b)))
             }
-            _ => self.update_once(&mut |at, value| Ok(value * factor(at)?)),
+            _ => self.update_once(&mut |at, value| Ok(scaling.apply(value, factor(at)?))),
         }
     }
 
-    fn lookup_for(&self, target: &Self) -> Result<Lookup<'_>> {
+    pub(super) fn lookup_for(&self, target: &Self) -> Result<Lookup<'_>> {
         if let Self::Dense(dense) = self {
             let strides = dense.broadcast_strides(target.shape())?;
             let values = dense.values();

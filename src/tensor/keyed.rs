@@ -44,7 +44,11 @@ impl Keyed {
     fn reserve(&mut self, more: usize) -> Result<()> {
         self.entries.try_reserve(more).map_err(|_| {
             let count = self.count().saturating_add(more);
-            error!(OutOfMemory, "there is no room for {count} entries in a keyed tensor")
+            error!(
+                OutOfMemory,
+                "there is no room for {count} entries in a keyed tensor. {}",
+                memory::ADVICE
+            )
         })
     }
 

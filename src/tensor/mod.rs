@@ -16,6 +16,7 @@ mod reduce;
 mod selection;
 mod shape;
 mod storage;
+mod stored;
 mod text;
 mod top;
 mod values;

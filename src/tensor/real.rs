@@ -1,15 +1,23 @@
 //! The two float types that kernels are compiled for.
 
-use std::ops::{Add, AddAssign, Mul};
+use std::ops::{Add, AddAssign, Div, Mul};
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use wide::{f32x4, f64x4};
+use wide::{f32x4, f64x2, f64x4};
 
 use super::{Dtype, Values};
 
 pub(super) trait Real:
-    Pod + Send + Sync + PartialEq + Into<f64> + Add<Output = Self> + AddAssign + Mul<Output = Self>
+    Pod
+    + Send
+    + Sync
+    + PartialEq
+    + Into<f64>
+    + Add<Output = Self>
+    + AddAssign
+    + Mul<Output = Self>
+    + Div<Output = Self>
 {
     /// A SIMD vector of four.
     type Lanes: Copy
@@ -17,27 +25,28 @@ pub(super) trait Real:
         + Mul<Output = Self::Lanes>
         + From<[Self; 4]>
         + Into<[Self; 4]>;
+    /// The integer of the same size.
+    type Bits: Pod;
 
     fn rounded(value: f64) -> Self;
-    /// `self` if `keep`, else 0. It uses a bit mask, since wasm engines compile a float select to a
-    /// branch.
-    fn masked(self, keep: bool) -> Self;
+    fn widened(four: [Self; 4]) -> [f64x2; 2];
     fn into_values(items: Vec<Self>) -> Values;
 }
 
 macro_rules! real {
-    ($type:ty, $bits:ty, $lanes:ty, $variant:ident) => {
+    ($type:ty, $bits:ty, $lanes:ty, $variant:ident, $widened:expr) => {
         impl Real for $type {
             type Lanes = $lanes;
+            type Bits = $bits;
 
             #[inline]
             fn rounded(value: f64) -> Self {
                 value as Self
             }
 
-            #[inline]
-            fn masked(self, keep: bool) -> Self {
-                Self::from_bits(self.to_bits() & <$bits>::from(keep).wrapping_neg())
+            #[inline(always)]
+            fn widened(four: [Self; 4]) -> [f64x2; 2] {
+                $widened(four)
             }
 
             fn into_values(items: Vec<Self>) -> Values {
@@ -47,8 +56,24 @@ macro_rules! real {
     };
 }
 
-real!(f32, u32, f32x4, Float32);
-real!(f64, u64, f64x4, Float64);
+real!(f32, u32, f32x4, Float32, promoted);
+real!(f64, u64, f64x4, Float64, bytemuck::cast);
+
+/// Left to itself, the compiler converts one number at a time.
+#[inline(always)]
+fn promoted(four: [f32; 4]) -> [f64x2; 2] {
+    #[cfg(target_arch = "wasm32")]
+    {
+        use std::arch::wasm32::{f64x2_promote_low_f32x4 as promote, u64x2_shuffle, v128};
+        // SAFETY: all are 16 bytes of plain numbers.
+        let low = unsafe { std::mem::transmute::<[f32; 4], v128>(four) };
+        let wide = [promote(low), promote(u64x2_shuffle::<1, 1>(low, low))];
+        // SAFETY: as above.
+        unsafe { std::mem::transmute::<[v128; 2], [f64x2; 2]>(wide) }
+    }
+    #[cfg(not(target_arch = "wasm32"))]
+    bytemuck::cast(four.map(f64::from))
+}
 
 /// Evaluates `$body` with `$T` as the Rust type of a float32 or float64 `$dtype`.
 macro_rules! as_real {

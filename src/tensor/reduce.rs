@@ -1,4 +1,4 @@
-//! Sums, extremes and norms, of a whole tensor or along an axis.
+//! Sums, means, extremes and norms, of a whole tensor or along an axis.
 
 use std::convert::identity;
 
@@ -13,6 +13,7 @@ use crate::{ensure, error, memory};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reduction {
     Sum,
+    Mean,
     Min,
     Max,
     Norm1,
@@ -34,10 +35,15 @@ impl Reduction {
     }
 }
 
-/// Unlike `f64::max`, this keeps a NaN.
+/// Unlike `f64::max`, this keeps a NaN: the mask of a true comparison is one.
 #[inline]
 fn most(so_far: f64x2, value: f64x2) -> f64x2 {
-    (value.simd_gt(so_far) | value.is_nan()).select(value, so_far)
+    #[cfg(target_arch = "wasm32")]
+    let larger = so_far.fast_max(value);
+    // Only in wasm is `fast_max` sure to keep a NaN on its left.
+    #[cfg(not(target_arch = "wasm32"))]
+    let larger = value.simd_gt(so_far).select(value, so_far);
+    larger | value.is_nan()
 }
 
 #[inline]
@@ -63,6 +69,13 @@ impl Tensor {
     ) -> Result<Vec<f64>> {
         match reduction {
             Reduction::Sum => self.fold(axis, Reducer { start: 0.0, term: identity, join: sum }),
+            Reduction::Mean => {
+                let mut means = self.reduce_to_vec(Reduction::Sum, axis)?;
+                let each = self.reduced_count(axis);
+                ensure!(each > 0, ShapeMismatch, "there is no mean of no elements");
+                means.iter_mut().for_each(|mean| *mean /= each as f64);
+                Ok(means)
+            }
             Reduction::Min => self.extreme(axis, -1.0),
             Reduction::Max => self.extreme(axis, 1.0),
             Reduction::Norm1 => {
@@ -84,6 +97,11 @@ impl Tensor {
         }
     }
 
+    /// How many elements each result stands for. The axis must exist.
+    fn reduced_count(&self, axis: Option<usize>) -> u64 {
+        axis.map_or(self.shape().size(), |axis| self.shape()[axis] as u64)
+    }
+
     fn is_safe_to_square(&self) -> Result<bool> {
         let term = |x: f64x2| {
             let start = pair(SAFE_TO_SQUARE.start);
@@ -99,7 +117,7 @@ impl Tensor {
         let term = move |x| x * pair(sign);
         let mut results =
             self.fold(axis, Reducer { start: f64::NEG_INFINITY, term, join: most })?;
-        let each = axis.map_or(self.shape().size(), |axis| self.shape()[axis] as u64);
+        let each = self.reduced_count(axis);
         ensure!(each > 0, ShapeMismatch, "there is no least or greatest of no elements");
         if !self.is_dense() && results.iter().any(|&result| result < 0.0) {
             let stored =

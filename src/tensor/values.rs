@@ -124,6 +124,15 @@ impl Values {
         Ok(copy)
     }
 
+    /// The bits of int32 values as unsigned numbers: still int32 if all fit it, else float64.
+    pub fn unsigned(&self) -> Result<Self> {
+        let items = self.items::<u32>();
+        match items.iter().fold(0, |bits, item| bits | item) < 1 << 31 {
+            true => self.extract(0..items.len(), Dtype::Int32),
+            false => memory::collected(items.iter().map(|&item| f64::from(item))).map(Self::from),
+        }
+    }
+
     pub(super) fn resized(&self, count: usize) -> Result<Self> {
         Ok(on_storage!(self, |block| block.resized(count)? => Self))
     }

@@ -47,8 +47,8 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Jo
         match axis {
             None => results[0] = self.run(values),
             Some(axis) if axis == tensor.axis() => {
-                for (&index, &value) in tensor.indices.iter().zip(values) {
-                    results[index as usize] = self.step(results[index as usize], value.into());
+                for span in tensor.spans() {
+                    self.scatter(&tensor.indices[span.clone()], &values[span], results);
                 }
             }
             Some(_) => {
@@ -79,14 +79,32 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Jo
         }
     }
 
+    /// Folds each value into the result at its index. The indices must be distinct.
+    fn scatter<T: Real>(&self, indices: &[u32], values: &[T], results: &mut [f64]) {
+        let (places, last_places) = indices.as_chunks::<4>();
+        let (fours, rest) = values.as_chunks::<4>();
+        let mut fold = |i: u32, j: u32, values: f64x2| {
+            let so_far = f64x2::new([results[i as usize], results[j as usize]]);
+            let joined = (self.join)(so_far, (self.term)(values));
+            [results[i as usize], results[j as usize]] = joined.to_array();
+        };
+        for (&[i, j, k, l], &four) in places.iter().zip(fours) {
+            let [low, high] = T::widened(four);
+            fold(i, j, low);
+            fold(k, l, high);
+        }
+        last_places.iter().zip(rest).for_each(|(&i, &value)| fold(i, i, pair(value.into())));
+    }
+
     /// Folds in four independent lanes, so that no step waits for the one before.
     fn run<T: Real>(&self, values: &[T]) -> f64 {
         let (fours, rest) = values.as_chunks::<4>();
         let mut left = pair(self.start);
         let mut right = pair(self.start);
-        for &[a, b, c, d] in fours {
-            left = (self.join)(left, (self.term)(f64x2::new([a.into(), b.into()])));
-            right = (self.join)(right, (self.term)(f64x2::new([c.into(), d.into()])));
+        for &four in fours {
+            let [low, high] = T::widened(four);
+            left = (self.join)(left, (self.term)(low));
+            right = (self.join)(right, (self.term)(high));
         }
         let [first, second] = (self.join)(left, right).to_array();
         let joined = (self.join)(pair(first), pair(second)).to_array()[0];

@@ -1,7 +1,10 @@
-//! Sums and products of two compressed tensors of one shape and order, a slice at a time.
-//!
-//! Which of two sorted lists has the next index is unpredictable, so the merges are branchless.
+//! Arithmetic on two compressed tensors of one shape and order, a slice at a time.
 
+use std::hint::select_unpredictable;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+use super::search::ranks;
 use crate::error::Result;
 use crate::memory;
 use crate::simd::same;
@@ -21,85 +24,106 @@ impl Compressed {
         self.spans().map(|span| span.len()).max().unwrap_or(0)
     }
 
-    /// The elementwise sum. Both tensors must have been checked.
-    pub(in crate::tensor) fn plus<T: Real>(&self, other: &Self) -> Result<Self> {
+    /// self + `sign` · other. Both tensors must have been checked.
+    pub(in crate::tensor) fn plus<T: Real>(&self, other: &Self, sign: T) -> Result<Self> {
         let most = self.count()? + other.count()?;
-        let longest = self.longest_slice() + other.longest_slice();
         let mut counts = memory::zeroed(self.counts.len())?;
         let mut indices = memory::with_capacity(most)?;
         let mut values = memory::with_capacity(most)?;
-        let mut places = memory::zeroed(longest)?;
-        let mut sums = memory::zeroed::<T>(longest)?;
+        let mut found = memory::zeroed(self.longest_slice())?;
+        let mut inserted = memory::zeroed(other.longest_slice() + 1)?;
         for ((a, b), end) in self.entries::<T>().zip(other.entries()).zip(&mut counts[1..]) {
             if same(a.0, b.0) {
                 indices.extend_from_slice(a.0);
-                values.extend(a.1.iter().zip(b.1).map(|(&x, &y)| x + y));
+                values.extend(a.1.iter().zip(b.1).map(|(&x, &y)| x + sign * y));
             } else {
-                let count = merge(a, b, &mut places, &mut sums);
-                indices.extend_from_slice(&places[..count]);
-                values.extend_from_slice(&sums[..count]);
+                let start = indices.len();
+                indices.resize(start + a.0.len() + b.0.len(), 0);
+                values.resize(indices.len(), T::zeroed());
+                let sum = (&mut indices[start..], &mut values[start..]);
+                let count = merge(a, b, sign, ranks(b.0, a.0, &mut found), &mut inserted, sum);
+                indices.truncate(start + count);
+                values.truncate(start + count);
             }
             *end = indices.len() as u32;
         }
         indices.shrink_to_fit();
         values.shrink_to_fit();
-        Self::from_vecs(self.shape.clone(), self.reversed, counts, indices, T::into_values(values))
+        let values = T::into_values(values);
+        Self::from_vecs(self.shape.clone(), self.reversed, counts, indices, values, true)
     }
 
-    /// The elementwise product, in place. Both tensors must have been checked.
-    pub(in crate::tensor) fn times<T: Real>(&mut self, other: &Self) -> Result<()> {
-        let mut found = memory::zeroed::<T>(self.longest_slice())?;
+    /// Replaces each stored value by `combine(value, other's element)`. Both tensors must have been
+    /// checked.
+    pub(in crate::tensor) fn combine<T: Real>(
+        &mut self,
+        other: &Self,
+        combine: impl Fn(T, T) -> T,
+    ) -> Result<()> {
+        let mut found = memory::zeroed(self.longest_slice())?;
+        let mut elements = memory::zeroed::<T>(found.len())?;
         let values = self.values.items_mut::<T>()?;
         for (ends, theirs) in self.counts.windows(2).zip(other.entries::<T>()) {
             let span = ends[0] as usize..ends[1] as usize;
             let indices = &self.indices[span.clone()];
-            let factors = match same(indices, theirs.0) {
+            let elements = match same(indices, theirs.0) {
                 true => theirs.1,
-                false => look_up(indices, theirs, &mut found),
+                false => {
+                    let ranks = ranks(theirs.0, indices, &mut found);
+                    let theirs = (theirs.0, cast_slice(theirs.1));
+                    look_up::<T::Bits>(theirs, indices, ranks, cast_slice_mut(&mut elements));
+                    &elements
+                }
             };
-            values[span].iter_mut().zip(factors).for_each(|(x, &factor)| *x = *x * factor);
+            values[span].iter_mut().zip(elements).for_each(|(x, &y)| *x = combine(*x, y));
         }
         self.drop_zeros()
     }
 }
 
-/// Writes the sum of two slices, and returns its length.
-fn merge<T: Real>(a: Slice<T>, b: Slice<T>, indices: &mut [u32], sums: &mut [T]) -> usize {
-    let xs = &a.1[..a.0.len()];
-    let ys = &b.1[..b.0.len()];
+/// Writes a + `sign` · b over zeros, and returns its length. `ranks` are those of a's indices in b.
+/// `inserted` counts the entries that only a has before each of b's; it starts and ends as zeros.
+#[inline(never)]
+fn merge<T: Real>(
+    a: Slice<T>,
+    b: Slice<T>,
+    sign: T,
+    ranks: &[u32],
+    inserted: &mut [u32],
+    (indices, sums): (&mut [u32], &mut [T]),
+) -> usize {
     let sums = &mut sums[..indices.len()];
-    let mut i = 0;
-    let mut j = 0;
-    let mut count = 0;
-    while i < xs.len() && j < ys.len() {
-        let from_a = a.0[i] <= b.0[j];
-        let from_b = b.0[j] <= a.0[i];
-        indices[count] = a.0[i].min(b.0[j]);
-        sums[count] = xs[i].masked(from_a) + ys[j].masked(from_b);
-        i += usize::from(from_a);
-        j += usize::from(from_b);
-        count += 1;
+    let mut added = 0;
+    for ((&index, &x), &rank) in a.0.iter().zip(a.1).zip(ranks) {
+        let rank = rank as usize;
+        let is_new = b.0.get(rank) != Some(&index);
+        indices[rank + added] = index;
+        sums[rank + added] = x;
+        added += usize::from(is_new);
+        inserted[rank] += u32::from(is_new);
     }
-    let rest = if i < xs.len() { (&a.0[i..], &xs[i..]) } else { (&b.0[j..], &ys[j..]) };
-    let end = count + rest.0.len();
-    indices[count..end].copy_from_slice(rest.0);
-    sums[count..end].copy_from_slice(rest.1);
-    end
+    let mut place = 0;
+    for ((&index, &y), before) in b.0.iter().zip(b.1).zip(&mut *inserted) {
+        place += std::mem::take(before) as usize;
+        indices[place] = index;
+        sums[place] += sign * y;
+        place += 1;
+    }
+    inserted[b.0.len()] = 0;
+    b.0.len() + added
 }
 
-/// The slice's value at each of the rising `indices`.
-fn look_up<'a, T: Real>(indices: &[u32], slice: Slice<T>, found: &'a mut [T]) -> &'a [T] {
-    let found = &mut found[..indices.len()];
+/// Writes the slice's element at each of `indices`, whose `ranks` in it are known. The elements are
+/// bits, since wasm engines choose between floats with a branch.
+#[inline(never)]
+fn look_up<B: Pod>(slice: Slice<B>, indices: &[u32], ranks: &[u32], found: &mut [B]) {
     let values = &slice.1[..slice.0.len()];
-    let mut i = 0;
-    let mut j = 0;
-    while i < found.len() && j < values.len() {
-        let wanted = indices[i];
-        let stored = slice.0[j];
-        found[i] = values[j].masked(wanted == stored);
-        i += usize::from(wanted <= stored);
-        j += usize::from(stored <= wanted);
+    for ((element, &index), &rank) in found.iter_mut().zip(indices).zip(ranks) {
+        *element = match slice.0.get(rank as usize) {
+            Some(&stored) => {
+                select_unpredictable(stored == index, values[rank as usize], B::zeroed())
+            }
+            None => B::zeroed(),
+        };
     }
-    found[i..].fill(T::zeroed());
-    found
 }

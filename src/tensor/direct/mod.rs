@@ -6,6 +6,7 @@ mod coordinates;
 mod fold;
 mod merge;
 mod rearrange;
+mod search;
 mod update;
 
 pub(super) use fold::Reducer;

@@ -3,11 +3,19 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::Pod;
+
+use super::search::rank;
 use crate::error::Result;
 use crate::tensor::compressed::slicing;
 use crate::tensor::values::on_storage;
 use crate::tensor::{Compressed, Dense, Shape, Values};
 use crate::{memory, simd};
+
+/// How many runs are fetched into the cache together.
+const RUNS_AHEAD: usize = 16;
+/// From this size, `memory.copy` makes up for its call out of wasm.
+const LONG_RUN_BYTES: usize = 4096;
 
 /// Entries that are copied together, with `shift` added to their indices.
 struct EntryRun<'a> {
@@ -54,17 +62,41 @@ impl<'a> Assembly<'a> {
     }
 
     fn finish(self) -> Result<Compressed> {
-        let mut indices = memory::with_capacity::<u32>(self.entries)?;
-        for EntryRun { source, span, shift } in &self.runs {
-            let start = indices.len();
-            simd::append(&mut indices, &source.indices[span.clone()]);
-            if *shift != 0 {
-                simd::add_to_each(&mut indices[start..], *shift);
+        let mut indices = memory::with_capacity(self.entries)?;
+        let values = on_storage!(&self.like.values, |_like| {
+            Arc::new(self.copy(&mut indices)?).into()
+        } => Self);
+        let may_hold_zeros = self.runs.iter().any(|run| run.source.may_hold_zeros);
+        let reversed = self.like.reversed;
+        Compressed::from_vecs(self.shape, reversed, self.counts, indices, values, may_hold_zeros)
+    }
+
+    /// Appends the runs' indices, and returns their values.
+    fn copy<T: Pod>(&self, indices: &mut Vec<u32>) -> Result<Vec<T>> {
+        let mut values = memory::with_capacity(self.entries)?;
+        for runs in self.runs.chunks(RUNS_AHEAD) {
+            simd::prefetch(runs.iter().map(|EntryRun { source, span, .. }| {
+                let byte = source.values.bytes()[span.start * size_of::<T>()];
+                source.indices[span.start] ^ u32::from(byte)
+            }));
+            for EntryRun { source, span, shift } in runs {
+                let start = indices.len();
+                append(indices, &source.indices[span.clone()]);
+                append(&mut values, &source.values.items()[span.clone()]);
+                if *shift != 0 {
+                    simd::add_to_each(&mut indices[start..], *shift);
+                }
             }
         }
-        let mut runs = self.runs.iter().map(|run| (&run.source.values, run.span.clone()));
-        let values = concatenated(&self.like.values, self.entries, &mut runs)?;
-        Compressed::from_vecs(self.shape, self.like.reversed, self.counts, indices, values)
+        Ok(values)
+    }
+}
+
+#[inline(always)]
+fn append<T: Pod>(items: &mut Vec<T>, run: &[T]) {
+    match size_of_val(run) < LONG_RUN_BYTES {
+        true => simd::append(items, run),
+        false => items.extend_from_slice(run),
     }
 }
 
@@ -77,7 +109,7 @@ fn concatenated(
     Ok(on_storage!(like, |_like| {
         let mut items = memory::with_capacity(count)?;
         for (source, span) in runs {
-            simd::append(&mut items, &source.items()[span]);
+            append(&mut items, &source.items()[span]);
         }
         Arc::new(items).into()
     } => Self))
@@ -125,7 +157,7 @@ impl Compressed {
             let span = self.span(slice)?;
             let kept = kept(slice as i64);
             let indices = &self.indices[span.clone()];
-            let place = |bound| span.start + indices.partition_point(|&j| i64::from(j) < bound);
+            let place = |bound| span.start + rank(indices, bound);
             assembly.push(
                 self,
                 place(kept.start)..place(kept.end),

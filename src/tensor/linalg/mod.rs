@@ -1,5 +1,6 @@
 //! Products of matrices, and the truncated singular value decomposition.
 
+mod marks;
 mod product;
 mod sparse_product;
 mod svd;

@@ -1,9 +1,9 @@
-//! A matrix of any layout times a dense vector or matrix.
+//! A matrix of any layout times a dense vector or matrix, and the dot product of two vectors.
 
 use std::ops::Range;
 
 use super::MULTIPLICATIONS_PER_TASK;
-use super::vectors::{add_all, add_scaled, dot, sparse_dot};
+use super::vectors::{add_all, add_scaled, combine_rows, dot, sparse_dot, wide_dot};
 use crate::ensure;
 use crate::error::Result;
 use crate::tensor::real::{Real, as_real};
@@ -51,6 +51,37 @@ impl Product {
             self.left.add_product::<T>(self.right.items(), width, result.items_mut()?, work).await?
         });
         Ok(Tensor::Dense(Dense::new(result, self.shape, false)?))
+    }
+}
+
+impl Tensor {
+    /// The dot product of two vectors, in float64. Elements that either does not store are skipped.
+    pub fn dot(&self, other: &Self) -> Result<f64> {
+        ensure!(
+            self.shape().len() == 1 && self.shape() == other.shape(),
+            ShapeMismatch,
+            "dot needs two vectors of one length, not shapes {} and {}: for a matrix use matmul",
+            self.shape(),
+            other.shape()
+        );
+        if self.is_dense() && other.is_dense() {
+            let is_float32 = [self.dtype(), other.dtype()] == [Dtype::Float32; 2];
+            let dtype = if is_float32 { Dtype::Float32 } else { Dtype::Float64 };
+            let left = elements_in_place(self, dtype, false)?;
+            let right = elements_in_place(other, dtype, false)?;
+            return Ok(as_real!(dtype, T => wide_dot::<T>(left.items(), right.items())));
+        }
+        let (sparse, rest) = if self.is_dense() { (other, self) } else { (self, other) };
+        let element = rest.lookup_for(sparse)?;
+        let mut sum = 0.0;
+        sparse.for_each(&mut |at, value| {
+            let factor = element(at)?;
+            if factor != 0.0 || rest.is_dense() {
+                sum += value * factor;
+            }
+            Ok(())
+        })?;
+        Ok(sum)
     }
 }
 
@@ -138,10 +169,10 @@ impl Multiplier {
             match (self.line::<T>(row), width) {
                 ((values, Some(indices)), 1) => target[0] = sparse_dot(values, indices, right),
                 ((values, None), 1) => target[0] = dot(values, right),
-                ((values, indices), _) => add_all(target, values.len(), |entry| {
-                    let k = indices.map_or(entry, |indices| indices[entry] as usize);
-                    (values[entry], &right[k * width..])
-                }),
+                ((values, Some(indices)), _) => combine_rows(target, values, indices, right),
+                ((values, None), _) => {
+                    add_all(target, values.len(), |k| (values[k], &right[k * width..]));
+                }
             }
         }
     }

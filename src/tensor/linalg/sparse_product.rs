@@ -1,18 +1,22 @@
 //! A sparse matrix times a sparse matrix, by Gustavson's method: each row of the result is a sum of
-//! rows of the right operand, gathered in a dense accumulator. A first pass counts the entries, so
-//! that the result is allocated once, or refused.
+//! rows of the right operand, gathered in a dense accumulator. The result is allocated once, for an
+//! upper bound on its entries. If that is too large they are counted first, and may be refused.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::MULTIPLICATIONS_PER_TASK;
+use super::marks::Marks;
 use crate::error::Result;
 use crate::tensor::real::{Real, as_real};
 use crate::tensor::{Compressed, Shape, Tensor};
 use crate::work::Work;
-use crate::{ensure, memory};
+use crate::{ensure, memory, simd};
 
-/// If over one column in this many has an entry, scanning the accumulator is faster than marking.
-const COLUMNS_SCANNED_FOR_A_MARKED_ONE: usize = 8;
+/// If over one column in this many may have an entry, scanning the accumulator beats marking.
+const COLUMNS_SCANNED_FOR_A_MARKED_ONE: usize = 4;
+/// The most memory that is set aside for entries that have not been counted.
+const MAX_UNCOUNTED_BYTES: u64 = 256 << 20;
 
 /// The checked operands as CSR in the type of the result. It may run later and on any thread.
 pub struct SparseProduct {
@@ -23,11 +27,22 @@ pub struct SparseProduct {
     columns: Option<Vec<u32>>,
 }
 
-/// A range of rows, with each row's number of entries once it is counted.
+/// The rows that one task computes.
 struct RowRun {
     rows: Range<usize>,
-    lengths: Result<Vec<u32>>,
+    /// Each row's number of entries: an upper bound until the row is computed.
+    lengths: Vec<u32>,
+    outcome: Result<()>,
 }
+
+impl RowRun {
+    fn entries(&self) -> u64 {
+        self.lengths.iter().map(|&length| u64::from(length)).sum()
+    }
+}
+
+/// Memory for indices and values.
+type Room<'a, T> = (&'a mut [MaybeUninit<u32>], &'a mut [MaybeUninit<T>]);
 
 impl SparseProduct {
     pub fn new(left: &Tensor, right: &Tensor) -> Result<Self> {
@@ -50,21 +65,15 @@ impl SparseProduct {
 
     pub async fn run(self, work: &Work) -> Result<Tensor> {
         let mut parts = self.parts()?;
-        let count = parts.len() as u64;
-        let mut entries = 0;
-        for (wave, parts) in parts.chunks_mut(4 * work.workers()).enumerate() {
-            work.report((wave * 4 * work.workers()) as u64, 2 * count);
-            work.each_paced(parts, |_, part| part.lengths = self.lengths(part.rows.clone()))
-                .await?;
-            for part in parts {
-                let lengths = part.lengths.as_ref().map_err(Clone::clone)?;
-                entries += lengths.iter().map(|&length| u64::from(length)).sum::<u64>();
-            }
-            self.check_room(entries)?;
+        let dtype = self.left.values.dtype();
+        let bytes =
+            parts.iter().map(RowRun::entries).sum::<u64>().saturating_mul(4 + dtype.size() as u64);
+        let must_count = bytes > MAX_UNCOUNTED_BYTES || memory::check_room(bytes as usize).is_err();
+        let steps_before = if must_count { parts.len() as u64 } else { 0 };
+        if must_count {
+            self.count(&mut parts, work).await?;
         }
-        let product = as_real!(self.left.values.dtype(), T => {
-            self.fill::<T>(&parts, entries as usize, work).await?
-        });
+        let product = as_real!(dtype, T => self.fill::<T>(&mut parts, steps_before, work).await?);
         Ok(Tensor::Compressed(product))
     }
 
@@ -88,14 +97,20 @@ impl SparseProduct {
         let mut start = 0;
         let mut cost = 0usize;
         let mut least = 0;
+        let mut bounds = Vec::new();
         for row in 0..self.shape[0] {
             let (longest, all) = self
                 .terms(row)
                 .fold((0, 0), |(longest, all), span| (span.len().max(longest), all + span.len()));
             least += longest as u64;
+            memory::push(&mut bounds, all.min(self.width()) as u32)?;
             cost = cost.saturating_add(all + 8);
             if cost >= enough || row + 1 == self.shape[0] {
-                memory::push(&mut parts, RowRun { rows: start..row + 1, lengths: Ok(Vec::new()) })?;
+                let lengths = std::mem::take(&mut bounds);
+                memory::push(
+                    &mut parts,
+                    RowRun { rows: start..row + 1, lengths, outcome: Ok(()) },
+                )?;
                 start = row + 1;
                 cost = 0;
             }
@@ -115,124 +130,183 @@ impl SparseProduct {
         Ok(())
     }
 
-    fn lengths(&self, rows: Range<usize>) -> Result<Vec<u32>> {
-        let mut last_rows = memory::filled(u32::MAX, self.width())?;
+    /// Replaces the bounds by the numbers of entries. It is the first half of the progress.
+    async fn count(&self, parts: &mut [RowRun], work: &Work) -> Result<()> {
+        let total = 2 * parts.len() as u64;
+        let mut done = 0;
+        let mut entries = 0;
+        for wave in parts.chunks_mut(4 * work.workers()) {
+            work.report(done, total);
+            work.each_paced(wave, |_, part| part.outcome = self.count_rows(part)).await?;
+            wave.iter().try_for_each(|part| part.outcome.clone())?;
+            done += wave.len() as u64;
+            entries += wave.iter().map(RowRun::entries).sum::<u64>();
+            self.check_room(entries)?;
+        }
+        Ok(())
+    }
+
+    fn count_rows(&self, part: &mut RowRun) -> Result<()> {
+        let last_rows = &mut memory::filled(u32::MAX, self.width())?[..];
         let columns = &self.right.indices[..];
-        memory::collected(rows.map(|row| {
-            let mut length = 0;
+        for (row, length) in part.rows.clone().zip(&mut part.lengths) {
+            let mut count = 0;
             for span in self.terms(row) {
                 for &j in &columns[span] {
                     let last = std::mem::replace(&mut last_rows[j as usize], row as u32);
-                    length += u32::from(last != row as u32);
+                    count += u32::from(last != row as u32);
                 }
             }
-            length
-        }))
+            *length = count;
+        }
+        Ok(())
     }
 
     async fn fill<T: Real>(
         &self,
-        parts: &[RowRun],
-        size: usize,
+        parts: &mut [RowRun],
+        mut done: u64,
         work: &Work,
     ) -> Result<Compressed> {
+        let total = done + parts.len() as u64;
+        let size = parts.iter().map(RowRun::entries).sum::<u64>() as usize;
         let mut counts = memory::with_capacity(self.left.counts.len())?;
         let mut indices = memory::with_capacity(size)?;
         let mut values = memory::with_capacity(size)?;
-        // Touch the memory only now that both arrays are known to fit.
-        while indices.len() < size {
-            let length = size.min(indices.len() + MULTIPLICATIONS_PER_TASK);
-            indices.resize(length, 0);
-            values.resize(length, T::zeroed());
-            work.pause().await?;
-        }
-        let mut tasks = memory::with_capacity(parts.len())?;
-        let mut free_indices = &mut indices[..];
-        let mut free_values = &mut values[..];
-        let mut end = 0;
         counts.push(0);
-        for RowRun { rows, lengths } in parts {
-            let start = end;
-            for length in lengths.iter().flatten() {
-                end += length;
-                counts.push(end);
-            }
-            let (own_indices, own_values);
-            (own_indices, free_indices) = free_indices.split_at_mut((end - start) as usize);
-            (own_values, free_values) = free_values.split_at_mut((end - start) as usize);
-            tasks.push((rows, own_indices, own_values, Ok(())));
-        }
-        let total = 2 * parts.len() as u64;
-        let mut done = parts.len() as u64;
-        for wave in tasks.chunks_mut(4 * work.workers()) {
-            work.each_paced(wave, |_, (rows, indices, values, outcome)| {
-                *outcome = self.multiply((*rows).clone(), &counts, indices, values);
-            })
-            .await?;
-            wave.iter().try_for_each(|task| task.3.clone())?;
-            done += wave.len() as u64;
+        for wave in parts.chunks_mut(4 * work.workers()) {
             work.report(done, total);
+            let room = (indices.spare_capacity_mut(), values.spare_capacity_mut());
+            let entries = self.multiply_wave::<T>(wave, room, work).await?;
+            // SAFETY: that many entries were written at the start of the room.
+            unsafe {
+                indices.set_len(indices.len() + entries);
+                values.set_len(indices.len());
+            }
+            for length in wave.iter().flat_map(|part| &part.lengths) {
+                counts.push(counts[counts.len() - 1] + length);
+            }
+            done += wave.len() as u64;
         }
+        work.report(done, total);
+        indices.shrink_to_fit();
+        values.shrink_to_fit();
         if let Some(columns) = &self.columns {
             indices.iter_mut().for_each(|index| *index = columns[*index as usize]);
         }
-        Compressed::from_vecs(self.shape.clone(), false, counts, indices, T::into_values(values))
+        Compressed::from_vecs(
+            self.shape.clone(),
+            false,
+            counts,
+            indices,
+            T::into_values(values),
+            false,
+        )
     }
 
-    /// Writes the entries of some rows. Where terms cancel, it leaves zeros at a row's end.
-    fn multiply<T: Real>(
+    /// Computes parts side by side, closes the gaps that they leave, and returns their entries' number.
+    async fn multiply_wave<T: Real>(
         &self,
-        rows: Range<usize>,
-        counts: &[u32],
-        indices: &mut [u32],
-        values: &mut [T],
-    ) -> Result<()> {
+        parts: &mut [RowRun],
+        (indices, values): Room<'_, T>,
+        work: &Work,
+    ) -> Result<usize> {
+        let sizes: Vec<_> = parts.iter().map(|part| part.entries() as usize).collect();
+        let mut free = (&mut *indices, &mut *values);
+        let mut tasks = Vec::new();
+        for (part, &size) in parts.iter_mut().zip(&sizes) {
+            let (own_indices, other_indices) = free.0.split_at_mut(size);
+            let (own_values, other_values) = free.1.split_at_mut(size);
+            free = (other_indices, other_values);
+            tasks.push((part, own_indices, own_values));
+        }
+        work.each_paced(&mut tasks, |_, (part, indices, values)| {
+            part.outcome = self.multiply(part, (indices, values));
+        })
+        .await?;
+        let mut start = 0;
+        let mut end = 0;
+        for (part, size) in parts.iter().zip(sizes) {
+            part.outcome.clone()?;
+            let written = start..start + part.entries() as usize;
+            if start != end {
+                indices.copy_within(written.clone(), end);
+                values.copy_within(written.clone(), end);
+            }
+            start += size;
+            end += written.len();
+        }
+        Ok(end)
+    }
+
+    /// Writes a part's rows end to end, and their lengths.
+    fn multiply<T: Real>(&self, part: &mut RowRun, (indices, values): Room<T>) -> Result<()> {
         let mut sums = memory::zeroed::<T>(self.width())?;
         let mut marks = Marks::new(self.width())?;
         let lefts = self.left.values.items::<T>();
         let rights = self.right.values.items::<T>();
-        let origin = counts[rows.start];
         let columns = &self.right.indices[..];
-        for row in rows {
-            let own = (counts[row] - origin) as usize..(counts[row + 1] - origin) as usize;
-            let indices = &mut indices[own.clone()];
-            let values = &mut values[own];
-            let is_full = indices.len() > self.width() / COLUMNS_SCANNED_FOR_A_MARKED_ONE;
-            for (span, &factor) in self.terms(row).zip(&lefts[self.left.counts[row] as usize..]) {
-                for (&j, &x) in columns[span.clone()].iter().zip(&rights[span.clone()]) {
-                    sums[j as usize] += factor * x;
-                }
-                if !is_full {
-                    marks.add(&columns[span]);
-                }
-            }
-            match is_full {
-                true => gather(&mut sums, 0..self.width() as u32, indices, values),
-                false => gather(&mut sums, marks.take().iter().copied(), indices, values),
-            }
+        let mut end = 0;
+        for (row, length) in part.rows.clone().zip(&mut part.lengths) {
+            let own = end..end + *length as usize;
+            let room = (&mut indices[own.clone()], &mut values[own]);
+            simd::prefetch(self.terms(row).filter_map(|span| {
+                Some(
+                    columns.get(span.start)?
+                        ^ u32::from(bytemuck::bytes_of(rights.get(span.start)?)[0]),
+                )
+            }));
+            let terms = self.terms(row).zip(&lefts[self.left.counts[row] as usize..]);
+            let terms =
+                terms.map(|(span, &factor)| (factor, &columns[span.clone()], &rights[span]));
+            *length = if *length as usize > self.width() / COLUMNS_SCANNED_FOR_A_MARKED_ONE {
+                accumulate(&mut sums, terms, |_| {});
+                gather(&mut sums, 0..self.width() as u32, room)
+            } else {
+                accumulate(&mut sums, terms, marks.adder());
+                gather(&mut sums, marks.take().iter().copied(), room)
+            };
+            end += *length as usize;
         }
         Ok(())
     }
 }
 
-/// Moves the non-zero sums at `columns`, which are ascending, into `indices` and `values`.
+/// Adds each term, a factor times a sparse row, to `sums`, and calls `mark` with each column.
+#[inline(never)]
+fn accumulate<'a, T: Real>(
+    sums: &mut [T],
+    terms: impl Iterator<Item = (T, &'a [u32], &'a [T])>,
+    mut mark: impl FnMut(u32),
+) {
+    for (factor, columns, values) in terms {
+        for (&column, &value) in columns.iter().zip(values) {
+            sums[column as usize] += factor * value;
+            mark(column);
+        }
+    }
+}
+
+/// Moves the non-zero sums at the rising `columns` into the room, and counts them.
+#[inline(never)]
 fn gather<T: Real>(
     sums: &mut [T],
     columns: impl Iterator<Item = u32>,
-    indices: &mut [u32],
-    values: &mut [T],
-) {
+    (indices, values): Room<T>,
+) -> u32 {
+    let values = &mut values[..indices.len()];
     let mut kept = 0;
     for column in columns {
-        if kept == indices.len() {
+        if kept >= indices.len() {
             break;
         }
         // Branchless: a zero is overwritten by the next column.
         let sum = std::mem::replace(&mut sums[column as usize], T::zeroed());
-        indices[kept] = column;
-        values[kept] = sum;
+        indices[kept].write(column);
+        values[kept].write(sum);
         kept += usize::from(sum != T::zeroed());
     }
+    kept as u32
 }
 
 /// Drops the empty columns, and returns the old index of each that remains.
@@ -245,72 +319,4 @@ fn renumber(matrix: &mut Compressed) -> Result<Vec<u32>> {
     indices.iter_mut().for_each(|j| *j = columns.partition_point(|other| other < j) as u32);
     matrix.shape = matrix.shape.with_length(1, columns.len())?;
     Ok(columns)
-}
-
-const LEVELS: usize = 3;
-
-pub struct Marks {
-    /// A bit for each column, then a bit for each word of the level before.
-    levels: [Vec<u64>; LEVELS],
-    lists: [Vec<u32>; 2],
-}
-
-impl Marks {
-    pub fn new(columns: usize) -> Result<Self> {
-        let level = |level: usize| memory::zeroed((columns >> (6 * level + 6)) + 1);
-        let list = || memory::with_capacity(columns + 1);
-        Ok(Self { levels: [level(0)?, level(1)?, level(2)?], lists: [list()?, list()?] })
-    }
-
-    pub fn add(&mut self, columns: &[u32]) {
-        let [low, middle, high] = &mut self.levels;
-        let low = &mut low[..];
-        let middle = &mut middle[..];
-        let high = &mut high[..];
-        for &j in columns {
-            low[j as usize >> 6] |= 1 << (j % 64);
-            middle[j as usize >> 12] |= 1 << ((j >> 6) % 64);
-            high[j as usize >> 18] |= 1 << ((j >> 12) % 64);
-        }
-    }
-
-    /// The columns in rising order. The set is left empty.
-    pub fn take(&mut self) -> &[u32] {
-        let [words, bits] = &mut self.lists;
-        words.clear();
-        words.extend(0..self.levels[LEVELS - 1].len() as u32);
-        for level in self.levels.iter_mut().rev() {
-            bits.clear();
-            for &at in words.iter() {
-                let mut word = std::mem::take(&mut level[at as usize]);
-                while word != 0 {
-                    bits.push(64 * at + word.trailing_zeros());
-                    word &= word - 1;
-                }
-            }
-            std::mem::swap(words, bits);
-        }
-        words
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::random::Random;
-
-    #[test]
-    fn columns_come_out_sorted_and_distinct() {
-        let mut random = Random::new(3);
-        for range in [1, 64, 65, 5000, 1 << 20] {
-            let mut marks = Marks::new(range).unwrap();
-            for count in [300, 0, 7] {
-                let mut columns: Vec<_> = (0..count).map(|_| random.below(range) as u32).collect();
-                marks.add(&columns);
-                columns.sort_unstable();
-                columns.dedup();
-                assert_eq!(marks.take(), columns);
-            }
-        }
-    }
 }

@@ -6,15 +6,15 @@ import { classes, wrapTensor } from './core.js';
 import { from, fromCoordinates, identity } from './create.js';
 import { Layout, Scratch } from './input.js';
 import { Part, copyOut } from './memory.js';
-import type { Tensor } from './any.js';
+import type { TensorSource } from './any.js';
+import type { DTypeOf, RankOf, Shape } from './inference.js';
 import type {
   CompressedArrays,
   CompressedMatrixArrays,
   CoordinateArrays,
   DType,
-  NestedInput,
+  NumberArray,
   SparseTensorOptions,
-  StridedArray,
   TensorData,
   TensorFromOptions,
   TensorOptions,
@@ -29,7 +29,7 @@ function fromArrays(arrays: CompressedArrays, countsName: string): CompressedSpa
     const raw = values.atIndices(
       perAxis(shape, 'shape'),
       scratch.array(arrays.compressedCounts, countsName),
-      scratch.array(arrays.indices, 'indices'),
+      scratch.array(arrays.indices, 'indices', 'int32'),
       dtype ?? values.dtype(),
       reverseStride,
     );
@@ -50,48 +50,62 @@ function fromMatrix(
 }
 
 /** A sparse tensor in three arrays. At rank 2 it is CSR, or CSC with `reverseStride`. */
-export class CompressedSparseTensor extends TensorBase {
+export class CompressedSparseTensor<
+  D extends DType = DType,
+  R extends number = number,
+> extends TensorBase<'compressed', D, R> {
   static {
     classes[Layout.compressed] = this;
   }
 
   /** A tensor of zeros; float64 unless asked otherwise. */
-  constructor(shape: readonly number[], options: SparseTensorOptions = {}) {
+  constructor(shape: Shape<R>, options: SparseTensorOptions<D> = {}) {
     checkOptions('CompressedSparseTensor', options, { ...FORM, capacity: 'count' });
     super(Layout.compressed, shape, options);
   }
 
   /** Copies the elements of the source that are not zero. */
-  static from(
-    source: NestedInput | StridedArray | Tensor,
-    options: TensorFromOptions = {},
-  ): CompressedSparseTensor {
-    return from(Layout.compressed, source, options) as CompressedSparseTensor;
+  static from<S extends TensorSource, D extends DType = DTypeOf<S>, R extends number = RankOf<S>>(
+    source: S,
+    options: TensorFromOptions<D, R> = {},
+  ): CompressedSparseTensor<NoInfer<D>, NoInfer<R>> {
+    return from(Layout.compressed, source, options) as CompressedSparseTensor<D, R>;
   }
 
   /** Copies entries in any order. Those at the same place are summed. */
-  static fromCoordinates(arrays: CoordinateArrays): CompressedSparseTensor {
-    return fromCoordinates(Layout.compressed, arrays) as CompressedSparseTensor;
+  static fromCoordinates<V extends NumberArray, R extends number, D extends DType = DTypeOf<V>>(
+    arrays: CoordinateArrays<D, R, V>,
+  ): CompressedSparseTensor<NoInfer<D>, NoInfer<R>> {
+    return fromCoordinates(Layout.compressed, arrays) as CompressedSparseTensor<D, R>;
   }
 
   /** Copies the three arrays. Slices are sorted, repeated indices summed and zeros dropped. */
-  static fromArrays(arrays: CompressedArrays): CompressedSparseTensor {
+  static fromArrays<V extends NumberArray, R extends number, D extends DType = DTypeOf<V>>(
+    arrays: CompressedArrays<D, R, V>,
+  ): CompressedSparseTensor<NoInfer<D>, NoInfer<R>> {
     checkOptions('fromArrays', arrays, { ...ARRAYS, ...FORM, compressedCounts: 'any' });
-    return fromArrays(arrays, 'compressedCounts');
+    return fromArrays(arrays, 'compressedCounts') as CompressedSparseTensor<D, R>;
   }
 
   /** `fromArrays` for compressed rows. */
-  static fromCsr(arrays: CompressedMatrixArrays): CompressedSparseTensor {
-    return fromMatrix('fromCsr', arrays, false);
+  static fromCsr<V extends NumberArray, D extends DType = DTypeOf<V>>(
+    arrays: CompressedMatrixArrays<D, V>,
+  ): CompressedSparseTensor<NoInfer<D>, 2> {
+    return fromMatrix('fromCsr', arrays, false) as CompressedSparseTensor<D, 2>;
   }
 
   /** `fromArrays` for compressed columns. */
-  static fromCsc(arrays: CompressedMatrixArrays): CompressedSparseTensor {
-    return fromMatrix('fromCsc', arrays, true);
+  static fromCsc<V extends NumberArray, D extends DType = DTypeOf<V>>(
+    arrays: CompressedMatrixArrays<D, V>,
+  ): CompressedSparseTensor<NoInfer<D>, 2> {
+    return fromMatrix('fromCsc', arrays, true) as CompressedSparseTensor<D, 2>;
   }
 
-  static identity(size: number, options: TensorOptions = {}): CompressedSparseTensor {
-    return identity(Layout.compressed, size, options) as CompressedSparseTensor;
+  static identity<D extends DType = 'float64'>(
+    size: number,
+    options: TensorOptions<D> = {},
+  ): CompressedSparseTensor<NoInfer<D>, 2> {
+    return identity(Layout.compressed, size, options) as CompressedSparseTensor<D, 2>;
   }
 
   /** How many entries fit before the arrays grow. */
@@ -100,8 +114,8 @@ export class CompressedSparseTensor extends TensorBase {
   }
 
   /** The stored values, over the tensor's own memory. */
-  get values(): TensorData {
-    return this.view(Part.values) as TensorData;
+  get values(): TensorData<D> {
+    return this.view(Part.values) as TensorData<D>;
   }
 
   /** Where each slice's entries start, and where the last ends; over the tensor's own memory. */
@@ -117,9 +131,9 @@ export class CompressedSparseTensor extends TensorBase {
   /** Copies of the three arrays that share no memory, as `fromArrays` takes them. */
   toArrays(): {
     shape: number[];
-    dtype: DType;
+    dtype: D;
     reverseStride: boolean;
-    values: TensorData;
+    values: TensorData<D, ArrayBuffer>;
     compressedCounts: Uint32Array;
     indices: Uint32Array;
   } {
@@ -128,7 +142,7 @@ export class CompressedSparseTensor extends TensorBase {
       shape: [...this.shape],
       dtype: this.dtype,
       reverseStride: this.reverseStride,
-      values: copyOut(raw, Part.values) as TensorData,
+      values: copyOut(raw, Part.values) as TensorData<D, ArrayBuffer>,
       compressedCounts: copyOut(raw, Part.counts) as Uint32Array,
       indices: copyOut(raw, Part.indices) as Uint32Array,
     }));

@@ -7,16 +7,19 @@ import { isObject } from '../values.js';
 import { FORM, number, perAxis, wrongType } from './arguments.js';
 import type { CompressedSparseTensor } from './compressed.js';
 import type { DenseTensor } from './dense.js';
+import type { Nested, Shape } from './inference.js';
 import { Layout, Scratch } from './input.js';
+import { JSON_FORMAT, toJsonValue } from './json.js';
 import { Views, copyOut, glance, type Part } from './memory.js';
-import { nest, splitEntries, takeText } from './output.js';
+import { checkNestedSize, nest, splitEntries, takeText } from './output.js';
 import type { SparseTensor } from './sparse.js';
-import type { Tensor } from './any.js';
+import { track, untrack } from './tidy.js';
+import type { LayoutName, Tensor, TensorOf } from './any.js';
 import type {
   DType,
-  NestedArray,
   SparseTensorOptions,
   TensorData,
+  TensorJson,
   TensorOptions,
   TensorStringOptions,
 } from './types.js';
@@ -39,10 +42,10 @@ export function wrapTensor(raw: Wasm.Tensor): Tensor {
 }
 
 /** A tensor's storage: its elements, its conversions and its lifetime. */
-export abstract class TensorCore {
+export abstract class TensorCore<L extends LayoutName, D extends DType, R extends number> {
   /** The length of each axis. */
   readonly shape: readonly number[];
-  readonly dtype: DType;
+  readonly dtype: D;
   readonly #handle: Handle<Wasm.Tensor>;
   #views: Views | undefined;
 
@@ -57,7 +60,8 @@ export abstract class TensorCore {
     const bytes = call(() => raw.ownedBytes());
     this.#handle = new Handle(raw, 'tensor', bytes);
     this.shape = Object.freeze(this.use(() => Array.from(raw.shape())));
-    this.dtype = this.use(() => raw.dtype() as DType);
+    this.dtype = this.use(() => raw.dtype() as D);
+    track(this);
   }
 
   /** @internal */
@@ -76,8 +80,8 @@ export abstract class TensorCore {
     return this.#handle.isDisposed;
   }
 
-  get rank(): number {
-    return this.shape.length;
+  get rank(): R {
+    return this.shape.length as R;
   }
 
   /** The number of elements, zeros included. */
@@ -111,17 +115,19 @@ export abstract class TensorCore {
 
   /** A copy in the same layout. Memory is copied only when one of the two is first written. */
   clone(): this {
-    return this.cast(this.dtype);
+    return this.derive((raw) => raw.convert(raw.layout(), this.dtype, raw.reversed()));
   }
 
   /** A copy with another element type. An integer type refuses a value that it cannot hold. */
-  cast(dtype: DType): this {
+  cast<T extends DType>(dtype: T): TensorOf<L, T, R> {
     if (typeof dtype !== 'string') throw wrongType('dtype', 'a string', dtype);
     return this.derive((raw) => raw.convert(raw.layout(), dtype, raw.reversed()));
   }
 
   /** A tensor of zeros in the same layout. */
-  cloneEmpty(options: { shape?: readonly number[]; dtype?: DType } = {}): this {
+  cloneEmpty<T extends DType = D, N extends number = R>(
+    options: { shape?: Shape<N>; dtype?: T } = {},
+  ): TensorOf<L, NoInfer<T>, NoInfer<N>> {
     checkOptions('cloneEmpty', options, { shape: 'any', dtype: 'string' });
     const { shape = this.shape, dtype = this.dtype } = options;
     return this.derive((raw, { Tensor }) =>
@@ -135,57 +141,79 @@ export abstract class TensorCore {
   }
 
   /** A dense copy, row-major unless asked otherwise. */
-  toDense(options: TensorOptions = {}): DenseTensor {
-    return this.#convert('toDense', Layout.dense, options) as DenseTensor;
+  toDense<T extends DType = D>(options: TensorOptions<T> = {}): DenseTensor<NoInfer<T>, R> {
+    return this.#convert('toDense', Layout.dense, options) as DenseTensor<T, R>;
   }
 
   /** A keyed copy. */
-  toSparse(options: TensorOptions = {}): SparseTensor {
-    return this.#convert('toSparse', Layout.keyed, options) as SparseTensor;
+  toSparse<T extends DType = D>(options: TensorOptions<T> = {}): SparseTensor<NoInfer<T>, R> {
+    return this.#convert('toSparse', Layout.keyed, options) as SparseTensor<T, R>;
   }
 
   /** A compressed copy. */
-  toCompressed(options: TensorOptions = {}): CompressedSparseTensor {
-    return this.#convert('toCompressed', Layout.compressed, options) as CompressedSparseTensor;
+  toCompressed<T extends DType = D>(
+    options: TensorOptions<T> = {},
+  ): CompressedSparseTensor<NoInfer<T>, R> {
+    return this.#convert('toCompressed', Layout.compressed, options) as CompressedSparseTensor<
+      T,
+      R
+    >;
   }
 
   /** Every element, as nested plain arrays. */
-  toArray(): NestedArray {
+  toArray(): Nested<R> {
     return Scratch.during((scratch) =>
       nest(this.shape, () => {
         const dense = scratch.keep(this.#handle.raw.convert(Layout.dense, 'float64', false));
         return glance(dense);
       }),
-    );
+    ) as Nested<R>;
   }
 
   /** Every element in row-major order, in a new typed array that shares no memory. */
-  toTypedArray(): TensorData {
+  toTypedArray(): TensorData<D, ArrayBuffer> {
     return Scratch.during((scratch) => {
       const dense = scratch.keep(this.#handle.raw.convert(Layout.dense, this.dtype, false));
-      return copyOut(dense) as TensorData;
+      return copyOut(dense) as TensorData<D, ArrayBuffer>;
     });
   }
 
   /** Copies of the stored entries in storage order, as `fromCoordinates` takes them. */
   toCoordinates(): {
     shape: number[];
-    dtype: DType;
+    dtype: D;
     coordinates: Uint32Array[];
-    values: TensorData;
+    values: TensorData<D, ArrayBuffer>;
   } {
     const { dtype, rank } = this;
     const entries = this.use((raw) => splitEntries(raw.entries(), dtype, rank));
     return { shape: [...this.shape], dtype, ...entries };
   }
 
+  /** Plain data with the elements, for `JSON.stringify`. `from` takes it back. */
+  toJSON(): TensorJson<D> {
+    const { dtype, reverseStride } = this;
+    const shape = [...this.shape];
+    const head = { format: JSON_FORMAT, dtype, shape, reverseStride } as const;
+    if (this.use((raw) => raw.layout()) === Layout.dense) {
+      checkNestedSize([this.size]);
+      return Scratch.during((scratch) => {
+        const wide = scratch.keep(this.#handle.raw.convert(Layout.dense, 'float64', false));
+        return { ...head, values: Array.from(glance(wide), toJsonValue) };
+      });
+    }
+    checkNestedSize([this.rank + 1, this.nonZeroCount]);
+    const { coordinates, values } = this.#wideEntries();
+    return {
+      ...head,
+      coordinates: coordinates.map((axis) => Array.from(axis)),
+      values: Array.from(values, toJsonValue),
+    };
+  }
+
   /** The stored entries as they are now, in storage order. A dense tensor stores its zeros too. */
   *entries(): IterableIterator<[index: number[], value: number]> {
-    const { coordinates, values } = Scratch.during((scratch) => {
-      const raw = this.#handle.raw;
-      const wide = scratch.keep(raw.convert(raw.layout(), 'float64', raw.reversed()));
-      return splitEntries(wide.entries(), 'float64', this.rank);
-    });
+    const { coordinates, values } = this.#wideEntries();
     for (const [entry, value] of values.entries()) {
       yield [coordinates.map((axis) => axis[entry] as number), value];
     }
@@ -194,6 +222,7 @@ export abstract class TensorCore {
   /** Every element as it is now, in row-major order. */
   *[Symbol.iterator](): IterableIterator<number> {
     const copy = this.clone();
+    untrack(copy);
     try {
       for (let start = 0; start < this.size; start += ELEMENTS_A_CALL) {
         yield* copy.use((raw) => raw.elements(start, ELEMENTS_A_CALL));
@@ -227,6 +256,7 @@ export abstract class TensorCore {
 
   /** Frees the tensor now. An array that a typed array was taken over waits for that to go. */
   dispose(): void {
+    untrack(this);
     this.#views = undefined;
     this.#handle.dispose();
   }
@@ -242,9 +272,10 @@ export abstract class TensorCore {
     return this.#handle.use(action);
   }
 
-  /** A new tensor of the same layout. @internal */
-  protected derive(make: (raw: Wasm.Tensor, wasm: Bindings) => Wasm.Tensor): this {
-    return wrapTensor(this.#handle.use(make)) as unknown as this;
+  /** A new tensor, of the type that the caller declares. @internal */
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- Rust declares none
+  protected derive<T>(make: (raw: Wasm.Tensor, wasm: Bindings) => Wasm.Tensor): T {
+    return wrapTensor(this.#handle.use(make)) as T;
   }
 
   /** @internal */
@@ -259,6 +290,14 @@ export abstract class TensorCore {
   /** @internal */
   protected view(part: Part): TensorData | Uint32Array {
     return this.use((raw) => (this.#views ??= new Views()).of(raw, part));
+  }
+
+  #wideEntries(): { coordinates: Uint32Array[]; values: Float64Array } {
+    return Scratch.during((scratch) => {
+      const raw = this.#handle.raw;
+      const wide = scratch.keep(raw.convert(raw.layout(), 'float64', raw.reversed()));
+      return splitEntries(wide.entries(), 'float64', this.rank);
+    });
   }
 
   #convert(name: string, layout: Layout, options: TensorOptions): Tensor {

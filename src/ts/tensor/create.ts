@@ -5,21 +5,33 @@ import { call } from '../runtime/engine.js';
 import { FORM, number, perAxis, wrongType } from './arguments.js';
 import { TensorCore, wrapTensor } from './core.js';
 import { Scratch, type Layout } from './input.js';
+import { isTensorJson, valuesOfJson } from './json.js';
 import type { Tensor } from './any.js';
-import type { CoordinateArrays, TensorFromOptions, TensorOptions } from './types.js';
+import type { CoordinateArrays, TensorFromOptions, TensorJson, TensorOptions } from './types.js';
 
 export function from(layout: Layout, source: unknown, options: TensorFromOptions): Tensor {
   checkOptions('from', options, { ...FORM, shape: 'any' });
   const { shape, dtype, reverseStride = false } = options;
-  if (shape && TensorCore.isTensor(source)) {
+  if (shape && (TensorCore.isTensor(source) || isTensorJson(source))) {
     throw new SymSgdError('INVALID_OPTION', 'a tensor already has a shape; use reshape()');
   }
+  if (isTensorJson(source)) return fromJson(layout, source, options);
   return Scratch.during((scratch) => {
     const raw = TensorCore.isTensor(source)
       ? TensorCore.raw(source)
       : scratch.dense(source, shape, dtype);
     return wrapTensor(raw.convert(layout, dtype ?? raw.dtype(), reverseStride));
   });
+}
+
+function fromJson(layout: Layout, json: TensorJson, options: TensorOptions): Tensor {
+  const values = valuesOfJson(json);
+  const { dtype = json.dtype, reverseStride = json.reverseStride } = options;
+  const { shape, coordinates } = json;
+  if (coordinates !== undefined) {
+    return fromCoordinates(layout, { shape, coordinates, values, dtype, reverseStride });
+  }
+  return from(layout, { data: values, shape }, { dtype, reverseStride });
 }
 
 export function identity(layout: Layout, size: number, options: TensorOptions): Tensor {
@@ -42,7 +54,7 @@ export function fromCoordinates(layout: Layout, arrays: CoordinateArrays): Tenso
   }
   return Scratch.during((scratch) => {
     const values = scratch.array(arrays.values, 'values', dtype);
-    const joined = scratch.joined(coordinates, 'coordinates');
+    const joined = scratch.joined(coordinates, 'coordinates', 'int32');
     return wrapTensor(
       values.atCoordinates(shape, joined, layout, dtype ?? values.dtype(), reverseStride),
     );

@@ -7,8 +7,9 @@ import { asBytes, tagOf } from '../values.js';
 import { number, wrongType } from './arguments.js';
 import { withOperand } from './base.js';
 import type { CompressedSparseTensor } from './compressed.js';
+import { wrapTensor } from './core.js';
 import type { DenseTensor } from './dense.js';
-import { isTensor, rawTensor, wrapTensor } from './internal.js';
+import { isTensor, rawTensor } from './internal.js';
 import { takeText } from './output.js';
 import type { Operand, Tensor } from './any.js';
 
@@ -50,13 +51,15 @@ export function toSparseBuffer(matrix: Tensor): Uint8Array<ArrayBuffer> {
 }
 
 /** A column-major float32 copy. */
-export function fromDenseBuffer(buffer: Uint8Array | ArrayBuffer): DenseTensor {
-  return read(buffer, 'edgeml-dense') as DenseTensor;
+export function fromDenseBuffer(buffer: Uint8Array | ArrayBuffer): DenseTensor<'float32', 2> {
+  return read(buffer, 'edgeml-dense') as DenseTensor<'float32', 2>;
 }
 
 /** A float32 CSC copy. */
-export function fromSparseBuffer(buffer: Uint8Array | ArrayBuffer): CompressedSparseTensor {
-  return read(buffer, 'edgeml-sparse') as CompressedSparseTensor;
+export function fromSparseBuffer(
+  buffer: Uint8Array | ArrayBuffer,
+): CompressedSparseTensor<'float32', 2> {
+  return read(buffer, 'edgeml-sparse') as CompressedSparseTensor<'float32', 2>;
 }
 
 /** The length of `toDenseBuffer(matrix)`, without writing it. */
@@ -89,9 +92,9 @@ export function toAscii(matrix: Tensor, options: { digits?: number } = {}): stri
 }
 
 /** A float64 matrix. */
-export function fromAscii(text: string): DenseTensor {
+export function fromAscii(text: string): DenseTensor<'float64', 2> {
   if (typeof text !== 'string') throw wrongType('the text', 'a string', text);
-  return read(new TextEncoder().encode(text), 'ascii') as DenseTensor;
+  return read(new TextEncoder().encode(text), 'ascii') as DenseTensor<'float64', 2>;
 }
 
 /** The k-th smallest of all elements, counted from 1, in linear time. The input is not reordered. */

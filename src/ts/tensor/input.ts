@@ -110,10 +110,12 @@ export class Scratch {
       if (own !== dtype) dtype = 'float64';
     }
     const step = length ?? 0;
-    const raw = this.#zeros(lists.length * step, dtype ?? 'float64');
+    // Converting to float64 is slow, and coordinates that fit int32 have no need of it.
+    const asBits = wanted === 'int32' && lists.every((list) => tagOf(list) === 'Uint32Array');
+    const raw = this.#zeros(lists.length * step, asBits ? wanted : (dtype ?? 'float64'));
     const target = glance(raw);
     lists.forEach((list, index) => write(target, index * step, list, what));
-    return raw;
+    return asBits ? this.keep(raw.unsigned()) : raw;
   }
 
   /** Nested arrays, a flat array with a shape, or a strided array, as a dense tensor. */

@@ -1,7 +1,17 @@
 import { call, engine } from '../runtime/engine.js';
 import { number, wrongType } from './arguments.js';
 import { TensorCore, wrapTensor } from './core.js';
-import type { Tensor } from './any.js';
+import type { Tensor, TensorOf } from './any.js';
+import type { CompressedSparseTensor } from './compressed.js';
+import type { DenseTensor } from './dense.js';
+import type { HigherRank } from './inference.js';
+
+/** `T` with one more axis. */
+type Stacked<T extends Tensor> = TensorOf<
+  T extends DenseTensor ? 'dense' : T extends CompressedSparseTensor ? 'compressed' : 'keyed',
+  T['dtype'],
+  HigherRank<T['rank']>
+>;
 
 function join(tensors: unknown, axis: number, newAxis: boolean): Tensor {
   if (!Array.isArray(tensors)) throw wrongType('tensors', 'an array', tensors);
@@ -23,6 +33,6 @@ export function concatenate<T extends Tensor>(tensors: readonly T[], axis = 0): 
 }
 
 /** Copies tensors of one shape side by side along a new axis. The result has the layout of the first. */
-export function stack<T extends Tensor>(tensors: readonly T[], axis = 0): T {
-  return join(tensors, axis, true) as T;
+export function stack<T extends Tensor>(tensors: readonly T[], axis = 0): Stacked<T> {
+  return join(tensors, axis, true) as Stacked<T>;
 }

@@ -9,8 +9,8 @@ const MAX_NESTED_WORDS = 2 ** 27;
 const WORDS_AN_ARRAY = 8;
 const MAX_STRING_BYTES = 2 ** 28;
 
-/** Nested plain arrays of row-major elements, which are asked for only if they will fit. */
-export function nest(shape: readonly number[], elements: () => ArrayLike<number>): NestedArray {
+/** Refuses nested plain arrays of a shape that would not fit. */
+export function checkNestedSize(shape: readonly number[]): void {
   let words = 0;
   let count = 1;
   for (const length of shape) {
@@ -24,6 +24,11 @@ export function nest(shape: readonly number[], elements: () => ArrayLike<number>
         'use toTypedArray() or toCoordinates()',
     );
   }
+}
+
+/** Nested plain arrays of row-major elements, which are asked for only if they will fit. */
+export function nest(shape: readonly number[], elements: () => ArrayLike<number>): NestedArray {
+  checkNestedSize(shape);
   const flat = elements();
   let next = 0;
   const build = (axis: number): NestedArray => {
@@ -45,11 +50,11 @@ export function takeText(bytes: Bytes): string {
 }
 
 /** Unpacks `Tensor.entries`, giving each array a buffer of its own so that it can be transferred. */
-export function splitEntries(
+export function splitEntries<D extends DType>(
   packed: Bytes,
-  dtype: DType,
+  dtype: D,
   rank: number,
-): { coordinates: Uint32Array[]; values: TensorData } {
+): { coordinates: Uint32Array[]; values: TensorData<D, ArrayBuffer> } {
   const { buffer } = takeOut(packed);
   const Type = ARRAY_TYPES[dtype];
   const count = buffer.byteLength / (Type.BYTES_PER_ELEMENT + 4 * rank);
@@ -59,6 +64,6 @@ export function splitEntries(
       { length: rank },
       (_, axis) => new Uint32Array(buffer.slice(start(axis), start(axis + 1))),
     ),
-    values: new Type(buffer.slice(0, start(0)), 0, count) as TensorData,
+    values: new Type(buffer.slice(0, start(0)), 0, count) as TensorData<D, ArrayBuffer>,
   };
 }

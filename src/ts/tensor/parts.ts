@@ -1,10 +1,16 @@
 import { number, optionalNumber, perAxis } from './arguments.js';
 import { TensorCore } from './core.js';
+import type { LowerRank, Shape } from './inference.js';
 import { Scratch } from './input.js';
-import type { NumberArray } from './types.js';
+import type { LayoutName, TensorOf } from './any.js';
+import type { DType, NumberArray } from './types.js';
 
 /** Parts and rearrangements. Up to `squeeze`, a dense tensor gives a view and a sparse one a copy. */
-export abstract class TensorParts extends TensorCore {
+export abstract class TensorParts<
+  L extends LayoutName,
+  D extends DType,
+  R extends number,
+> extends TensorCore<L, D, R> {
   /** `length` positions of an axis, from `start`. */
   narrow(axis: number, start: number, length: number): this {
     return this.derive((raw) =>
@@ -13,7 +19,7 @@ export abstract class TensorParts extends TensorCore {
   }
 
   /** One position of an axis, without that axis. */
-  select(axis: number, index: number): this {
+  select(axis: number, index: number): TensorOf<L, D, LowerRank<R>> {
     return this.derive((raw) => raw.select(number(axis, 'axis'), number(index, 'index')));
   }
 
@@ -48,12 +54,14 @@ export abstract class TensorParts extends TensorCore {
   }
 
   /** Keeps row-major order; one length may be -1. Copies a dense tensor that is not contiguous. */
-  reshape(shape: readonly number[]): this {
+  reshape<N extends number>(shape: Shape<N>): TensorOf<L, D, N> {
     return this.derive((raw) => raw.reshape(perAxis(shape, 'shape')));
   }
 
   /** Drops an axis of length 1, or every such axis. */
-  squeeze(axis?: number): this {
+  squeeze(axis: number): TensorOf<L, D, LowerRank<R>>;
+  squeeze(axis?: number): TensorOf<L, D, number>;
+  squeeze(axis?: number): unknown {
     return this.derive((raw) => raw.squeeze(optionalNumber(axis, 'axis')));
   }
 
@@ -68,7 +76,7 @@ export abstract class TensorParts extends TensorCore {
   }
 
   /** A copy of the elements where `column - row === offset`, over the first two axes. */
-  diagonal(offset = 0): this {
+  diagonal(offset = 0): TensorOf<L, D, LowerRank<R>> {
     return this.derive((raw) => raw.diagonal(number(offset, 'offset')));
   }
 

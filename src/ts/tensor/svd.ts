@@ -6,6 +6,8 @@ import type { Operand } from './any.js';
 import { withOperand } from './base.js';
 import { wrapTensor } from './core.js';
 import type { DenseTensor } from './dense.js';
+import type { DTypeOf, ProductType } from './inference.js';
+import type { DType } from './types.js';
 
 export interface SvdOptions extends LongCallOptions {
   /** How many of the largest singular values to find. */
@@ -17,17 +19,20 @@ export interface SvdOptions extends LongCallOptions {
 }
 
 /** The matrix is near `u` · diag(`s`) · `v`ᵀ. */
-export interface Svd {
+export interface Svd<D extends DType = DType> {
   /** Shape `[rows, rank]`, with orthonormal columns. */
-  u: DenseTensor;
+  u: DenseTensor<D, 2>;
   /** The singular values, largest first. */
-  s: DenseTensor;
+  s: DenseTensor<D, 1>;
   /** Shape `[columns, rank]`, with orthonormal columns: `rows.matmul(v)` projects rows on them. */
-  v: DenseTensor;
+  v: DenseTensor<D, 2>;
 }
 
 /** The truncated singular value decomposition of a matrix of any layout, on the pool. */
-export async function svd(matrix: Operand, options: SvdOptions): Promise<Svd> {
+export async function svd<S extends Operand>(
+  matrix: S,
+  options: SvdOptions,
+): Promise<Svd<ProductType<DTypeOf<S>>>> {
   checkOptions('svd', options, { ...LONG_CALL, rank: 'count', seed: 'count', iterations: 'count' });
   const { rank, seed = 0, iterations } = options as Partial<SvdOptions>;
   if (rank === undefined) {
@@ -37,6 +42,6 @@ export async function svd(matrix: Operand, options: SvdOptions): Promise<Svd> {
     () => withOperand(matrix, (raw) => raw.svdJob(rank, iterations, seed)),
     options,
   );
-  const [u, s, v] = factors.map(wrapTensor) as [DenseTensor, DenseTensor, DenseTensor];
-  return { u, s, v };
+  const [u, s, v] = factors.map(wrapTensor);
+  return { u, s, v } as Svd<ProductType<DTypeOf<S>>>;
 }

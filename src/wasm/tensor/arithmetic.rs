@@ -48,6 +48,19 @@ impl Tensor {
         self.0.multiply(&other.0)
     }
 
+    pub fn subtract(&mut self, other: &Tensor) -> Result<()> {
+        self.0.subtract(&other.0)
+    }
+
+    #[wasm_bindgen(js_name = divideByNumber)]
+    pub fn divide_by_number(&mut self, divisor: f64) -> Result<()> {
+        self.0.divide_by_number(divisor)
+    }
+
+    pub fn divide(&mut self, other: &Tensor) -> Result<()> {
+        self.0.divide(&other.0)
+    }
+
     #[wasm_bindgen(js_name = normalizeRows)]
     pub fn normalize_rows(&mut self, order: f64) -> Result<()> {
         self.0.normalize_rows(Reduction::norm(order)?)
@@ -60,6 +73,10 @@ impl Tensor {
 
     pub fn sum(&self, axis: Option<f64>) -> Result<Tensor> {
         self.reduce(Reduction::Sum, axis)
+    }
+
+    pub fn mean(&self, axis: Option<f64>) -> Result<Tensor> {
+        self.reduce(Reduction::Mean, axis)
     }
 
     pub fn min(&self, axis: Option<f64>) -> Result<Tensor> {
@@ -77,6 +94,10 @@ impl Tensor {
     #[wasm_bindgen(js_name = kthSmallest)]
     pub fn kth_smallest(&self, k: f64) -> Result<f64> {
         self.0.kth_smallest(k)
+    }
+
+    pub fn dot(&self, other: &Tensor) -> Result<f64> {
+        self.0.dot(&other.0)
     }
 
     pub fn matmul(&self, right: &Tensor) -> Result<Tensor> {

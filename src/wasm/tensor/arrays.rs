@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 use super::Tensor;
 use crate::error::Result;
 use crate::memory;
-use crate::tensor::{self, Part};
+use crate::tensor::{self, Dense, Part, Shape, Values};
 use crate::wasm::buffer::Bytes;
 
 const PARTS: [Part; 3] = [Part::Values, Part::Counts, Part::Indices];
@@ -17,6 +17,11 @@ pub struct Lease {
 }
 
 impl Tensor {
+    fn of_array(values: Values) -> Result<Self> {
+        let shape = Shape::new(&[values.count()])?;
+        Ok(Self(tensor::Tensor::Dense(Dense::new(values, shape, false)?)))
+    }
+
     fn with_bytes<T>(&self, part: usize, read: fn(&[u8]) -> T) -> Result<T> {
         if let tensor::Tensor::Dense(dense) = &self.0 {
             let span = dense.span();
@@ -64,6 +69,22 @@ impl Tensor {
             elements.push(self.0.get(&at)?);
         }
         Ok(elements)
+    }
+
+    /// This int32 array's bits as unsigned numbers: the same array, or float64 if one needs it.
+    pub fn unsigned(&self) -> Result<Tensor> {
+        Self::of_array(self.dense()?.values().unsigned()?)
+    }
+
+    /// The stored values, as a float64 array.
+    #[wasm_bindgen(js_name = storedValues)]
+    pub fn stored_values(&self) -> Result<Tensor> {
+        Self::of_array(self.0.stored_values()?)
+    }
+
+    #[wasm_bindgen(js_name = replaceStored)]
+    pub fn replace_stored(&mut self, array: &Tensor) -> Result<()> {
+        self.0.replace_stored(&array.dense()?.values())
     }
 
     /// The stored entries' values, then their 32-bit coordinates axis by axis.
