@@ -1,9 +1,10 @@
 // What the compiler can tell of a result's element type and rank. `DType` and `number` stand for unknown.
 import type { DType, NestedArray, NumberArray } from './types.js';
 
-/** A shape of rank `R`. The empty tuple makes the compiler count the items of a literal. */
-export type Shape<R extends number = number> = (readonly number[] | readonly []) & {
+/** A shape of rank `R`. Naming an item makes the compiler count those of a literal. */
+export type Shape<R extends number = number> = readonly number[] & {
   readonly length: R;
+  readonly 0?: number;
 };
 
 export type LowerRank<R extends number> = [number, 0, 1, 2, 3, ...number[]][R];
