@@ -56,7 +56,7 @@ fn is_zero<T: Pod + PartialEq>(value: T) -> bool {
     value == T::zeroed()
 }
 
-fn has_zero<T: Pod + PartialEq>(values: &[T]) -> bool {
+pub(super) fn has_zero<T: Pod + PartialEq>(values: &[T]) -> bool {
     match TypeId::of::<T>() == TypeId::of::<f32>() {
         true => simd::has_zero(bytemuck::cast_slice(values)),
         false => values.iter().any(|&value| is_zero(value)),

@@ -30,6 +30,11 @@ impl<T: Pod + Send + Sync> Storage<T> {
         self.lease.as_ref().is_some_and(|lease| Arc::strong_count(&lease.0) > 1)
     }
 
+    /// Whether a write would have to copy the array first.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.items) > 1
+    }
+
     pub fn writable(&mut self) -> Result<&mut [T]> {
         if Arc::get_mut(&mut self.items).is_none() {
             *self = self.resized(self.len())?;

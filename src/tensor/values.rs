@@ -68,6 +68,10 @@ impl Values {
         on_storage!(self, |block| block.len())
     }
 
+    pub(super) fn is_shared(&self) -> bool {
+        on_storage!(self, |block| block.is_shared())
+    }
+
     pub fn get(&self, position: usize) -> f64 {
         match self {
             Self::Float16(block) => from_half(block[position]),

@@ -80,6 +80,7 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Jo
     }
 
     /// Folds each value into the result at its index. The indices must be distinct.
+    #[inline(never)]
     fn scatter<T: Real>(&self, indices: &[u32], values: &[T], results: &mut [f64]) {
         let (places, last_places) = indices.as_chunks::<4>();
         let (fours, rest) = values.as_chunks::<4>();
@@ -97,6 +98,7 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Jo
     }
 
     /// Folds in four independent lanes, so that no step waits for the one before.
+    #[inline(never)]
     fn run<T: Real>(&self, values: &[T]) -> f64 {
         let (fours, rest) = values.as_chunks::<4>();
         let mut left = pair(self.start);

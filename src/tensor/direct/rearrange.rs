@@ -16,6 +16,7 @@ use crate::{memory, simd};
 const RUNS_AHEAD: usize = 16;
 /// From this size, `memory.copy` makes up for its call out of wasm.
 const LONG_RUN_BYTES: usize = 4096;
+const CACHE_LINE_BYTES: usize = 64;
 
 /// Entries that are copied together, with `shift` added to their indices.
 struct EntryRun<'a> {
@@ -75,10 +76,13 @@ impl<'a> Assembly<'a> {
     fn copy<T: Pod>(&self, indices: &mut Vec<u32>) -> Result<Vec<T>> {
         let mut values = memory::with_capacity(self.entries)?;
         for runs in self.runs.chunks(RUNS_AHEAD) {
-            simd::prefetch(runs.iter().map(|EntryRun { source, span, .. }| {
-                let byte = source.values.bytes()[span.start * size_of::<T>()];
-                source.indices[span.start] ^ u32::from(byte)
-            }));
+            // The processor fetches ahead by itself where memory is read in order.
+            if !runs.is_sorted_by_key(|run| run.span.start) {
+                for EntryRun { source, span, .. } in runs {
+                    fetch(&source.indices[span.clone()]);
+                    fetch(&source.values.items::<T>()[span.clone()]);
+                }
+            }
             for EntryRun { source, span, shift } in runs {
                 let start = indices.len();
                 append(indices, &source.indices[span.clone()]);
@@ -90,6 +94,15 @@ impl<'a> Assembly<'a> {
         }
         Ok(values)
     }
+}
+
+/// Loads a run into the cache, or the start of a long one.
+#[inline(always)]
+fn fetch<T: Pod>(run: &[T]) {
+    let bytes: &[u8] = bytemuck::cast_slice(run);
+    simd::prefetch(
+        bytes.iter().take(LONG_RUN_BYTES).step_by(CACHE_LINE_BYTES).map(|&byte| byte.into()),
+    );
 }
 
 #[inline(always)]

@@ -1,10 +1,47 @@
 //! In-place updates of float values.
 
-use crate::error::Result;
-use crate::tensor::real::Real;
-use crate::tensor::{Compressed, Dense};
+use std::ops::Range;
 
-fn map<T: Real>(values: &mut [T], change: impl Fn(f64) -> f64) {
+use crate::error::Result;
+use crate::memory;
+use crate::tensor::compressed::has_zero;
+use crate::tensor::real::Real;
+use crate::tensor::{Compressed, Dense, Values};
+
+/// Values that are changed together, and inspected while they are in the cache.
+const BLOCK: usize = 1024;
+
+/// Changes the values in `span`, and shows each block of results to `inspect`. An array that a
+/// clone shares is changed as it is copied.
+fn map<T: Real>(
+    values: &mut Values,
+    span: Range<usize>,
+    change: impl Fn(f64) -> f64,
+    mut inspect: impl FnMut(&[T]),
+) -> Result<()> {
+    if values.is_shared() && span.len() == values.count() {
+        let mut changed = memory::with_capacity(span.len())?;
+        for block in values.items::<T>().chunks(BLOCK) {
+            append_changed(&mut changed, block, &change);
+            inspect(&changed[changed.len() - block.len()..]);
+        }
+        *values = T::into_values(changed);
+        return Ok(());
+    }
+    for block in values.items_mut::<T>()?[span].chunks_mut(BLOCK) {
+        change_in_place(block, &change);
+        inspect(block);
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn append_changed<T: Real>(changed: &mut Vec<T>, block: &[T], change: &impl Fn(f64) -> f64) {
+    changed.extend(block.iter().map(|&value| T::rounded(change(value.into()))));
+}
+
+#[inline(never)]
+fn change_in_place<T: Real>(values: &mut [T], change: &impl Fn(f64) -> f64) {
     let (fours, rest) = values.as_chunks_mut::<4>();
     for four in fours {
         for value in four {
@@ -17,9 +54,10 @@ fn map<T: Real>(values: &mut [T], change: impl Fn(f64) -> f64) {
 impl Compressed {
     pub(in crate::tensor) fn map<T: Real>(&mut self, change: impl Fn(f64) -> f64) -> Result<()> {
         self.check()?;
-        let count = self.count()?;
-        map(&mut self.values.items_mut::<T>()?[..count], change);
-        self.drop_zeros()
+        let span = 0..self.count()?;
+        let mut has_zeros = false;
+        map::<T>(&mut self.values, span, change, |block| has_zeros |= has_zero(block))?;
+        if has_zeros { self.drop_zeros() } else { Ok(()) }
     }
 
     /// Replaces each entry of a matrix by `change([row, column], value)`.
@@ -44,8 +82,7 @@ impl Compressed {
 impl Dense {
     /// For a contiguous tensor.
     pub(in crate::tensor) fn map<T: Real>(&self, change: impl Fn(f64) -> f64) -> Result<()> {
-        map(&mut self.values_mut().items_mut::<T>()?[self.span()], change);
-        Ok(())
+        map::<T>(&mut self.values_mut(), self.span(), change, |_| {})
     }
 
     /// Whether `other` broadcasts to `self` by tiling, and both are contiguous with one float dtype.
