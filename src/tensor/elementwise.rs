@@ -43,7 +43,7 @@ impl Tensor {
     }
 
     /// Changes each stored value.
-    pub fn map(&mut self, change: &impl Fn(f64) -> f64) -> Result<()> {
+    pub fn map(&mut self, change: impl Fn(f64) -> f64 + Copy) -> Result<()> {
         let dtype = self.dtype();
         match self {
             Self::Dense(t) if dtype.is_real() && (t.is_packed(false) || t.is_packed(true)) => {
@@ -56,28 +56,28 @@ impl Tensor {
 
     pub fn pow(&mut self, exponent: f64) -> Result<()> {
         match exponent {
-            2.0 => self.map(&|value| value * value),
-            _ => self.map(&|value| libm::pow(value, exponent)),
+            2.0 => self.map(move |value| value * value),
+            _ => self.map(move |value| libm::pow(value, exponent)),
         }
     }
 
     pub fn scale(&mut self, factor: f64) -> Result<()> {
-        self.map(&|value| value * factor)
+        self.map(move |value| value * factor)
     }
 
     pub fn divide_by_number(&mut self, divisor: f64) -> Result<()> {
-        self.map(&|value| value / divisor)
+        self.map(move |value| value / divisor)
     }
 
     pub fn clip(&mut self, least: f64, most: f64) -> Result<()> {
         ensure!(least <= most, OutOfRange, "min must be at most max, not {least:?} and {most:?}");
         self.keep_zeros(least <= 0.0 && most >= 0.0, "clipping to a range without 0")?;
-        self.map(&|value| value.clamp(least, most))
+        self.map(move |value| value.clamp(least, most))
     }
 
     pub fn add_number(&mut self, term: f64) -> Result<()> {
         self.keep_zeros(term == 0.0, "adding or subtracting a number")?;
-        self.map(&|value| value + term)
+        self.map(move |value| value + term)
     }
 
     fn keep_zeros(&self, zero_stays: bool, what: &str) -> Result<()> {

@@ -30,11 +30,12 @@ pub(super) trait Real:
 
     fn rounded(value: f64) -> Self;
     fn widened(four: [Self; 4]) -> [f64x2; 2];
+    fn narrowed(pairs: [f64x2; 2]) -> [Self; 4];
     fn into_values(items: Vec<Self>) -> Values;
 }
 
 macro_rules! real {
-    ($type:ty, $bits:ty, $lanes:ty, $variant:ident, $widened:expr) => {
+    ($type:ty, $bits:ty, $lanes:ty, $variant:ident, $widened:expr, $narrowed:expr) => {
         impl Real for $type {
             type Lanes = $lanes;
             type Bits = $bits;
@@ -49,6 +50,11 @@ macro_rules! real {
                 $widened(four)
             }
 
+            #[inline(always)]
+            fn narrowed(pairs: [f64x2; 2]) -> [Self; 4] {
+                $narrowed(pairs)
+            }
+
             fn into_values(items: Vec<Self>) -> Values {
                 Values::$variant(Arc::new(items).into())
             }
@@ -56,8 +62,8 @@ macro_rules! real {
     };
 }
 
-real!(f32, u32, f32x4, Float32, promoted);
-real!(f64, u64, f64x4, Float64, bytemuck::cast);
+real!(f32, u32, f32x4, Float32, promoted, demoted);
+real!(f64, u64, f64x4, Float64, bytemuck::cast, bytemuck::cast);
 
 /// Left to itself, the compiler converts one number at a time.
 #[inline(always)]
@@ -73,6 +79,22 @@ fn promoted(four: [f32; 4]) -> [f64x2; 2] {
     }
     #[cfg(not(target_arch = "wasm32"))]
     bytemuck::cast(four.map(f64::from))
+}
+
+/// The inverse of [`promoted`], rounding to nearest.
+#[inline(always)]
+fn demoted(pairs: [f64x2; 2]) -> [f32; 4] {
+    #[cfg(target_arch = "wasm32")]
+    {
+        use std::arch::wasm32::{f32x4_demote_f64x2_zero as demote, u64x2_shuffle, v128};
+        // SAFETY: all are 16 bytes of plain numbers.
+        let [low, high] = unsafe { std::mem::transmute::<[f64x2; 2], [v128; 2]>(pairs) };
+        let four = u64x2_shuffle::<0, 2>(demote(low), demote(high));
+        // SAFETY: as above.
+        unsafe { std::mem::transmute::<v128, [f32; 4]>(four) }
+    }
+    #[cfg(not(target_arch = "wasm32"))]
+    bytemuck::cast::<_, [f64; 4]>(pairs).map(|value| value as f32)
 }
 
 /// Evaluates `$body` with `$T` as the Rust type of a float32 or float64 `$dtype`.

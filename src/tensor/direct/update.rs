@@ -16,43 +16,41 @@ const BLOCK: usize = 1024;
 fn map<T: Real>(
     values: &mut Values,
     span: Range<usize>,
-    change: impl Fn(f64) -> f64,
+    change: impl Fn(f64) -> f64 + Copy,
     mut inspect: impl FnMut(&[T]),
 ) -> Result<()> {
     if values.is_shared() && span.len() == values.count() {
         let mut changed = memory::with_capacity(span.len())?;
         for block in values.items::<T>().chunks(BLOCK) {
-            append_changed(&mut changed, block, &change);
-            inspect(&changed[changed.len() - block.len()..]);
+            let start = changed.len();
+            changed.extend_from_slice(block);
+            change_in_place(&mut changed[start..], change);
+            inspect(&changed[start..]);
         }
         *values = T::into_values(changed);
         return Ok(());
     }
     for block in values.items_mut::<T>()?[span].chunks_mut(BLOCK) {
-        change_in_place(block, &change);
+        change_in_place(block, change);
         inspect(block);
     }
     Ok(())
 }
 
 #[inline(never)]
-fn append_changed<T: Real>(changed: &mut Vec<T>, block: &[T], change: &impl Fn(f64) -> f64) {
-    changed.extend(block.iter().map(|&value| T::rounded(change(value.into()))));
-}
-
-#[inline(never)]
-fn change_in_place<T: Real>(values: &mut [T], change: &impl Fn(f64) -> f64) {
+fn change_in_place<T: Real>(values: &mut [T], change: impl Fn(f64) -> f64) {
     let (fours, rest) = values.as_chunks_mut::<4>();
     for four in fours {
-        for value in four {
-            *value = T::rounded(change((*value).into()));
-        }
+        *four = T::narrowed(T::widened(*four).map(|pair| pair.to_array().map(&change).into()));
     }
     rest.iter_mut().for_each(|value| *value = T::rounded(change((*value).into())));
 }
 
 impl Compressed {
-    pub(in crate::tensor) fn map<T: Real>(&mut self, change: impl Fn(f64) -> f64) -> Result<()> {
+    pub(in crate::tensor) fn map<T: Real>(
+        &mut self,
+        change: impl Fn(f64) -> f64 + Copy,
+    ) -> Result<()> {
         self.check()?;
         let span = 0..self.count()?;
         let mut has_zeros = false;
@@ -81,7 +79,7 @@ impl Compressed {
 
 impl Dense {
     /// For a contiguous tensor.
-    pub(in crate::tensor) fn map<T: Real>(&self, change: impl Fn(f64) -> f64) -> Result<()> {
+    pub(in crate::tensor) fn map<T: Real>(&self, change: impl Fn(f64) -> f64 + Copy) -> Result<()> {
         map::<T>(&mut self.values_mut(), self.span(), change, |_| {})
     }
 
