@@ -76,8 +76,8 @@ impl Tensor {
                 means.iter_mut().for_each(|mean| *mean /= each as f64);
                 Ok(means)
             }
-            Reduction::Min => self.extreme(axis, -1.0),
-            Reduction::Max => self.extreme(axis, 1.0),
+            Reduction::Min => self.extreme::<-1>(axis),
+            Reduction::Max => self.extreme::<1>(axis),
             Reduction::Norm1 => {
                 self.fold(axis, Reducer { start: 0.0, term: f64x2::abs, join: sum })
             }
@@ -112,9 +112,10 @@ impl Tensor {
             || self.fold(None, Reducer { start: 0.0, term, join: sum })?[0] == 0.0)
     }
 
-    /// The greatest elements, or with a `sign` of −1 the least.
-    fn extreme(&self, axis: Option<usize>, sign: f64) -> Result<Vec<f64>> {
-        let term = move |x| x * pair(sign);
+    /// The greatest elements, or with a `SIGN` of −1 the least.
+    fn extreme<const SIGN: i8>(&self, axis: Option<usize>) -> Result<Vec<f64>> {
+        let sign = f64::from(SIGN);
+        let term = |x: f64x2| x * pair(SIGN.into());
         let mut results =
             self.fold(axis, Reducer { start: f64::NEG_INFINITY, term, join: most })?;
         let each = self.reduced_count(axis);

@@ -14,15 +14,31 @@ use crate::{memory, simd};
 
 /// How many runs are fetched into the cache together.
 const RUNS_AHEAD: usize = 16;
-/// From this size, `memory.copy` makes up for its call out of wasm.
-const LONG_RUN_BYTES: usize = 4096;
-const CACHE_LINE_BYTES: usize = 64;
+/// The indices in a cache line.
+const ENTRIES_A_LINE: usize = 16;
+/// Past this many lines of a run, the processor fetches ahead by itself.
+const MAX_LINES_AHEAD: usize = 64;
 
-/// Entries that are copied together, with `shift` added to their indices.
+/// One or more entries that are copied together, with `shift` added to their indices.
 struct EntryRun<'a> {
     source: &'a Compressed,
     span: Range<usize>,
     shift: u32,
+}
+
+impl EntryRun<'_> {
+    /// Loads the entries into the cache. `T` must be their type.
+    #[inline(always)]
+    fn fetch<T: Pod>(&self) {
+        let indices = &self.source.indices[self.span.clone()];
+        let values = &self.source.values.items::<T>()[self.span.clone()];
+        let last = indices.len() - 1;
+        let lines = (last.div_ceil(ENTRIES_A_LINE) + 1).min(MAX_LINES_AHEAD);
+        simd::prefetch((0..lines).map(|line| {
+            let at = last.min(line * ENTRIES_A_LINE);
+            indices[at] ^ u32::from(bytemuck::bytes_of(&values[at])[0])
+        }));
+    }
 }
 
 /// Plans a compressed tensor slice by slice, so that its arrays are allocated and written once.
@@ -78,38 +94,18 @@ impl<'a> Assembly<'a> {
         for runs in self.runs.chunks(RUNS_AHEAD) {
             // The processor fetches ahead by itself where memory is read in order.
             if !runs.is_sorted_by_key(|run| run.span.start) {
-                for EntryRun { source, span, .. } in runs {
-                    fetch(&source.indices[span.clone()]);
-                    fetch(&source.values.items::<T>()[span.clone()]);
-                }
+                runs.iter().for_each(EntryRun::fetch::<T>);
             }
             for EntryRun { source, span, shift } in runs {
                 let start = indices.len();
-                append(indices, &source.indices[span.clone()]);
-                append(&mut values, &source.values.items()[span.clone()]);
+                simd::append(indices, &source.indices[span.clone()]);
+                simd::append(&mut values, &source.values.items()[span.clone()]);
                 if *shift != 0 {
                     simd::add_to_each(&mut indices[start..], *shift);
                 }
             }
         }
         Ok(values)
-    }
-}
-
-/// Loads a run into the cache, or the start of a long one.
-#[inline(always)]
-fn fetch<T: Pod>(run: &[T]) {
-    let bytes: &[u8] = bytemuck::cast_slice(run);
-    simd::prefetch(
-        bytes.iter().take(LONG_RUN_BYTES).step_by(CACHE_LINE_BYTES).map(|&byte| byte.into()),
-    );
-}
-
-#[inline(always)]
-fn append<T: Pod>(items: &mut Vec<T>, run: &[T]) {
-    match size_of_val(run) < LONG_RUN_BYTES {
-        true => simd::append(items, run),
-        false => items.extend_from_slice(run),
     }
 }
 
@@ -122,7 +118,7 @@ fn concatenated(
     Ok(on_storage!(like, |_like| {
         let mut items = memory::with_capacity(count)?;
         for (source, span) in runs {
-            append(&mut items, &source.items()[span]);
+            simd::append(&mut items, &source.items()[span]);
         }
         Arc::new(items).into()
     } => Self))

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::memory;
 use crate::tensor::compressed::has_zero;
 use crate::tensor::real::Real;
 use crate::tensor::{Compressed, Dense, Values};
+use crate::{memory, simd};
 
 /// Values that are changed together, and inspected while they are in the cache.
 const BLOCK: usize = 1024;
@@ -23,7 +23,7 @@ fn map<T: Real>(
         let mut changed = memory::with_capacity(span.len())?;
         for block in values.items::<T>().chunks(BLOCK) {
             let start = changed.len();
-            changed.extend_from_slice(block);
+            simd::append(&mut changed, block);
             change_in_place(&mut changed[start..], change);
             inspect(&changed[start..]);
         }
