@@ -84,17 +84,18 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Jo
     fn scatter<T: Real>(&self, indices: &[u32], values: &[T], results: &mut [f64]) {
         let (places, last_places) = indices.as_chunks::<4>();
         let (fours, rest) = values.as_chunks::<4>();
-        let mut fold = |i: u32, j: u32, values: f64x2| {
-            let so_far = f64x2::new([results[i as usize], results[j as usize]]);
-            let joined = (self.join)(so_far, (self.term)(values));
-            [results[i as usize], results[j as usize]] = joined.to_array();
-        };
-        for (&[i, j, k, l], &four) in places.iter().zip(fours) {
+        for (places, &four) in places.iter().zip(fours) {
+            // Every load comes first, so that none waits for a store.
+            let [i, j, k, l] = places.map(|place| place as usize);
+            let first = f64x2::new([results[i], results[j]]);
+            let second = f64x2::new([results[k], results[l]]);
             let [low, high] = T::widened(four);
-            fold(i, j, low);
-            fold(k, l, high);
+            [results[i], results[j]] = (self.join)(first, (self.term)(low)).to_array();
+            [results[k], results[l]] = (self.join)(second, (self.term)(high)).to_array();
         }
-        last_places.iter().zip(rest).for_each(|(&i, &value)| fold(i, i, pair(value.into())));
+        for (&place, &value) in last_places.iter().zip(rest) {
+            results[place as usize] = self.step(results[place as usize], value.into());
+        }
     }
 
     /// Folds in four independent lanes, so that no step waits for the one before.

@@ -167,7 +167,7 @@ export abstract class TensorCore<L extends LayoutName, D extends DType, R extend
         const dense = scratch.keep(this.#handle.raw.convert(Layout.dense, 'float64', false));
         return glance(dense);
       }),
-    ) as Nested<R>;
+    );
   }
 
   /** Every element in row-major order, in a new typed array that shares no memory. */
