@@ -10,6 +10,7 @@ mod elementwise;
 mod keyed;
 mod linalg;
 mod matrix;
+mod outlined;
 mod real;
 mod rearrange;
 mod reduce;

@@ -7,6 +7,7 @@ use bytemuck::Pod;
 use crate::error::Result;
 use crate::memory;
 use crate::tensor::compressed::slicing;
+use crate::tensor::outlined::outlined;
 use crate::tensor::storage::Storage;
 use crate::tensor::values::on_storage;
 use crate::tensor::{Compressed, Dense, Values};
@@ -60,8 +61,14 @@ impl Compressed {
             for (slice, (start, &end)) in starts.iter_mut().zip(&self.counts[1..]).enumerate() {
                 let span = *start as usize..end as usize;
                 let entries = (&self.indices[span.clone()], &values[span]);
-                *start +=
-                    scatter_slice(slice as u32, entries, &mut next[..limit], first, &mut pairs);
+                *start += outlined!(
+                    scatter_slice,
+                    slice as u32,
+                    entries,
+                    &mut next[..limit],
+                    first,
+                    &mut pairs[..]
+                );
             }
             let pairs = &pairs[..(next[limit - 1] - first) as usize];
             for block in pairs.chunks(1024) {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::Result;
+use crate::tensor::outlined::outlined;
 use crate::tensor::real::Real;
 use crate::tensor::values::on_storage;
 use crate::tensor::{Compressed, STEPS_PER_PAUSE, Shape, Values};
@@ -54,14 +55,14 @@ impl Compressed {
         };
         let mut counts = memory::zeroed::<u32>(shape[along].saturating_add(1))?;
         let ends = &mut counts[1..];
-        count(&slices, ends);
+        outlined!(count, &*slices, &mut *ends);
         ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
         let mut indices = memory::zeroed(given.len())?;
         let mut values = memory::zeroed(given.len())?;
         for start in (0..given.len()).step_by(STEPS_PER_PAUSE) {
             let run = start..given.len().min(start + STEPS_PER_PAUSE);
             let entries = (&slices[run.clone()], &places[run.clone()], &given[run]);
-            scatter(entries, ends, &mut indices, &mut values);
+            outlined!(scatter, entries, &mut *ends, &mut indices[..], &mut values[..]);
             work.pause().await?;
         }
         drop((slices, places));

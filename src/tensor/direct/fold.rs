@@ -4,6 +4,7 @@ use wide::f64x2;
 
 use crate::error::Result;
 use crate::simd::pair;
+use crate::tensor::outlined::outlined;
 use crate::tensor::real::{Real, as_real};
 use crate::tensor::{Compressed, Dense, Tensor};
 
@@ -48,7 +49,13 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Jo
             None => results[0] = self.run(values),
             Some(axis) if axis == tensor.axis() => {
                 for span in tensor.spans() {
-                    self.scatter(&tensor.indices[span.clone()], &values[span], results);
+                    outlined!(
+                        Self::scatter,
+                        self,
+                        &tensor.indices[span.clone()],
+                        &values[span],
+                        &mut *results
+                    );
                 }
             }
             Some(_) => {

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::memory;
 use crate::simd::same;
 use crate::tensor::Compressed;
+use crate::tensor::outlined::outlined;
 use crate::tensor::real::Real;
 
 /// The indices and values of one slice.
@@ -41,7 +42,15 @@ impl Compressed {
                 indices.resize(start + a.0.len() + b.0.len(), 0);
                 values.resize(indices.len(), T::zeroed());
                 let sum = (&mut indices[start..], &mut values[start..]);
-                let count = merge(a, b, sign, ranks(b.0, a.0, &mut found), &mut inserted, sum);
+                let count = outlined!(
+                    merge,
+                    a,
+                    b,
+                    sign,
+                    ranks(b.0, a.0, &mut found),
+                    &mut inserted[..],
+                    sum
+                );
                 indices.truncate(start + count);
                 values.truncate(start + count);
             }

@@ -1,8 +1,5 @@
 //! Fast paths that work directly on the arrays of compressed and contiguous tensors. Each gives the
 //! same result as the general walk over coordinates, which handles every other case.
-//!
-//! Inner loops are `#[inline(never)]`: an engine optimises a wasm function only for its next call, and
-//! is quickest with a small one.
 
 mod convert;
 mod coordinates;

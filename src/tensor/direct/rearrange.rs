@@ -8,6 +8,8 @@ use bytemuck::Pod;
 use super::search::rank;
 use crate::error::Result;
 use crate::tensor::compressed::slicing;
+use crate::tensor::outlined::outlined;
+use crate::tensor::storage::Storage;
 use crate::tensor::values::on_storage;
 use crate::tensor::{Compressed, Dense, Shape, Values};
 use crate::{memory, simd};
@@ -81,7 +83,7 @@ impl<'a> Assembly<'a> {
     fn finish(self) -> Result<Compressed> {
         let mut indices = memory::with_capacity(self.entries)?;
         let values = on_storage!(&self.like.values, |_like| {
-            Arc::new(self.copy(&mut indices)?).into()
+            outlined!(Self::copy, &self, &mut indices)?
         } => Self);
         let may_hold_zeros = self.runs.iter().any(|run| run.source.may_hold_zeros);
         let reversed = self.like.reversed;
@@ -89,7 +91,7 @@ impl<'a> Assembly<'a> {
     }
 
     /// Appends the runs' indices, and returns their values.
-    fn copy<T: Pod>(&self, indices: &mut Vec<u32>) -> Result<Vec<T>> {
+    fn copy<T: Pod + Send + Sync>(&self, indices: &mut Vec<u32>) -> Result<Storage<T>> {
         let mut values = memory::with_capacity(self.entries)?;
         for runs in self.runs.chunks(RUNS_AHEAD) {
             // The processor fetches ahead by itself where memory is read in order.
@@ -105,7 +107,7 @@ impl<'a> Assembly<'a> {
                 }
             }
         }
-        Ok(values)
+        Ok(Arc::new(values).into())
     }
 }
 

@@ -6,6 +6,7 @@ use super::MULTIPLICATIONS_PER_TASK;
 use super::vectors::{add_all, add_scaled, combine_rows, dot, sparse_dot, wide_dot};
 use crate::ensure;
 use crate::error::Result;
+use crate::tensor::outlined::outlined;
 use crate::tensor::real::{Real, as_real};
 use crate::tensor::storage::Storage;
 use crate::tensor::{Dense, Dtype, Form, Layout, Shape, Tensor, Values};
@@ -167,7 +168,9 @@ impl Multiplier {
     fn add_rows<T: Real>(&self, rows: Range<usize>, right: &[T], width: usize, output: &mut [T]) {
         for (row, target) in rows.zip(output.chunks_mut(width)) {
             match (self.line::<T>(row), width) {
-                ((values, Some(indices)), 1) => target[0] = sparse_dot(values, indices, right),
+                ((values, Some(indices)), 1) => {
+                    target[0] = outlined!(sparse_dot, values, indices, right)
+                }
                 ((values, None), 1) => target[0] = dot(values, right),
                 ((values, Some(indices)), _) => combine_rows(target, values, indices, right),
                 ((values, None), _) => {

@@ -2,6 +2,7 @@
 
 use wide::f64x2;
 
+use crate::tensor::outlined::outlined;
 use crate::tensor::real::Real;
 
 #[inline(always)]
@@ -97,10 +98,12 @@ pub fn combine_rows<T: Real>(target: &mut [T], values: &[T], indices: &[u32], de
         let rest = &mut target[start..];
         let columns = &dense[start..];
         start += match rest.len() {
-            32.. if size_of::<T>() == 4 => strip::<T, 8>(rest, values, indices, columns, width),
-            16.. => strip::<T, 4>(rest, values, indices, columns, width),
-            8.. => strip::<T, 2>(rest, values, indices, columns, width),
-            4.. => strip::<T, 1>(rest, values, indices, columns, width),
+            32.. if size_of::<T>() == 4 => {
+                outlined!(strip::<T, 8>, rest, values, indices, columns, width)
+            }
+            16.. => outlined!(strip::<T, 4>, rest, values, indices, columns, width),
+            8.. => outlined!(strip::<T, 2>, rest, values, indices, columns, width),
+            4.. => outlined!(strip::<T, 1>, rest, values, indices, columns, width),
             _ => {
                 rest[0] = weighted_sum(values, indices, |index| columns[index as usize * width]);
                 1
