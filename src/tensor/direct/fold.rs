@@ -4,6 +4,7 @@ use wide::f64x2;
 
 use crate::error::Result;
 use crate::simd::pair;
+use crate::tensor::outlined::outlined;
 use crate::tensor::real::{Real, as_real};
 use crate::tensor::{Compressed, Dense, Tensor};
 
@@ -47,8 +48,14 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Jo
         match axis {
             None => results[0] = self.run(values),
             Some(axis) if axis == tensor.axis() => {
-                for (&index, &value) in tensor.indices.iter().zip(values) {
-                    results[index as usize] = self.step(results[index as usize], value.into());
+                for span in tensor.spans() {
+                    outlined!(
+                        Self::scatter,
+                        self,
+                        &tensor.indices[span.clone()],
+                        &values[span],
+                        &mut *results
+                    );
                 }
             }
             Some(_) => {
@@ -79,14 +86,35 @@ impl<Term: Fn(f64x2) -> f64x2, Join: Fn(f64x2, f64x2) -> f64x2> Reducer<Term, Jo
         }
     }
 
+    /// Folds each value into the result at its index. The indices must be distinct.
+    #[inline(never)]
+    fn scatter<T: Real>(&self, indices: &[u32], values: &[T], results: &mut [f64]) {
+        let (places, last_places) = indices.as_chunks::<4>();
+        let (fours, rest) = values.as_chunks::<4>();
+        for (places, &four) in places.iter().zip(fours) {
+            // Every load comes first, so that none waits for a store.
+            let [i, j, k, l] = places.map(|place| place as usize);
+            let first = f64x2::new([results[i], results[j]]);
+            let second = f64x2::new([results[k], results[l]]);
+            let [low, high] = T::widened(four);
+            [results[i], results[j]] = (self.join)(first, (self.term)(low)).to_array();
+            [results[k], results[l]] = (self.join)(second, (self.term)(high)).to_array();
+        }
+        for (&place, &value) in last_places.iter().zip(rest) {
+            results[place as usize] = self.step(results[place as usize], value.into());
+        }
+    }
+
     /// Folds in four independent lanes, so that no step waits for the one before.
+    #[inline(never)]
     fn run<T: Real>(&self, values: &[T]) -> f64 {
         let (fours, rest) = values.as_chunks::<4>();
         let mut left = pair(self.start);
         let mut right = pair(self.start);
-        for &[a, b, c, d] in fours {
-            left = (self.join)(left, (self.term)(f64x2::new([a.into(), b.into()])));
-            right = (self.join)(right, (self.term)(f64x2::new([c.into(), d.into()])));
+        for &four in fours {
+            let [low, high] = T::widened(four);
+            left = (self.join)(left, (self.term)(low));
+            right = (self.join)(right, (self.term)(high));
         }
         let [first, second] = (self.join)(left, right).to_array();
         let joined = (self.join)(pair(first), pair(second)).to_array()[0];

@@ -3,17 +3,44 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::Pod;
+
+use super::search::rank;
 use crate::error::Result;
 use crate::tensor::compressed::slicing;
+use crate::tensor::outlined::outlined;
+use crate::tensor::storage::Storage;
 use crate::tensor::values::on_storage;
 use crate::tensor::{Compressed, Dense, Shape, Values};
 use crate::{memory, simd};
 
-/// Entries that are copied together, with `shift` added to their indices.
+/// How many runs are fetched into the cache together.
+const RUNS_AHEAD: usize = 16;
+/// The indices in a cache line.
+const ENTRIES_A_LINE: usize = 16;
+/// Past this many lines of a run, the processor fetches ahead by itself.
+const MAX_LINES_AHEAD: usize = 64;
+
+/// One or more entries that are copied together, with `shift` added to their indices.
 struct EntryRun<'a> {
     source: &'a Compressed,
     span: Range<usize>,
     shift: u32,
+}
+
+impl EntryRun<'_> {
+    /// Loads the entries into the cache. `T` must be their type.
+    #[inline(always)]
+    fn fetch<T: Pod>(&self) {
+        let indices = &self.source.indices[self.span.clone()];
+        let values = &self.source.values.items::<T>()[self.span.clone()];
+        let last = indices.len() - 1;
+        let lines = (last.div_ceil(ENTRIES_A_LINE) + 1).min(MAX_LINES_AHEAD);
+        simd::prefetch((0..lines).map(|line| {
+            let at = last.min(line * ENTRIES_A_LINE);
+            indices[at] ^ u32::from(bytemuck::bytes_of(&values[at])[0])
+        }));
+    }
 }
 
 /// Plans a compressed tensor slice by slice, so that its arrays are allocated and written once.
@@ -54,17 +81,33 @@ impl<'a> Assembly<'a> {
     }
 
     fn finish(self) -> Result<Compressed> {
-        let mut indices = memory::with_capacity::<u32>(self.entries)?;
-        for EntryRun { source, span, shift } in &self.runs {
-            let start = indices.len();
-            simd::append(&mut indices, &source.indices[span.clone()]);
-            if *shift != 0 {
-                simd::add_to_each(&mut indices[start..], *shift);
+        let mut indices = memory::with_capacity(self.entries)?;
+        let values = on_storage!(&self.like.values, |_like| {
+            outlined!(Self::copy, &self, &mut indices)?
+        } => Self);
+        let may_hold_zeros = self.runs.iter().any(|run| run.source.may_hold_zeros);
+        let reversed = self.like.reversed;
+        Compressed::from_vecs(self.shape, reversed, self.counts, indices, values, may_hold_zeros)
+    }
+
+    /// Appends the runs' indices, and returns their values.
+    fn copy<T: Pod + Send + Sync>(&self, indices: &mut Vec<u32>) -> Result<Storage<T>> {
+        let mut values = memory::with_capacity(self.entries)?;
+        for runs in self.runs.chunks(RUNS_AHEAD) {
+            // The processor fetches ahead by itself where memory is read in order.
+            if !runs.is_sorted_by_key(|run| run.span.start) {
+                runs.iter().for_each(EntryRun::fetch::<T>);
+            }
+            for EntryRun { source, span, shift } in runs {
+                let start = indices.len();
+                simd::append(indices, &source.indices[span.clone()]);
+                simd::append(&mut values, &source.values.items()[span.clone()]);
+                if *shift != 0 {
+                    simd::add_to_each(&mut indices[start..], *shift);
+                }
             }
         }
-        let mut runs = self.runs.iter().map(|run| (&run.source.values, run.span.clone()));
-        let values = concatenated(&self.like.values, self.entries, &mut runs)?;
-        Compressed::from_vecs(self.shape, self.like.reversed, self.counts, indices, values)
+        Ok(Arc::new(values).into())
     }
 }
 
@@ -125,7 +168,7 @@ impl Compressed {
             let span = self.span(slice)?;
             let kept = kept(slice as i64);
             let indices = &self.indices[span.clone()];
-            let place = |bound| span.start + indices.partition_point(|&j| i64::from(j) < bound);
+            let place = |bound| span.start + rank(indices, bound);
             assembly.push(
                 self,
                 place(kept.start)..place(kept.end),
