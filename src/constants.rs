@@ -76,9 +76,9 @@ pub const RATE_ROWS: f64 = 1000.0;
 /// Warm-up: the automatic learning rate is at most (rows so far) / `WARM_UP_ROWS`.
 pub const WARM_UP_ROWS: f64 = 20.0;
 /// A batch updates only the weights of the features it contains if the model has more than
-/// `MIN_PATCHED_FEATURES + FEATURES_AN_ENTRY·entries` features. Below that, updating all costs no
+/// `MIN_PATCHED_FEATURES + FEATURES_PER_ENTRY·entries` features. Below that, updating all costs no
 /// more.
-pub const MIN_PATCHED_FEATURES: usize = 2048;
+pub const MIN_PATCHED_FEATURES: usize = 256;
 pub const FEATURES_PER_ENTRY: usize = 16;
 /// The initial bias of a label that is added to a multi-label model.
 pub const NEW_LABEL_SCORE: f32 = -1.0;

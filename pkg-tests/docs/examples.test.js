@@ -1,4 +1,5 @@
 // Every `js` block of the README and the docs runs as a module, beside the two files that they read.
+// A `text` block right after it is what it must print.
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -20,22 +21,25 @@ const pages = ['README.md', ...readdirSync(join(checkout, 'docs')).map((name) =>
   .filter((path) => path.endsWith('.md') && existsSync(join(checkout, path)))
   .map((path) => ({ path, text: readFileSync(join(checkout, path), 'utf8') }));
 
+const EXAMPLE = /^ *```js\r?\n(.*?)^ *```(?:\s*^```text\r?\n(.*?)^```)?/gms;
 const examples = pages.flatMap(({ path, text }) =>
-  [...text.matchAll(/^ *```(?:js|javascript)\r?\n(.*?)^ *```/gms)].map(({ 1: source, index }) => ({
+  [...text.matchAll(EXAMPLE)].map(({ 1: source, 2: output, index }) => ({
     place: `${path}:${text.slice(0, index).split('\n').length}`,
     source,
+    output: output?.replaceAll('\r', ''),
   })),
 );
 assert.ok(examples.length > 0, 'no example was found');
 
-for (const { place, source } of examples) {
+for (const { place, source, output } of examples) {
   test(`the example at ${place} runs`, async () => {
     const cwd = scratchFolder();
     for (const [name, content] of Object.entries({ ...FILES, 'example.js': source })) {
       writeFileSync(join(cwd, name), content);
     }
-    const { status, stderr } = await execute(process.execPath, ['example.js'], { cwd });
+    const { status, stdout, stderr } = await execute(process.execPath, ['example.js'], { cwd });
     assert.equal(status, 0, stderr);
+    if (output !== undefined) assert.equal(stdout, output);
   });
 }
 

@@ -79,3 +79,28 @@ export async function outcomeOf(browser, url) {
     await page.close();
   }
 }
+
+const TYPE_OF = `
+/** \`typeOf(x).is<T>()\` compiles only if x has exactly the type T. */
+type Same<A, B> = 0 extends 1 & A ? false : [A, B] extends [B, A] ? true : false;
+declare function typeOf<A>(value: A): { is<B>(...wrong: Same<A, B> extends true ? [] : [never]): void };
+`;
+
+/** Compiles a consumer's source strictly, with `typeOf` declared. */
+export async function assertCompiles(source) {
+  const app = await installedApp();
+  const compilerOptions = {
+    module: 'NodeNext',
+    target: 'ES2022',
+    lib: ['ES2022', 'DOM'],
+    types: [],
+    strict: true,
+    exactOptionalPropertyTypes: true,
+    noEmit: true,
+  };
+  writeFiles(app, {
+    'consumer.ts': source + TYPE_OF,
+    'tsconfig.json': JSON.stringify({ compilerOptions, files: ['consumer.ts'] }),
+  });
+  await runTool('typescript/bin/tsc', [], app);
+}

@@ -1,14 +1,11 @@
 // The declarations, as a consumer's strict TypeScript sees them.
 import { test } from 'node:test';
-import { installedApp, runTool, writeFiles } from '../install/consumer.js';
+import { assertCompiles } from '../install/consumer.js';
 
 const CONSUMER = `
 import { CompressedSparseTensor, DenseTensor, SparseTensor, concatenate, readTensor, stack, svd, tidy } from 'symsgd';
 import type { DType, NestedArray, Tensor, TensorData, TensorOptions } from 'symsgd';
 
-/** \`typeOf(x).is<T>()\` compiles only if x has exactly the type T. */
-type Same<A, B> = 0 extends 1 & A ? false : [A, B] extends [B, A] ? true : false;
-declare function typeOf<A>(value: A): { is<B>(...wrong: Same<A, B> extends true ? [] : [never]): void };
 type Floats = Float32Array<ArrayBuffer>;
 type Doubles = Float64Array<ArrayBuffer>;
 
@@ -82,20 +79,4 @@ vector.map(String);
 typeOf(matrix.toArray()).is<number[]>();
 `;
 
-test('element types and ranks reach toArray and toTypedArray', async () => {
-  const app = await installedApp();
-  const compilerOptions = {
-    module: 'NodeNext',
-    target: 'ES2022',
-    lib: ['ES2022', 'DOM'],
-    types: [],
-    strict: true,
-    exactOptionalPropertyTypes: true,
-    noEmit: true,
-  };
-  writeFiles(app, {
-    'consumer.ts': CONSUMER,
-    'tsconfig.json': JSON.stringify({ compilerOptions, files: ['consumer.ts'] }),
-  });
-  await runTool('typescript/bin/tsc', [], app);
-});
+test('element types and ranks reach toArray and toTypedArray', () => assertCompiles(CONSUMER));

@@ -20,6 +20,9 @@ const PARTS = [
   'scoring',
   'text',
   'caution',
+  'size',
+  'embeddings',
+  'drift',
   'clicks',
   'spark',
   'tensors',
@@ -27,9 +30,6 @@ const PARTS = [
   'registry',
   'abort',
 ];
-// Node reads these at every start, which is no part of training.
-delete process.env.NODE_EXTRA_CA_CERTS;
-
 const wanted = process.argv.slice(2);
 const unknown = wanted.find((part) => !PARTS.includes(part));
 
@@ -37,6 +37,8 @@ if (unknown !== undefined) {
   console.error(`there is no part ${unknown}; there are ${PARTS.join(', ')}`);
   process.exitCode = 2;
 } else if (process.env.SYMSGD_BENCH_PART) {
+  // Each Node that a part starts would read these, which is no part of training.
+  delete process.env.NODE_EXTRA_CA_CERTS;
   const [part] = wanted;
   await (await import(`./${part}.js`)).run();
 } else {

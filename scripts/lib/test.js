@@ -76,26 +76,39 @@ export async function test(filters) {
   await testPackage((path) => !apart.some((suite) => path.startsWith(suite)), filters, tmpdir());
 }
 
-/** The checks against scikit-learn and ONNX, which need Python. @param {string[]} filters */
-export async function testReferences(filters) {
-  const requirements = join(root, 'pkg-tests', REFERENCES, 'requirements.txt');
-  process.env.SYMSGD_PYTHON = ensurePython(REFERENCES, requirements);
-  await testPackage((path) => path.startsWith(REFERENCES), filters, tmpdir());
-}
-
 /**
- * The frameworks are a gigabyte, so they are kept in the cache. The project is made inside their
- * folder, where it finds them as a workspace of a monorepo does.
- * @param {string[]} filters
+ * Installs a suite's own npm packages, which are large, in the cache. A project that is made inside
+ * the returned folder finds them as a workspace of a monorepo does.
+ * @param {string} suite
  */
-export async function testFrameworks(filters) {
-  const source = join(root, 'pkg-tests', FRAMEWORKS);
+export async function ensurePackagesOf(suite) {
+  const source = join(root, 'pkg-tests', suite);
   const hash = createHash('sha256').update(readFileSync(join(source, 'package-lock.json')));
-  const folder = join(cache, `frameworks-${hash.digest('hex').slice(0, 12)}`);
+  const folder = join(cache, `${suite}-${hash.digest('hex').slice(0, 12)}`);
   for (const name of ['package.json', 'package-lock.json'])
     cpSync(join(source, name), join(folder, name));
   await ensureNodeModules(folder);
-  await testPackage((path) => path.startsWith(FRAMEWORKS), filters, folder);
+  return folder;
+}
+
+/** The checks against scikit-learn, ONNX and transformers.js. @param {string[]} filters */
+export async function testReferences(filters) {
+  const requirements = join(root, 'pkg-tests', REFERENCES, 'requirements.txt');
+  process.env.SYMSGD_PYTHON = ensurePython(REFERENCES, requirements);
+  await testPackage(
+    (path) => path.startsWith(REFERENCES),
+    filters,
+    await ensurePackagesOf(REFERENCES),
+  );
+}
+
+/** @param {string[]} filters */
+export async function testFrameworks(filters) {
+  await testPackage(
+    (path) => path.startsWith(FRAMEWORKS),
+    filters,
+    await ensurePackagesOf(FRAMEWORKS),
+  );
 }
 
 /** @param {string[]} filters */

@@ -31,7 +31,9 @@ pub enum Kind {
     Text,
     /// The first item of an array that is read as a set. It stands for the whole array.
     List,
-    /// A later item of such an array.
+    /// The first item of an array of numbers that is read as one block, such as an embedding.
+    Vector,
+    /// A later item of a list or a vector.
     Item,
 }
 
@@ -52,14 +54,14 @@ impl Kind {
         )
     }
 
-    /// Whether a cell has any number of terms, and not one value.
+    /// Whether a cell has many terms or numbers, and not one value.
     pub fn is_bag(self) -> bool {
-        matches!(self, Self::Text | Self::List)
+        self == Self::Text || self.is_array()
     }
 
     /// Whether the column stands for all the items of an array.
     pub fn is_array(self) -> bool {
-        self == Self::List
+        matches!(self, Self::List | Self::Vector)
     }
 }
 
@@ -188,8 +190,9 @@ impl Column {
 
     /// A value as a program would want it: a number where the column has quantities, else as written.
     pub fn value(&self, code: usize) -> Option<Label> {
-        let is_number = matches!(self.kind, Kind::Numeric | Kind::Weight | Kind::Exposure)
-            || (self.types.numbers && !self.types.strings);
+        let is_number =
+            matches!(self.kind, Kind::Numeric | Kind::Vector | Kind::Weight | Kind::Exposure)
+                || (self.types.numbers && !self.types.strings);
         let is_flag = self.types.booleans && !self.types.strings && !self.types.numbers;
         match self.number(code).filter(|number| {
             is_number && (self.kind == Kind::Numeric || number.abs() < 2f64.powi(53))

@@ -315,33 +315,47 @@ impl Table {
 
 /// A column's name for loose matching: case-folded, without spaces, `_`, `-` or `#`.
 pub fn loose_name(name: &str) -> String {
-    folded(name).chars().filter(|&c| !c.is_whitespace() && !matches!(c, '_' | '-' | '#')).collect()
+    let mut name = String::from(folded(name));
+    name.retain(|c| !c.is_whitespace() && !matches!(c, '_' | '-' | '#'));
+    name
 }
 
 /// Finds columns by their exact name or, failing that, by their [`loose_name`].
 #[derive(Default)]
 pub struct ColumnIndex {
+    exact: ColumnsByKey,
+    loose: ColumnsByKey,
+}
+
+#[derive(Default)]
+struct ColumnsByKey {
     keys: Terms,
     /// Each key's column; `None` if the key is ambiguous.
     columns: Vec<Option<usize>>,
+}
+
+impl ColumnsByKey {
+    fn add(&mut self, key: &str, at: usize) -> Result<()> {
+        match self.columns.get_mut(self.keys.add(key)?) {
+            Some(shared) => *shared = None,
+            None => self.columns.push(Some(at)),
+        }
+        Ok(())
+    }
+
+    fn find(&self, key: &str) -> Option<Option<usize>> {
+        self.keys.find(key).map(|id| self.columns[id])
+    }
 }
 
 impl ColumnIndex {
     pub fn new(table: &Table) -> Result<Self> {
         let mut index = Self::default();
         for (at, column) in table.columns.iter().enumerate() {
-            for key in Self::keys(&column.name) {
-                match index.columns.get_mut(index.keys.add(&key)?) {
-                    Some(shared) => *shared = None,
-                    None => index.columns.push(Some(at)),
-                }
-            }
+            index.exact.add(&column.name, at)?;
+            index.loose.add(&loose_name(&column.name), at)?;
         }
         Ok(index)
-    }
-
-    fn keys(name: &str) -> [String; 2] {
-        [format!("={name}"), format!("~{}", loose_name(name))]
     }
 
     /// The columns `name.0`, `name.1` and so on, up to the first gap.
@@ -350,9 +364,9 @@ impl ColumnIndex {
     }
 
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
-        let id = Self::keys(name).iter().find_map(|key| self.keys.find(key));
+        let found = self.exact.find(name).or_else(|| self.loose.find(&loose_name(name)));
         let shared = || error!(InvalidData, "two columns are called {}: rename one", quoted(name));
-        id.map(|id| self.columns[id].ok_or_else(shared)).transpose()
+        found.map(|at| at.ok_or_else(shared)).transpose()
     }
 }
 

@@ -122,11 +122,16 @@ impl Recipe {
 
     /// The feature range of each text column. Unlike a number's, their scale is known in advance.
     pub fn text_features(&self) -> Vec<std::ops::Range<usize>> {
+        self.features_of(Kind::Text)
+    }
+
+    /// The feature range of each column of this kind.
+    pub fn features_of(&self, wanted: Kind) -> Vec<std::ops::Range<usize>> {
         let Self::Columns(recipe) = self else { return Vec::new() };
         let mut end = 0;
         let ranges = recipe.inputs().filter_map(|(_, kind, features)| {
             end += features;
-            (kind == Kind::Text).then(|| end - features..end)
+            (kind == wanted).then(|| end - features..end)
         });
         ranges.collect()
     }

@@ -15,6 +15,9 @@ use crate::tensor::Row;
 use crate::work::Work;
 use crate::{ensure, memory};
 
+/// The temperature of the soft maximum in [`Model::confidence`].
+const SOFTNESS: f64 = 2.0;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Caution {
     pub abstention: Option<Abstention>,
@@ -143,8 +146,9 @@ pub fn conformal_quantile(mut values: Vec<(f64, f64)>, coverage: f64) -> Result<
 impl Model {
     /// How sure a classifier is of a row; −∞ if the row has nothing that it knows.
     ///
-    /// Among many classes it is the top score's lead over the mean. That tells input that is out of
-    /// scope better than the top probability, which only says that the others fit even worse.
+    /// Among many classes it is the top score's lead over a soft maximum of the others. That tells
+    /// input that is out of scope better than the top probability, which looks only at the nearest
+    /// rivals, or the top score alone.
     fn confidence(&self, scored: &Scored, row: usize) -> f64 {
         match scored.scores_at(row) {
             _ if !self.knows(scored, row) => f64::NEG_INFINITY,
@@ -152,9 +156,11 @@ impl Model {
                 (f64::from(*score) - f64::from(self.min_positive()).clamp(-1e30, 1e30)).abs()
             }
             scores => {
-                let mean =
-                    scores.iter().map(|&score| f64::from(score)).sum::<f64>() / scores.len() as f64;
-                f64::from(scores[predict::highest(scores)]) - mean
+                let best = predict::highest(scores);
+                let others = scores.iter().enumerate().filter(|&(class, _)| class != best);
+                let odds =
+                    others.map(|(_, score)| libm::exp(f64::from(score - scores[best]) / SOFTNESS));
+                -SOFTNESS * libm::log((odds.sum::<f64>() / (scores.len() - 1) as f64).max(1e-300))
             }
         }
     }

@@ -40,6 +40,7 @@ pub enum EffectKind {
     Number,
     Category,
     Text,
+    Vector,
     Trend,
     Season,
     Weekday,
@@ -233,6 +234,11 @@ impl OutputView<'_> {
                 vec![("", self.words(vocabulary, first))]
             }
             Encoding::Date(date) => self.date(date, first),
+            Encoding::Vector(vector) => {
+                let features = first..first + vector.features();
+                let variance = features.map(|j| self.weight(j).powi(2) * self.moments(j).1).sum();
+                vec![("", Outline { kind: EffectKind::Vector, entries: Vec::new(), variance })]
+            }
         }
     }
 

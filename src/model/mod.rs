@@ -2,6 +2,7 @@
 
 mod calibration;
 mod caution;
+mod compression;
 mod effects;
 mod explain;
 mod foreign;
@@ -17,6 +18,7 @@ mod predict;
 pub mod profile;
 mod review;
 mod settings;
+pub mod short;
 mod strength;
 mod summary;
 mod threshold;
@@ -25,6 +27,7 @@ mod training;
 use std::sync::Arc;
 
 pub use caution::{Abstention, Caution, Intervals, Spread, conformal_quantile};
+pub use compression::Compression;
 pub use explain::{Detail, Scored};
 pub use foreign::Foreign;
 pub use histogram::Histogram;

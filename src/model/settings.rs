@@ -75,6 +75,8 @@ settings! {
     positive as "positive": Option<Label> = None, |it| it.label().map(Some);
     #[serde(skip_serializing_if = "Vec::is_empty")]
     monotone as "monotone": Vec<(String, i8)> = Vec::new(), |it| it.directions();
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_bytes as "maxBytes": Option<u64> = None, |it| it.whole(1, u32::MAX.into()).map(Some);
     passes as "passes": Option<u32> = None, |it| it.unless_auto(|it| Ok(it.whole(0, 1_000_000)? as u32));
     gap as "gap": Option<f64> = None, |it| it.fraction(FRACTION).map(Some);
     tolerance as "tolerance": Option<f64> = None, |it| it.unless_auto(Given::not_negative);

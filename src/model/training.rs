@@ -118,9 +118,10 @@ pub struct Checkpoint {
 }
 
 impl Training {
-    /// Rows learned, counting repeats. An imported model's assumed rows count a hundred times.
+    /// Rows learned, counting SGD's repeats but only one sweep of another solver. An imported model's assumed rows count a hundred times.
     pub fn rows_seen(&self) -> f64 {
-        self.counts.rows as f64 + 100.0 * self.tuning.assumed_rows
+        let swept = (self.counts.swept_rows as f64).min(self.tuning.rows);
+        self.counts.rows as f64 + swept + 100.0 * self.tuning.assumed_rows
     }
 
     /// The model's distinct training rows after a further batch of `rows`.

@@ -95,6 +95,16 @@ impl Matrix {
         self.columns
     }
 
+    /// The same rows with their zeros stored.
+    pub fn densified(&self) -> Result<Self> {
+        let columns = self.columns();
+        let mut values = memory::zeroed(self.rows().saturating_mul(columns))?;
+        for row in 0..self.rows() {
+            self.row(row).for_each(|j, value| values[row * columns + j] = value);
+        }
+        Self::dense(self.rows(), columns, values.into())
+    }
+
     pub fn is_dense(&self) -> bool {
         self.structure.is_none()
     }

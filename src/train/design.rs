@@ -93,6 +93,7 @@ impl Survey {
                 .for_each(|(at, column)| column.is_monotone |= column_named(key, &column.name, at));
         }
         let mut draft = RecipeDraft::new(&table, work).await?;
+        draft.kept = &self.plan.kept_features;
         warning::add_new(&mut self.warnings, &draft.warnings()?);
         warning::add_new(&mut self.warnings, &leaks::find(&draft, data, self.plan.settings.loss)?);
         let chosen = match self.plan.auto_features {

@@ -1,8 +1,8 @@
 //! Prediction intervals by split conformal prediction, with errors measured against their expected
 //! size in each row (Lei and others, 2018).
 //!
-//! The size is a gamma regression of the absolute errors. Each half of the rows is measured against
-//! the other half's regression, so that no error has shaped its own yardstick.
+//! The size is a gamma regression of the absolute errors of half the rows. The other half alone
+//! gives the bound, so that no error has shaped its own yardstick.
 
 use super::{Plan, train};
 use crate::data::{Dataset, Labels, Split, Splitter};
@@ -16,6 +16,8 @@ use crate::work::Work;
 
 /// With fewer rows, all intervals have one width.
 const MIN_SPREAD_ROWS: usize = 100;
+/// The same holds if fewer rows than this are expected to fall outside, since half would be too few.
+const MIN_MISSES: f64 = 8.0;
 const KNOTS: usize = 6;
 /// The gamma loss needs errors above 0, so this share of their mean is added to each.
 const MIN_ERROR_SHARE: f64 = 0.02;
@@ -72,6 +74,7 @@ async fn normalise(
     model: &Model,
     scored: &Scored,
     errors: &mut [(f64, f64)],
+    coverage: f64,
     work: &Work,
 ) -> Result<Option<Spread>> {
     let mut rows = memory::collected(0..errors.len() as u32)?;
@@ -79,6 +82,7 @@ async fn normalise(
     let mut scores = memory::collected(rows.iter().map(|&row| scored.scores[row as usize]))?;
     scores.sort_unstable_by(f32::total_cmp);
     if rows.len() < MIN_SPREAD_ROWS
+        || (1.0 - coverage) * (rows.len() as f64) < MIN_MISSES
         || scores.first() == scores.last()
         || errors.iter().all(|&(error, _)| error == 0.0)
     {
@@ -96,29 +100,20 @@ async fn normalise(
 
     let Split { learned, held } =
         Splitter::stratified(&memory::zeroed(rows.len())?, 0)?.fold(0, 2)?;
-    let halves = [learned, held]
+    let [learned, held] = [learned, held]
         .map(|half| half.into_iter().map(|at| rows[at as usize]).collect::<Vec<_>>());
-    let mut fits = Vec::new();
-    for half in &halves {
-        fits.push(fit_spread(&blank, scored, errors, half, work).await?);
-    }
-    let mut range = [f64::MAX, f64::MIN];
-    for (half, other) in halves.iter().zip(fits.iter().rev()) {
-        for row in half.iter().map(|&row| row as usize) {
-            let log = other.log_at(scored.x.row(row), scored.scores[row]).clamp(-80.0, 80.0);
-            errors[row].0 /= libm::exp(log);
-            range = [range[0].min(log - RANGE_MARGIN), range[1].max(log + RANGE_MARGIN)];
-        }
-    }
-    let mean = |of: fn(&Spread) -> &Vec<f32>| {
-        of(&fits[0]).iter().zip(of(&fits[1])).map(|(a, b)| a.midpoint(*b)).collect()
+    let spread = fit_spread(&blank, scored, errors, &learned, work).await?;
+    let log_at = |row: u32| {
+        spread.log_at(scored.x.row(row as usize), scored.scores[row as usize]).clamp(-80.0, 80.0)
     };
-    Ok(Some(Spread {
-        weights: mean(|it| &it.weights),
-        levels: mean(|it| &it.levels),
-        range: range.map(|end| end as f32),
-        ..blank
-    }))
+    let mut range = [f64::MAX, f64::MIN];
+    for &row in &held {
+        let log = log_at(row);
+        errors[row as usize].0 /= libm::exp(log);
+        range = [range[0].min(log - RANGE_MARGIN), range[1].max(log + RANGE_MARGIN)];
+    }
+    learned.iter().for_each(|&row| errors[row as usize].1 = 0.0);
+    Ok(Some(Spread { range: range.map(|end| end as f32), ..spread }))
 }
 
 /// A model whose intervals, or sets of classes, hold the truth in the share `coverage` of rows like these.
@@ -139,7 +134,7 @@ pub async fn with_intervals(
         ((labels[row] - model.loss.expected(scored.scores[row])).abs(), data.weight(row))
     };
     let mut errors = memory::collected((0..data.rows()).map(error))?;
-    let spread = normalise(model, &scored, &mut errors, work).await?;
+    let spread = normalise(model, &scored, &mut errors, coverage, work).await?;
     // Half the least label leaves room for a new least one, and is still positive if they all were.
     let least = labels.iter().copied().fold(f64::MAX, f64::min);
     let floor = (least >= 0.0).then_some(0.5 * least);

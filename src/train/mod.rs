@@ -39,6 +39,7 @@ mod temperature;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod thinning;
 mod trainer;
 mod trials;
 mod tuning;
@@ -47,7 +48,7 @@ mod width;
 
 pub use design::AutoFeatures;
 pub use intervals::with_intervals;
-pub use online::{Reach, partial_fit};
+pub use online::{Lesson, Reach, partial_fit};
 pub use plan::Plan;
 pub use run::Run;
 pub use single_pass::SinglePass;

@@ -10,11 +10,15 @@ use super::trainer::Trainer;
 use super::warnings;
 use crate::constants::{MIN_PARALLEL_ROWS, RATE_ROWS, SHORT_RUN, WARM_UP_ROWS};
 use crate::data::Dataset;
+use crate::ensure;
 use crate::error::Result;
+use crate::features::statistics::FeatureSpread;
+use crate::features::statistics::Statistics;
 use crate::model::profile::Centred;
 use crate::model::{Histogram, Model, Patch, Settings, Training};
 use crate::objective::Targets;
 use crate::solver::symsgd::schedule::{AutoRate, Rates};
+use crate::solver::symsgd::space::Space;
 use crate::work::Work;
 use crate::{memory, warning};
 
@@ -22,6 +26,8 @@ use crate::{memory, warning};
 /// whose squared norm is over `MAX_LEVERAGE` times the mean counts less.
 const SMALL_BATCH: usize = 200;
 const MAX_LEVERAGE: f64 = 6.0;
+/// However short the half-life, one step mends at most this share of its row's error.
+const MAX_TRACKING_STEP: f64 = 0.5;
 
 /// The weights that a batch may change.
 pub enum Reach {
@@ -38,24 +44,58 @@ pub struct Update {
     pub patch: Option<Patch>,
     /// The sum of the rows' weighted losses, each measured before the row's update.
     pub loss: f64,
+    /// The rows' mean loss before any of them was learned; `None` if none has a weight.
+    pub loss_before: Option<f64>,
     pub rows_by_worker: Vec<u64>,
 }
 
-/// One pass over `batch`, at a learning rate that decays with the total rows seen. `first_row` is
-/// the batch's position in its source, for error messages.
+/// How a batch is learned.
+pub struct Lesson {
+    /// The batch's position in its source, for error messages.
+    pub first_row: u64,
+    pub reach: Reach,
+    /// The rows after which what was learned counts half, if the model is to follow a drift.
+    pub half_life: Option<f64>,
+}
+
+/// The rate at which the error in a typical weight halves in `half_life` rows. A weight learns as
+/// fast as its share of a row's squared norm, and the typical share is their geometric mean.
+fn tracking_rate(half_life: f64, statistics: &Statistics, space: &Space, curvature: f64) -> f64 {
+    let mut entropy = 0.0;
+    for (j, (&column, &step)) in statistics.columns.iter().zip(&space.steps).enumerate() {
+        let FeatureSpread { count, square, .. } = FeatureSpread::of(column, statistics.rows, false);
+        let share = f64::from(step) * count * square / statistics.rows / space.mean_norm;
+        if share > 0.0 {
+            entropy -=
+                statistics.copies(j) * share * f64::from(libm::logf(share as f32).max(-80.0));
+        }
+    }
+    let step = std::f64::consts::LN_2 * libm::exp(entropy) / half_life;
+    step.min(MAX_TRACKING_STEP) / (curvature * space.mean_norm)
+}
+
+/// One pass over `batch`, at a learning rate that decays with the total rows seen, but not below
+/// what the half-life needs.
 pub async fn partial_fit(
     model: &Model,
     batch: &Dataset,
-    first_row: u64,
-    reach: Reach,
+    lesson: Lesson,
     work: &Work,
 ) -> Result<Update> {
+    let Lesson { first_row, reach, half_life } = lesson;
+    ensure!(
+        half_life.is_none_or(|rows| rows >= 1.0),
+        InvalidOption,
+        "halfLife is in rows, and must be at least 1"
+    );
     let past = model
         .training
         .clone()
         .unwrap_or_else(|| Training::blank(model.loss, model.classes.len()).into());
     let threads = if batch.rows() < MIN_PARALLEL_ROWS { 1 } else { past.tuning.threads };
-    let settings = Settings { threads: Some(threads), ..past.settings.clone() };
+    // With a drift, later rows must be learned later.
+    let shuffle = past.settings.shuffle && half_life.is_none();
+    let settings = Settings { threads: Some(threads), shuffle, ..past.settings.clone() };
     let mut survey = Survey::new(Plan {
         settings: settings.clone(),
         initial: Some(model.clone()),
@@ -68,6 +108,8 @@ pub async fn partial_fit(
     let label_counts = survey.count(batch)?;
     let mut x = survey.encode(batch, work).await?;
     survey.make_room(&x, false)?;
+    // Any fault in the rows is reported below, with its place.
+    let loss_before = model.mean_loss(model.criterion(), &x, batch, work).await.ok();
     let mut subset = None;
     if let Reach::Fewest(histogram) = reach
         && survey.features == model.features
@@ -99,7 +141,13 @@ pub async fn partial_fit(
             training.tuning.labels = survey.labels;
             warning::add_new(&mut training.warnings, &survey.warnings);
         }
-        return Ok(Update { model, patch: None, loss: 0.0, rows_by_worker: Vec::new() });
+        return Ok(Update {
+            model,
+            patch: None,
+            loss: 0.0,
+            loss_before,
+            rows_by_worker: Vec::new(),
+        });
     }
 
     let mut profile = subset.as_ref().map_or(&past.profile, |subset| &subset.profile).clone();
@@ -137,6 +185,9 @@ pub async fn partial_fit(
         }
     };
 
+    let least = half_life
+        .map_or(0.0, |rows| tracking_rate(rows, &survey.statistics, &learner.space, curvature));
+    let peak = peak.max(least);
     if let Some(subset) = &subset {
         subset.catch_up(
             &mut learner.table,
@@ -154,7 +205,7 @@ pub async fn partial_fit(
     learner.counts = past.counts;
     let prepared = learner.prepare_chunk(chunk, work).await?;
     // Decay the rate within a batch that is a large share of all rows seen.
-    let end = peak * (1.0 - rows / all_rows);
+    let end = (peak * (1.0 - rows / all_rows)).max(least);
     let loss =
         learner.learn(&prepared, past.counts.rows, Rates::even(peak, end, rows), work).await?;
 
@@ -182,5 +233,5 @@ pub async fn partial_fit(
         inserted => model.summary.moved(|feature| feature + inserted, true)?.into(),
     };
     let model = Model { summary, training: Some(training.into()), ..updated };
-    Ok(Update { model, patch, loss, rows_by_worker: learner.rows_by_worker })
+    Ok(Update { model, patch, loss, loss_before, rows_by_worker: learner.rows_by_worker })
 }

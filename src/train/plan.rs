@@ -42,6 +42,8 @@ pub struct Plan {
     pub auto_features: AutoFeatures,
     /// Whether the loss is still to be inferred from the labels.
     pub chooses_loss: bool,
+    /// The features whose terms an earlier run on the same rows found worth their bytes; empty for all.
+    pub kept_features: Arc<Vec<bool>>,
 }
 
 impl Plan {

@@ -9,6 +9,7 @@ use super::stopping::DivergenceCheck;
 use super::survey::Survey;
 use super::temperature::{HeldOutLoss, Temperature};
 use super::terms::AdditiveModel;
+use super::thinning::thinned;
 use super::trainer::Trainer;
 use super::trials::Outcome;
 use super::{checkpoint, stopping};
@@ -233,7 +234,7 @@ impl Run {
             self.setup.tuning.rows,
             self.state.rows_done
         );
-        let (mut pass, weights) = self.finish_learning(work).await?;
+        let (mut pass, mut weights) = self.finish_learning(work).await?;
         let setup = &*self.setup;
         let state = &mut self.state;
         if let Some((x, data)) = &self.validation {
@@ -278,6 +279,17 @@ impl Run {
         // A stream's last chunk may be a biased sample, so check it only if the whole pass was bad.
         if let Some(last) = last.filter(|_| is_all || pass.loss > self.problem.baseline.loss) {
             self.check_result(&weights, last, work).await?;
+        }
+        if let Some(last) = last.filter(|_| self.is_finished() && self.setup.is_thinned()) {
+            let kept = self.state.best.as_mut().map_or(&mut weights, |best| &mut best.weights);
+            let rows = (last.chunk.examples(), &last.rows[..]);
+            *kept = thinned(
+                &self.setup,
+                kept,
+                self.state.temperature,
+                rows,
+                HeldOutLoss::of(&self.problem),
+            )?;
         }
         self.take_snapshot(weights)
     }

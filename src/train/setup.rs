@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::features::Recipe;
 use crate::memory;
 use crate::model::profile::{Centred, Profile};
+use crate::model::short::shortened;
 use crate::model::{Caution, Model, Settings, Summary, Tuning};
 use crate::objective::{Targets, Weights};
 use crate::solver::symsgd::descent::WeightTable;
@@ -92,6 +93,29 @@ impl Setup {
             && self.tuning.total_rate.is_none()
     }
 
+    /// Whether the finished model leaves out its words' weakest weights, and shortens the rest.
+    /// With one output, the words themselves take most of the room.
+    pub fn is_thinned(&self) -> bool {
+        self.solver() == Solver::Symsgd
+            && self.tuning.total_rate.is_some()
+            && self.settings.passes.is_none()
+            && self.settings.loss.has_probabilities()
+            && !self.is_modified
+            && self.targets.outputs() > 1
+            && self.word_places().next().is_some()
+    }
+
+    /// The places of the words that are not centred, and so have no part in the bias.
+    pub fn word_places(&self) -> impl Iterator<Item = usize> {
+        let place = |j: usize| {
+            self.used.as_ref().map_or(j, |used| used.partition_point(|&k| (k as usize) < j))
+        };
+        let words = self.recipe.text_features().into_iter();
+        words
+            .flat_map(move |words| place(words.start)..place(words.end))
+            .filter(|&at| self.profile.mean(at) == 0.0)
+    }
+
     /// The optimality gap at which L-BFGS or backfitting stops.
     pub fn gap(&self) -> f64 {
         if self.tuning.total_rate.is_some() { TEMPERED_GAP } else { self.settings.gap() }
@@ -168,6 +192,13 @@ impl Setup {
         temperature: Option<Temperature>,
     ) -> Result<Model> {
         let mut model = self.export(own, temperature)?;
+        if self.is_thinned() {
+            let words: Vec<usize> =
+                self.word_places().map(|place| self.feature_of(place)).collect();
+            for line in memory::unshared(&mut model.weights)?.chunks_exact_mut(self.features) {
+                words.iter().for_each(|&j| line[j] = shortened(line[j]));
+            }
+        }
         for (output, (bias, moved)) in self.roundable(own, temperature).into_iter().enumerate() {
             if let Some((j, weight)) = moved {
                 memory::unshared(&mut model.weights)?

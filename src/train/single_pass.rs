@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::plan::{Plan, Source};
-use super::{Reach, Run, partial_fit, warnings};
+use super::{Lesson, Reach, Run, partial_fit, warnings};
 use crate::data::{Dataset, Label, Labels};
 use crate::error::Result;
 use crate::model::{Model, Stop};
@@ -121,7 +121,8 @@ impl SinglePass {
                 {
                     recipe.check_late_columns(table)?;
                 }
-                let update = partial_fit(model, &data, first_row, Reach::All, work).await?;
+                let lesson = Lesson { first_row, reach: Reach::All, half_life: None };
+                let update = partial_fit(model, &data, lesson, work).await?;
                 (update.model, Some(update.loss), update.rows_by_worker)
             }
             None => {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::constants::MAX_BLOCK_FEATURES;
-use crate::data::{Dataset, MAX_FEATURES};
+use crate::data::{Dataset, Kind, MAX_FEATURES};
 use crate::error::Result;
 use crate::features::statistics::Statistics;
 use crate::features::{OUTLYING_VALUES, Recipe};
@@ -92,6 +92,9 @@ impl Survey {
                 x
             }
         };
+        if is_all_rows && 2 * self.vector_features() > x.columns() {
+            x = x.densified()?;
+        }
         self.make_room(&x, is_all_rows)?;
         if is_all_rows
             && self.plan.settings.monotone.is_empty()
@@ -170,6 +173,7 @@ impl Survey {
         let mut statistics = Statistics::of(x, work).await?;
         statistics.find_outliers(x, self.plan.settings.conditioning)?;
         self.words().into_iter().for_each(|words| statistics.assume_spread(words));
+        self.vectors().into_iter().for_each(|vector| statistics.pool_spread(vector));
         self.statistics.merge(statistics);
         self.statistics.widen(0, self.used.as_ref().map_or(self.features, Vec::len))
     }
@@ -212,7 +216,9 @@ impl Survey {
         let Statistics { rows, columns, .. } = &self.statistics;
         let features = columns.iter().filter(|column| column.count > 0.0).count() as f64;
         let entries = columns.iter().map(|column| column.count).sum::<f64>() / rows;
-        entries <= MAX_WIDE_DENSITY * features
+        let dense = self.vector_features() as f64;
+        features > dense
+            && entries - dense <= MAX_WIDE_DENSITY * (features - dense)
             && (features > rows.min(MAX_BLOCK_FEATURES as f64) || !self.words().is_empty())
     }
 
@@ -225,6 +231,15 @@ impl Survey {
     pub fn words(&self) -> Vec<Range<usize>> {
         let words = self.recipe.iter().flat_map(|recipe| recipe.text_features());
         words.map(|words| self.places(words)).collect()
+    }
+
+    pub(super) fn vectors(&self) -> Vec<Range<usize>> {
+        let vectors = self.recipe.iter().flat_map(|recipe| recipe.features_of(Kind::Vector));
+        vectors.map(|vector| self.places(vector)).collect()
+    }
+
+    fn vector_features(&self) -> usize {
+        self.vectors().iter().map(Range::len).sum()
     }
 
     /// Maps a range of the model's features to training indices.

@@ -34,6 +34,10 @@ use crate::solver::symsgd::schedule::{AutoRate, Schedule};
 use crate::solver::symsgd::space::{Conditioning, Space};
 use crate::work::Work;
 
+/// Scales the root of a vector's penalty beside words. Every row informs each of its weights, while a
+/// rare word's weight mostly learns one row by heart.
+const VECTOR_ROOT: f32 = 0.6;
+
 /// Hyperparameters, with the problem, the conditioning and the first chunk that they give.
 pub struct Tuned {
     pub tuning: Tuning,
@@ -464,6 +468,9 @@ impl Survey {
             (!is_raw).then_some(&words),
             !self.plan.is_batch(),
         )?;
+        for vector in self.vectors().into_iter().filter(|_| !words.is_empty()) {
+            roots[vector].iter_mut().for_each(|root| *root *= VECTOR_ROOT);
+        }
         if shape == PenaltyShape::Terms {
             for (block, ridge) in self.blocks().into_iter().zip(&tuning.term_ridges) {
                 let places = self.places(block);

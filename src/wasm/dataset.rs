@@ -76,6 +76,10 @@ impl Data {
         Ok(vec![learn.into(), test.into()])
     }
 
+    pub fn rows(&self) -> usize {
+        self.0.rows()
+    }
+
     /// A copy of these rows, which must exist.
     pub fn take(self, uint32_rows: Bytes) -> Result<Data> {
         self.0.select(&uint32_rows.into_items()?).map(Data)

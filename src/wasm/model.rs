@@ -19,12 +19,20 @@ use crate::formats::liblinear::{read_liblinear, write_liblinear};
 use crate::formats::model::{read_model, write_and_measure, write_model};
 use crate::model::{self, Detail, Keep, Parameters, Patch, Scored, report_passes};
 use crate::tensor::Matrix;
-use crate::train::{Reach, partial_fit};
+use crate::train::{Lesson, Reach, partial_fit};
 use crate::work::{Work, finish};
 
-/// The result of `partial_fit`, for `apply`; `None` if the model is unchanged.
+const MAX_BRIEF_SCORES: usize = 16;
+
+/// The result of `partial_fit`, for `apply`.
 #[wasm_bindgen]
-pub struct Update(Option<(model::Model, Option<Patch>)>);
+pub struct Update {
+    change: Option<(model::Model, Option<Patch>)>,
+    #[wasm_bindgen(readonly)]
+    pub rows: usize,
+    #[wasm_bindgen(readonly)]
+    pub loss: f64,
+}
 
 #[wasm_bindgen]
 pub struct Model(Parameters);
@@ -37,6 +45,11 @@ impl Model {
     /// A snapshot of the current model, unaffected by later writes.
     pub fn frozen(&self) -> Result<model::Model> {
         self.0.frozen()
+    }
+
+    /// Whether the rows are learned in less time than a job takes to reach a worker and return.
+    fn is_brief(&self, rows: &Data) -> bool {
+        rows.rows() * self.0.outline().outputs() <= MAX_BRIEF_SCORES
     }
 
     /// Makes a job from the model and the rows. If the rows are few, it runs at once on the live
@@ -166,7 +179,8 @@ impl Model {
 
     /// A job that gives an `Update`, for `apply`.
     #[wasm_bindgen(js_name = partialFit)]
-    pub fn partial_fit(&self, batch: Data, grows: bool) -> Result<Job> {
+    pub fn partial_fit(&self, batch: Data, grows: bool, half_life: Option<f64>) -> Result<Job> {
+        let is_brief = self.is_brief(&batch);
         self.job_on(batch, &|model, batch| {
             // `frozen` drops the scale of a weight that was set to zero, which makes the histogram
             // stale.
@@ -178,19 +192,22 @@ impl Model {
             Job::new(move |work| async move {
                 let grown = if grows { model.grown(&batch, &work).await? } else { None };
                 let reach = if grown.is_some() { Reach::All } else { Reach::Fewest(histogram) };
+                let lesson = Lesson { first_row: 0, reach, half_life };
                 let next =
-                    partial_fit(grown.as_ref().unwrap_or(&model), &batch, 0, reach, &work).await?;
+                    partial_fit(grown.as_ref().unwrap_or(&model), &batch, lesson, &work).await?;
                 let record = |model: &model::Model| model.training.as_ref().map(Arc::as_ptr);
                 let is_new = grown.is_some() || record(&next.model) != record(&model);
-                Ok(Update(is_new.then_some((next.model, next.patch))))
+                let change = is_new.then_some((next.model, next.patch));
+                Ok(Update { change, rows: batch.rows(), loss: next.loss_before.unwrap_or(0.0) })
             })
         })
+        .map(|job| if is_brief && !grows { job.finished() } else { job })
     }
 
     /// Applies an update. Returns whether the weights were reallocated for more features or
     /// classes.
     pub fn apply(&mut self, update: Update) -> Result<bool> {
-        match update.0 {
+        match update.change {
             Some((model, None)) => self.0.update(model),
             Some((outline, Some(patch))) => self.0.patch(outline, patch).map(|()| false),
             None => Ok(false),

@@ -23,10 +23,11 @@ pub fn table_reader(settings: JsValue, input: &str) -> Result<RowReader> {
     Ok(AnyReader::Table(reader.into()).into())
 }
 
-/// A text or a record, as JSON, read on the calling thread.
+/// A few texts or records, as JSON Lines, read on the calling thread.
 #[wasm_bindgen(js_name = readItem)]
-pub fn read_item(json: Bytes) -> Result<Data> {
-    let options = TableOptions { input: InputKind::Items, ..TableOptions::default() };
+pub fn read_item(json: Bytes, label: Option<String>) -> Result<Data> {
+    let likely_label = label.map(|name| (name, 0));
+    let options = TableOptions { input: InputKind::Items, likely_label, ..TableOptions::default() };
     finish(table::read_table(&json.into_vec(), options, &Work::default())).map(Data::from)
 }
 

@@ -9,8 +9,12 @@ use super::model::Model;
 use super::recipe::Recipe;
 use super::slot::Slot;
 use crate::error::Result;
+use crate::formats::model::with_terms_chosen;
+use crate::formats::model::within_budget;
 use crate::model::report_passes;
 use crate::train::{self, Run, SinglePass, Stream};
+use crate::work::Work;
+use crate::work::finish;
 use crate::{ensure, error, features, model};
 
 #[wasm_bindgen]
@@ -51,7 +55,9 @@ impl Plan {
     pub fn in_memory(&self, data: Data) -> Job {
         let plan = self.plan.clone();
         Job::new(|work| async move {
-            Ok(RunDriver::new(AnyRun::InMemory(Run::in_memory(plan, data.into(), &work).await?)))
+            let data = data.into();
+            let plan = with_terms_chosen(plan, &data, &work).await?;
+            Ok(RunDriver::new(AnyRun::InMemory(Run::in_memory(plan, data, &work).await?)))
         })
     }
 
@@ -212,7 +218,7 @@ impl Snapshot {
     }
 
     pub fn model(&self) -> Result<Model> {
-        Model::new(self.frozen()?)
+        Model::new(finish(within_budget(self.frozen()?, &Work::default()))?)
     }
 
     /// As `model`, but as a job, so that converting large weights does not block the calling
@@ -220,7 +226,10 @@ impl Snapshot {
     #[wasm_bindgen(js_name = modelJob)]
     pub fn model_job(&self) -> Job {
         let snapshot = self.clone();
-        Job::converting(|_| async move { snapshot.frozen() }, |model| Ok(Model::new(model)?.into()))
+        Job::converting(
+            |work| async move { within_budget(snapshot.frozen()?, &work).await },
+            |model| Ok(Model::new(model)?.into()),
+        )
     }
 }
 

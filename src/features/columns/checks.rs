@@ -188,7 +188,7 @@ impl ColumnRecipe {
         self.inputs.iter().zip(columns).zip(self.blocks()).any(|((input, column), block)| {
             let Some(column) = column.map(|at| &table.columns[at]) else { return false };
             match &input.encoding {
-                encoding if encoding.kind().is_bag() => has(block),
+                Encoding::Text(_) | Encoding::List(_) => has(block),
                 _ if column.is_missing(column.codes.get(row)) => false,
                 Encoding::Category(own) => own.known(&category(&column.cell(row))).is_some(),
                 _ => true,

@@ -163,7 +163,7 @@ impl<'a> Encoder<'a> {
                     parsed.each(text, |row, j, x| emit(row, first + j, x));
                 }
             } else {
-                let mut skips_empty = !matches!(parsed, Parsed::Rows(_));
+                let mut skips_empty = !encoding.kind().is_array();
                 encoding.encode(parsed, &[[0, 0]], |_, _, x| skips_empty &= x == 0.0);
                 self.cells(at, batch.rows.clone(), skips_empty, &mut cells);
                 encoding.encode(parsed, &cells, |row, j, x| emit(row, first + j, x));

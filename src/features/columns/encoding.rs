@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Category, Date, List, Number, Text};
+use super::{Category, Date, List, Number, Text, Vector};
 use crate::data::privacy::MIN_READABLE_ROWS;
 use crate::data::{Column, ColumnIndex, Kind, Table};
 use crate::error::{Error, Result};
@@ -124,6 +124,7 @@ encodings! {
     Category for Categorical,
     Text for Text,
     List for List,
+    Vector for Vector,
 }
 
 /// A column's distinct values, parsed and indexed by code. Text is tokenised later, row by row.
@@ -134,6 +135,8 @@ pub enum Parsed {
     Features(Vec<u32>),
     /// For an input of several columns, by row and not by code: sorted `[row, feature]` pairs.
     Rows(Vec<[u32; 2]>),
+    /// By row too: each row's items, with NaN for a missing one.
+    Vectors(Vec<f32>),
     #[default]
     Text,
 }

@@ -15,6 +15,7 @@ mod number;
 mod spline;
 mod term_counts;
 mod text;
+mod vector;
 mod vocabulary;
 mod weighted;
 
@@ -41,6 +42,7 @@ pub use monotone::{Monotone, column_named};
 pub use number::{Flag, Number, SavedNumber, filler_mark, marked_filler};
 pub use spline::{Spline, position_among};
 pub use text::{SavedText, Text};
+pub use vector::Vector;
 pub use vocabulary::{SavedVocabulary, Vocabulary};
 
 /// Where a column was in the training table.
@@ -80,6 +82,8 @@ pub struct ColumnRecipe {
 pub struct RecipeDraft<'a> {
     pub recipe: ColumnRecipe,
     encoder: Encoder<'a>,
+    /// Which of the features that all terms would give are wanted; empty for all.
+    pub kept: &'a [bool],
 }
 
 impl<'a> RecipeDraft<'a> {
@@ -122,7 +126,7 @@ impl<'a> RecipeDraft<'a> {
         for pair in table.crosses.iter().filter(|_| table.rows() > 0) {
             recipe.cross(&encoder, pair)?;
         }
-        Ok(Self { recipe, encoder })
+        Ok(Self { recipe, encoder, kept: &[] })
     }
 
     pub fn table(&self) -> &'a Table {
@@ -145,7 +149,7 @@ impl<'a> RecipeDraft<'a> {
             Parsed::Features(all) => {
                 Parsed::Features(memory::collected(codes.map(|code| all[code]))?)
             }
-            Parsed::Text | Parsed::Rows(_) => Parsed::Text,
+            Parsed::Text | Parsed::Rows(_) | Parsed::Vectors(_) => Parsed::Text,
         })
     }
 
@@ -156,7 +160,7 @@ impl<'a> RecipeDraft<'a> {
 
     /// Fits the text columns, and returns the recipe with the feature matrix.
     pub async fn finish(self, work: &Work) -> Result<(ColumnRecipe, Matrix)> {
-        let Self { mut recipe, encoder } = self;
+        let Self { mut recipe, encoder, kept } = self;
         let table = encoder.table;
         let mut batches = encoder.batches(&recipe, work).await?;
         let columns =
@@ -172,6 +176,7 @@ impl<'a> RecipeDraft<'a> {
             LimitExceeded,
             "the columns make over {MAX_FEATURES} features, the limit: pass a lower hashBits"
         );
+        recipe.keep_terms(kept)?;
         weigh(&recipe, &mut batches, work).await?;
         for (at, text) in recipe.texts_mut().into_iter().enumerate() {
             text.fit_length(&memory::collected(batches.iter().map(|batch| &batch.texts[at]))?)?;
@@ -201,6 +206,17 @@ impl ColumnRecipe {
         let mut batches = encoder.batches(self, work).await?;
         weigh(self, &mut batches, work).await?;
         Ok((encoder.matrix(self, batches, work).await?, found))
+    }
+
+    /// Leaves out of the text columns each term whose feature is not `kept`.
+    pub fn keep_terms(&mut self, kept: &[bool]) -> Result<()> {
+        let blocks = self.blocks();
+        for (input, block) in self.inputs.iter_mut().zip(blocks) {
+            if let (Encoding::Text(text), Some(kept)) = (&mut input.encoding, kept.get(block)) {
+                text.keep_terms(kept)?;
+            }
+        }
+        Ok(())
     }
 
     fn texts_mut(&mut self) -> Vec<&mut Text> {

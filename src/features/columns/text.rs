@@ -151,6 +151,23 @@ impl Text {
         Ok(())
     }
 
+    /// Leaves the terms that are not `kept` out of a listed vocabulary.
+    pub fn keep_terms(&mut self, kept: &[bool]) -> Result<()> {
+        let old = &self.vocabulary;
+        if !kept.contains(&false) {
+            return Ok(());
+        }
+        let mut vocabulary = Vocabulary { alias_bits: old.alias_bits, ..Vocabulary::default() };
+        let mut rows_with = Vec::new();
+        for id in (0..old.terms.len()).filter(|&id| kept[id]) {
+            vocabulary.add(old.terms.get(id), &old.name(id))?;
+            memory::extend(&mut rows_with, self.rows_with.get(id..=id).unwrap_or_default())?;
+        }
+        self.vocabulary = vocabulary;
+        self.rows_with = rows_with;
+        Ok(())
+    }
+
     /// The terms of `text` that the vocabulary does not spell out, each with its feature.
     pub fn unlisted_terms(&self, text: &str) -> Result<Vec<(usize, String)>> {
         let mut found = Vec::new();

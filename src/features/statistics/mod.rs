@@ -50,6 +50,19 @@ impl Statistics {
         }
     }
 
+    /// Gives these features their mean variance, so that they share one scale and one penalty.
+    pub fn pool_spread(&mut self, features: Range<usize>) {
+        let rows = self.rows.max(1.0);
+        let Some(columns) = self.columns.get_mut(features) else { return };
+        let centre = |column: &FeatureSums| column.sum * column.sum / rows;
+        let total: f64 = columns.iter().map(|column| column.squares - centre(column)).sum();
+        let each = total.max(0.0) / columns.len() as f64;
+        for column in columns {
+            column.count = rows;
+            column.squares = centre(column) + each;
+        }
+    }
+
     /// Adds the statistics of other rows, which may have more features.
     pub fn merge(&mut self, mut other: Self) {
         if other.columns.len() > self.columns.len() {

@@ -6,6 +6,8 @@ use super::sections::damaged;
 use crate::error::Result;
 use crate::memory;
 use crate::model::profile::{Centred, Profile};
+use crate::model::short::short_of_rank;
+use crate::model::short::short_rank;
 use crate::model::{Model, Moments, Summary};
 
 /// Appends a few numbers as postcard encodes them.
@@ -31,13 +33,59 @@ pub fn read_floats(bytes: &[u8]) -> Result<Vec<f32>> {
     memory::collected(floats.iter().map(|&x| f32::from_le_bytes(x)))
 }
 
-pub fn write_weights(bytes: &mut Vec<u8>, weights: &[f32], sparse: bool) -> Result<()> {
-    if !sparse {
-        return write_floats(bytes, weights);
+/// The ranks of short weights that one byte holds: 16 powers of two, from `least` on.
+#[derive(Clone, Copy)]
+pub struct ShortRange {
+    least: u16,
+}
+
+impl ShortRange {
+    const RANKS: u16 = 128;
+
+    /// The range that ends at the largest short weight.
+    pub fn of(weights: &[f32]) -> Self {
+        let most = weights.iter().filter_map(|&weight| short_rank(weight)).max().unwrap_or(0);
+        Self { least: (most + 1).saturating_sub(Self::RANKS) }
     }
+
+    /// A weight's byte: its sign, and its rank within the range.
+    pub fn code(self, weight: f32) -> Option<u8> {
+        let rank = short_rank(weight)?.checked_sub(self.least)?;
+        Some(rank as u8 | u8::from(weight < 0.0) << 7)
+    }
+}
+
+/// Lists the weights that `saved` gives a form, each after the gap from the last.
+pub fn write_listed<T: Serialize>(
+    bytes: &mut Vec<u8>,
+    weights: &[f32],
+    saved: impl Fn(f32) -> Option<T>,
+) -> Result<()> {
     let mut next = 0;
     for (place, &weight) in weights.iter().enumerate().filter(|&(_, &weight)| weight != 0.0) {
-        put(bytes, (place - std::mem::replace(&mut next, place + 1), weight))?;
+        if let Some(weight) = saved(weight) {
+            put(bytes, (place - std::mem::replace(&mut next, place + 1), weight))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn write_short(bytes: &mut Vec<u8>, weights: &[f32], range: ShortRange) -> Result<()> {
+    put(bytes, range.least)?;
+    write_listed(bytes, weights, |weight| range.code(weight))
+}
+
+/// Adds the short weights to the others.
+pub fn read_short(mut listed: &[u8], weights: &mut [f32]) -> Result<()> {
+    let least: u16 = take(&mut listed)?;
+    let mut next = 0usize;
+    while !listed.is_empty() {
+        let (gap, code): (usize, u8) = take(&mut listed)?;
+        let rank = least.saturating_add((code & 127).into());
+        let size = short_of_rank(rank.min(short_rank(f32::INFINITY).unwrap_or(0)));
+        next = next.saturating_add(gap);
+        *weights.get_mut(next).ok_or_else(damaged)? += if code < 128 { size } else { -size };
+        next += 1;
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The saved model. `docs/model-format.md` describes it; a released version never changes.
 
 mod arrays;
+mod budget;
 mod head;
 mod json;
 mod recipe;
@@ -14,9 +15,10 @@ use crate::error::Result;
 use crate::model::{Checkpoint, Model};
 use crate::{ensure, error, memory};
 use arrays::{
-    read_floats, read_profile, read_summary, read_weights, write_floats, write_profile,
-    write_summary, write_weights,
+    ShortRange, read_floats, read_profile, read_short, read_summary, read_weights, write_floats,
+    write_listed, write_profile, write_short, write_summary,
 };
+pub use budget::{with_terms_chosen, within_budget};
 use head::Head;
 pub use json::{read_model_json, write_model_json};
 pub use recipe::SavedRecipe;
@@ -25,6 +27,8 @@ use training::SavedTraining;
 
 const MAGIC: &[u8; 6] = b"SYMSGD";
 const VERSION: u16 = 3;
+/// Fewer short weights than this do not repay a section.
+const MIN_SHORT_WEIGHTS: usize = 16;
 
 /// How large a saved model is, and where its bytes go.
 #[derive(Serialize)]
@@ -32,6 +36,7 @@ const VERSION: u16 = 3;
 pub struct SizeReport {
     weights: usize,
     non_zero_weights: usize,
+    short_weights: usize,
     sparse: bool,
     bytes: usize,
     weight_bytes: usize,
@@ -54,12 +59,23 @@ pub fn write_and_measure(model: &Model) -> Result<(Vec<u8>, SizeReport)> {
 
     let weights = model.weights.len();
     let non_zero_weights = model.weights.iter().filter(|&&weight| weight != 0.0).count();
-    // A sparse weight takes five bytes, or a little more after a long gap; a dense one takes four.
-    let sparse = non_zero_weights < weights / 5 * 4;
-    let tag = if sparse { b"SPRS" } else { b"DENS" };
-    let weight_bytes =
-        write_section(&mut bytes, tag, |bytes| write_weights(bytes, &model.weights, sparse))?;
-
+    let range = ShortRange::of(&model.weights);
+    let short = model.weights.iter().filter(|&&weight| range.code(weight).is_some()).count();
+    // A listed weight takes five bytes and a short one two, or a little more after a long gap.
+    // Dense weights take four bytes each.
+    let sparse = non_zero_weights - short / 5 * 3 < weights / 5 * 4;
+    let short_weights = if sparse && short >= MIN_SHORT_WEIGHTS { short } else { 0 };
+    let mut weight_bytes = match sparse {
+        true => write_section(&mut bytes, b"SPRS", |bytes| {
+            let is_long = |&weight: &f32| short_weights == 0 || range.code(weight).is_none();
+            write_listed(bytes, &model.weights, |weight| Some(weight).filter(is_long))
+        })?,
+        false => write_section(&mut bytes, b"DENS", |bytes| write_floats(bytes, &model.weights))?,
+    };
+    if short_weights > 0 {
+        weight_bytes +=
+            write_section(&mut bytes, b"SHRT", |bytes| write_short(bytes, &model.weights, range))?;
+    }
     if !model.summary.moments.is_empty() {
         write_section(&mut bytes, b"smry", |bytes| write_summary(bytes, &model.summary))?;
     }
@@ -79,6 +95,7 @@ pub fn write_and_measure(model: &Model) -> Result<(Vec<u8>, SizeReport)> {
     let report = SizeReport {
         weights,
         non_zero_weights,
+        short_weights,
         sparse,
         bytes: bytes.len(),
         weight_bytes,
@@ -122,12 +139,17 @@ pub fn read_model(bytes: &[u8]) -> Result<Model> {
 }
 
 fn read_sections(contents: &[u8]) -> Result<Model> {
-    let sections = Sections::split(contents, &[b"HEAD", b"RCPE", b"BIAS", b"DENS", b"SPRS"])?;
+    let sections =
+        Sections::split(contents, &[b"HEAD", b"RCPE", b"BIAS", b"DENS", b"SPRS", b"SHRT"])?;
     let head: Head = parse(sections.needed(b"HEAD")?)?;
     let recipe = parse::<SavedRecipe>(sections.needed(b"RCPE")?)?.restore()?;
     let mut model = head.restore(recipe, read_floats(sections.needed(b"BIAS")?)?, |count| {
         match sections.find(b"SPRS") {
-            Some(listed) => read_weights(listed, count),
+            Some(listed) => {
+                let mut weights = read_weights(listed, count)?;
+                sections.find(b"SHRT").map_or(Ok(()), |short| read_short(short, &mut weights))?;
+                Ok(weights)
+            }
             None => read_floats(sections.needed(b"DENS")?),
         }
     })?;

@@ -302,7 +302,9 @@ pub async fn infer(
         // A column that the header does not name is row numbers, as pandas and R write them.
         let is_blank = survey.tally.present == 0 || (has_header && column.name.is_empty());
         if declared[at].is_some() || !is_blank {
-            *verdict = judge(column, survey, declared[at], is_alone);
+            let kind =
+                declared[at].map(|kind| if kind == Kind::Vector { Kind::Numeric } else { kind });
+            *verdict = judge(column, survey, kind, is_alone);
         }
     })
     .await?;

@@ -127,7 +127,7 @@ impl TermSelection<'_> {
     fn pairs(&self) -> Vec<CrossCandidate> {
         let strengths = self.terms.strengths();
         let mut chosen: Vec<usize> = (0..strengths.len()).collect();
-        chosen.retain(|&at| self.terms.variables[at].max_slots() > 1);
+        chosen.retain(|&at| self.terms.variables[at].max_slots() > 1 && !self.monotone[at]);
         chosen.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
         chosen.truncate(MAX_VARIABLES);
         chosen.sort_unstable();

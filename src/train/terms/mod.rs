@@ -98,10 +98,12 @@ impl AdditiveModel {
         while !lines.is_empty() {
             terms.add_lines(lines.drain(..each.min(lines.len())).collect())?;
         }
+        let monotone =
+            terms.variables.iter().map(|it| draft.column(it.input).is_monotone).collect();
         let curved: Vec<_> =
             terms.variables.iter().map(|it| draft.column(it.input).is_curved).collect();
         let mut choice =
-            TermSelection { terms: &mut terms, settings, curved, is_noise: false, work };
+            TermSelection { terms: &mut terms, settings, curved, monotone, is_noise: false, work };
         work.report(0, 3);
         choice.fit_lines().await?;
         work.report(1, 3);
@@ -166,6 +168,9 @@ struct TermSelection<'a> {
     settings: &'a Settings,
     /// For each variable, whether the user has asked for its curve.
     curved: Vec<bool>,
+    /// For each variable, whether it is monotone. No cross is sought for those: the constraint must
+    /// hold in its empty corners too, which bends the curves where the rows are.
+    monotone: Vec<bool>,
     /// Whether no line, spline or category term does better than chance.
     is_noise: bool,
     work: &'a Work,

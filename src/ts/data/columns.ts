@@ -8,6 +8,7 @@ export type ColumnKind =
   | 'categorical'
   | 'text'
   | 'list'
+  | 'vector'
   | 'id'
   | 'ignored';
 

@@ -11,6 +11,7 @@ import type { Warning } from '../warning.js';
 import type { DatasetColumn } from './columns.js';
 import { readItems, type TableRecord } from './items.js';
 import { setLabels, unpackLabels, type Label, type RowLabels } from './labels.js';
+import type { NdArray } from './nd-array.js';
 import { readAll } from './read.js';
 import { checkedRows, recordsOf, type DataRecord } from './records.js';
 import { numbers, tensorFromRows, type Row, type SparseRows } from './rows.js';
@@ -28,7 +29,7 @@ import { arrowOpener, type ArrowSource } from './typed/in-memory.js';
 
 /** Rows of numbers, in any of the forms that `Dataset.from` takes. */
 export type Rows =
-  CompressedSparseTensor | DenseTensor | SparseTensor | SparseRows | readonly Row[];
+  CompressedSparseTensor | DenseTensor | SparseTensor | SparseRows | NdArray | readonly Row[];
 
 export interface DatasetOptions {
   /** How much each row counts; a weight of 2 is the row twice. */

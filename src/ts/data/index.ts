@@ -29,3 +29,4 @@ export type {
 } from './table-options.js';
 export { readTable, streamTable } from './table.js';
 export type { DataRecord } from './records.js';
+export type { NdArray } from './nd-array.js';

@@ -88,8 +88,9 @@ export function readItems(
   });
 }
 
-/** One text or record, read on this thread. @internal */
-export function readItem(item: unknown): Wasm.Data {
-  const line = lineOf(item, 0, typeof item === 'string' ? 'string' : 'object');
-  return call((wasm) => wasm.readItem(copyIn(encoder.encode(line))));
+/** A few texts or records, read on this thread. @internal */
+export function readFew(items: readonly unknown[], label?: string): Wasm.Data {
+  const type = typeof items[0] === 'string' ? 'string' : 'object';
+  const lines = Array.from(items, (item, row) => lineOf(item, row, type)).join('');
+  return call((wasm) => wasm.readItem(copyIn(encoder.encode(lines)), label));
 }

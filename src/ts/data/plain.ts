@@ -1,5 +1,6 @@
 // Values of other libraries as plain data, for both entry points.
 import { isObject, tagOf } from '../values.js';
+import { isNdArray, vectorOf } from './nd-array.js';
 
 const NUMBER = /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 const MOMENT = /^\d+(-\d\d-|:\d\d)/;
@@ -15,6 +16,7 @@ export function plainValue(value: unknown): unknown {
   }
   if (ArrayBuffer.isView(value)) return Array.from(value as Float64Array);
   if (!isObject(value) || Array.isArray(value)) return value;
+  if (isNdArray(value)) return Array.from(vectorOf(value), Number);
   const { items, entries } = value as Record<string, unknown>;
   const printable = value as { toString?: () => unknown };
   const text = typeof printable.toString === 'function' ? printable.toString() : undefined;

@@ -57,12 +57,15 @@ export class Recipe {
   async transform(
     rows: Dataset | readonly string[] | readonly TableRecord[] | Rows,
     options: LongCallOptions = {},
-  ): Promise<CompressedSparseTensor> {
+  ): Promise<CompressedSparseTensor<'float32', 2>> {
     checkOptions('transform', options, LONG_CALL);
     const data = rows instanceof Dataset ? rows : await this.#datasetOf(rows, options);
     try {
       const start = (): Wasm.Job => this.#handle.use((raw) => raw.transform(data.snapshot()));
-      return wrapTensor(await runJob<Wasm.Tensor>(start, options)) as CompressedSparseTensor;
+      return wrapTensor(await runJob<Wasm.Tensor>(start, options)) as CompressedSparseTensor<
+        'float32',
+        2
+      >;
     } finally {
       if (data !== rows) data.dispose();
     }

@@ -3,13 +3,14 @@ import type * as Wasm from '../generated/wasm.js';
 import { copyIn } from '../runtime/bytes.js';
 import { call } from '../runtime/engine.js';
 import { describe, isList, isObject, tagOf } from '../values.js';
+import { isNdArray, shapeOf, vectorOf, type NdArray } from './nd-array.js';
 
 export interface SparseRow {
   indices: ArrayLike<number>;
   values: ArrayLike<number>;
 }
 
-export type Row = ArrayLike<number> | SparseRow;
+export type Row = ArrayLike<number> | SparseRow | NdArray;
 
 /** Compressed sparse rows: row `i` is entries `indptr[i]` up to `indptr[i + 1]`. */
 export interface SparseRows {
@@ -68,6 +69,7 @@ function fromSparseRows(x: Partial<SparseRows>): Wasm.Tensor {
 }
 
 function checkedRow(row: unknown, at: number): Partial<SparseRow> & Pick<SparseRow, 'values'> {
+  if (isNdArray(row)) row = vectorOf(row);
   if (isList(row)) return { values: numbers(row, `row ${at}`) };
   if (!isObject(row) || !('indices' in row) || !('values' in row)) {
     const message = `row ${at} must be an array or { indices, values }, not ${describe(row)}`;
@@ -111,10 +113,15 @@ function fromRowList(list: readonly unknown[]): Wasm.Tensor {
  */
 export function tensorFromRows(x: unknown): Wasm.Tensor {
   if (Array.isArray(x)) return fromRowList(x);
+  if (isNdArray(x)) {
+    const [rows, length] = shapeOf(x);
+    const values = new Float32Array(numbers(x.data, 'data'));
+    return call((wasm) => wasm.denseRows(rows, length, copyIn(values)));
+  }
   if (isObject(x) && 'indptr' in x) return fromSparseRows(x as Partial<SparseRows>);
   throw new SymSgdError(
     'INVALID_DATA',
-    'rows are a rank-2 tensor, { indptr, indices, values } or an array of rows, ' +
+    'rows are a rank-2 tensor, { indptr, indices, values }, { data, dims } or an array of rows, ' +
       `not ${describe(x)}`,
   );
 }

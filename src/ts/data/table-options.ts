@@ -48,6 +48,8 @@ export interface ColumnKinds {
   categorical?: Columns;
   /** Columns of text. */
   text?: Columns;
+  /** Columns whose arrays of numbers are one block on one scale, such as embeddings. */
+  vector?: Columns;
   /** Columns of dates or times. */
   date?: Columns;
   /** Identifiers, which only tell rows apart and are left out. */

@@ -25,8 +25,8 @@ interface Term {
  * What one column, or one part of a date, adds to the score at each `x`, with a confidence band.
  */
 export interface ColumnEffect extends Term {
-  /** A trend's `x` is in milliseconds since 1970, and a season's in days of the year. */
-  kind: 'number' | 'category' | 'text' | 'trend' | 'season' | 'weekday' | 'hour';
+  /** A trend's `x` is in milliseconds since 1970, and a season's in days of the year. A vector has none. */
+  kind: 'number' | 'category' | 'text' | 'vector' | 'trend' | 'season' | 'weekday' | 'hour';
   x: EffectPoint[];
   y: number[];
   low: number[];

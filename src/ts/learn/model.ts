@@ -1,5 +1,5 @@
 import { Dataset, type Rows } from '../data/dataset.js';
-import { readItem, type TableRecord } from '../data/items.js';
+import { readFew, type TableRecord } from '../data/items.js';
 import { unpackLabels, type Label } from '../data/labels.js';
 import type { TableSource } from '../data/parts.js';
 import { Recipe } from '../data/recipe.js';
@@ -25,6 +25,7 @@ import {
   type PredictOptions,
   type Prediction,
 } from './detail.js';
+import { PARTIAL_FIT_OPTIONS, readBatch } from './batch.js';
 import type { Effect, EffectsOptions } from './effects.js';
 import { predictStream, type PredictStreamOptions, type StreamedPrediction } from './scoring.js';
 import {
@@ -44,6 +45,7 @@ import type {
   Metrics,
   ModelInfo,
   PartialFitOptions,
+  PartialFitResult,
   Pass,
   ReportOptions,
   RunInfo,
@@ -59,6 +61,8 @@ export function snapshotOf(data: unknown, what: string): Wasm.Data {
 
 /** What a model can be asked about: a data set, rows of numbers, texts or records. */
 type Inputs = Dataset | Rows | readonly string[] | readonly TableRecord[];
+
+type Matrix = DenseTensor<'float32', 2>;
 
 export interface ScoringOptions extends LongCallOptions, WarningOptions {}
 
@@ -80,7 +84,7 @@ export class Model<M extends Metrics = Metrics, P extends AnyPrediction = Predic
   readonly #handle: Handle<Wasm.Model>;
   readonly #run: RunInfo | undefined;
   readonly #warn = warningOnce((message) => console.warn(`symsgd: ${message}`));
-  #weights: DenseTensor | undefined;
+  #weights: Matrix | undefined;
   #bias: Float32Array | undefined;
   #registry: Registry | undefined;
   #recipe: Recipe | undefined;
@@ -148,9 +152,9 @@ export class Model<M extends Metrics = Metrics, P extends AnyPrediction = Predic
   }
 
   /** Of shape `[outputs, features]`, in the user's feature units. Writing to it changes the model. */
-  get weights(): DenseTensor {
+  get weights(): Matrix {
     if (this.#weights?.isDisposed) this.#weights = undefined;
-    return this.#handle.use((raw) => (this.#weights ??= wrapTensor(raw.weights()) as DenseTensor));
+    return this.#handle.use((raw) => (this.#weights ??= wrapTensor(raw.weights()) as Matrix));
   }
 
   /** One for each output. Writing to it changes the model. */
@@ -184,15 +188,15 @@ export class Model<M extends Metrics = Metrics, P extends AnyPrediction = Predic
   }
 
   /** Class probabilities, of shape `[rows, classes]`. Only for logistic loss. */
-  async probabilities(data: Inputs, options: ScoringOptions = {}): Promise<DenseTensor> {
+  async probabilities(data: Inputs, options: ScoringOptions = {}): Promise<Matrix> {
     const create = (raw: Wasm.Model, rows: Wasm.Data): Wasm.Job => raw.scores(rows, true);
-    return wrapTensor(await this.#jobOn('probabilities', data, options, create)) as DenseTensor;
+    return wrapTensor(await this.#jobOn('probabilities', data, options, create)) as Matrix;
   }
 
   /** Of shape `[rows, outputs]`. */
-  async scores(data: Inputs, options: ScoringOptions = {}): Promise<DenseTensor> {
+  async scores(data: Inputs, options: ScoringOptions = {}): Promise<Matrix> {
     const create = (raw: Wasm.Model, rows: Wasm.Data): Wasm.Job => raw.scores(rows, false);
-    return wrapTensor(await this.#jobOn('scores', data, options, create)) as DenseTensor;
+    return wrapTensor(await this.#jobOn('scores', data, options, create)) as Matrix;
   }
 
   /** For a row of numbers, a text or a record: whichever the model was trained on. */
@@ -204,7 +208,7 @@ export class Model<M extends Metrics = Metrics, P extends AnyPrediction = Predic
     return this.#handle.use((raw, wasm) => {
       const data =
         typeof row === 'string' || raw.takesRecords()
-          ? readItem(row)
+          ? readFew([row])
           : wasm.Data.fromTensor(tensorFromRows([row]));
       return raw.predictOne(data, detail) as P & AskedDetail<O>;
     });
@@ -253,19 +257,28 @@ export class Model<M extends Metrics = Metrics, P extends AnyPrediction = Predic
   }
 
   /** Learns a batch in one pass, in place. Calls take effect in order; a failed one changes nothing. */
-  async partialFit(batch: Dataset, options: PartialFitOptions = {}): Promise<void> {
-    checkOptions('partialFit', options, { ...LONG_CALL, grow: 'boolean' });
-    const { grow = false, ...call } = options;
-    const data = new Handle(snapshotOf(batch, 'a batch'), 'batch');
-    const update = this.#updates.then(async () => {
-      const next = await this.#job<Wasm.Update>('partialFit', call, (raw) =>
-        raw.partialFit(data.take(), grow),
+  async partialFit(
+    batch: Dataset | readonly TableRecord[],
+    options: PartialFitOptions = {},
+  ): Promise<PartialFitResult> {
+    checkOptions('partialFit', options, PARTIAL_FIT_OPTIONS);
+    const { grow = false, halfLife, ...call } = options;
+    const reading = Array.isArray(batch)
+      ? readBatch(batch, this.#labelName(), call.signal)
+      : new Handle(snapshotOf(batch, 'a batch, unless an array of records,'), 'batch');
+    const update = Promise.allSettled([this.#updates, reading]).then(async () => {
+      const data = await reading;
+      const create = (raw: Wasm.Model): Wasm.Job => raw.partialFit(data.take(), grow, halfLife);
+      const next = await runJob<Wasm.Update>(() => this.#handle.use(create), call).finally(() =>
+        data.dispose(),
       );
+      const { rows, loss } = next;
       if (this.#handle.use((raw) => raw.apply(next))) this.#weights = this.#bias = undefined;
-      this.#recipe = undefined;
+      if (grow || !this.#recipe?.columns.length) this.#recipe = undefined;
+      return { rows, loss };
     });
-    this.#updates = update.catch(() => data.dispose());
-    await update;
+    this.#updates = update;
+    return update;
   }
 
   /** The features that move a score most, strongest first: for one `label`, or for any. */
@@ -373,6 +386,12 @@ export class Model<M extends Metrics = Metrics, P extends AnyPrediction = Predic
 
   static {
     makeDisposable(this);
+  }
+
+  /** The key of a record's label; undefined for a model of rows of numbers. */
+  #labelName(): string | undefined {
+    if (!this.#handle.use((raw) => raw.takesRecords())) return undefined;
+    return this.recipe.columns.find(({ kind }) => kind === 'label')?.name || 'label';
   }
 
   async #jobOn<T>(

@@ -39,6 +39,8 @@ export interface Settings {
   classWeight?: ClassWeight;
   /** The weight of the second of two classes. The default is 1. */
   positiveWeight?: number;
+  /** The most bytes that the saved model may take. Terms, weights and digits are dropped to fit. */
+  maxBytes?: Count;
   /** The seed for shuffling and sampling. The default is 0. */
   seed?: Count;
   /** Blocks learned side by side. Give it to get the same bits on another machine. The default is `'auto'`. */

@@ -129,6 +129,14 @@ export interface ClassMetrics {
 export interface PartialFitOptions extends LongCallOptions {
   /** Grows the model with the batch's new words, categories and classes. */
   grow?: boolean;
+  /** Keeps learning fast enough that what was learned this many rows ago counts about half. */
+  halfLife?: number;
+}
+
+export interface PartialFitResult {
+  rows: number;
+  /** The batch's mean loss before it was learned, or 0 if no row has a weight. */
+  loss: number;
 }
 
 export interface EvaluateOptions extends LongCallOptions {
@@ -202,6 +210,8 @@ export interface SizeReport {
   /** Outputs × features. */
   weights: number;
   nonZeroWeights: number;
+  /** How many of those are saved in one byte, and not in four. */
+  shortWeights: number;
   /** Whether only the weights that are not zero are saved. */
   sparse: boolean;
   /** The length of `toBytes()`. What the parts below do not cover is mostly the training record. */

@@ -4,15 +4,22 @@ import { hats, readKnots, type Entry } from './encodings.js';
 import { count, fields, float32, float64, list, optional } from './fields.js';
 import { expect } from './reader.js';
 
+const SOFTNESS = 2;
+
 /** The least confidence that gets an answer. @internal */
 export const readAbstention = (saved: unknown): number =>
   float64(fields(saved, 'keep', 'least').least);
 
-/** One score's distance from the threshold, or the top score's lead over the mean. @internal */
+/** One score's distance from the threshold, or the top score's lead over a soft maximum of the others. @internal */
 export function confidence(scores: number[], minPositive: number): number {
   const top = Math.max(...scores);
   if (scores.length === 1) return Math.abs(top - Math.min(Math.max(minPositive, -1e30), 1e30));
-  return top - scores.reduce((sum, score) => sum + score) / scores.length;
+  const best = scores.indexOf(top);
+  const odds = scores.reduce(
+    (sum, score, at) => sum + (at === best ? 0 : Math.exp((score - top) / SOFTNESS)),
+    0,
+  );
+  return -SOFTNESS * Math.log(Math.max(odds / (scores.length - 1), 1e-300));
 }
 
 /** @internal */

@@ -220,7 +220,8 @@ export function readColumns(recipe: unknown): [features: number, encode: Encoder
       knows: (hasWeight) =>
         readings.some(({ entries, first, isKnown = true }, at) => {
           const { isText, readItems } = inputs[at]?.encoding ?? {};
-          if (isText ?? readItems) return entries.some(([feature]) => hasWeight(first + feature));
+          if (isText ?? readItems)
+            return isKnown && entries.some(([feature]) => hasWeight(first + feature));
           return isKnown && !isMissing(found[at]?.[1] ?? '');
         }),
       offset: exposure && offsetOf(cells, hasKeys, exposure),

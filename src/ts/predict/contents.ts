@@ -9,6 +9,8 @@ export interface Contents {
   /** Over the training rows, for the features that have one. */
   means?: [feature: number, mean: number][] | undefined;
   weights: Reader;
+  /** More weights, of one byte each. */
+  short?: Reader | undefined;
   /** The most weights that are listed with their places; undefined where all are there, in order. */
   listed: number | undefined;
 }

@@ -17,7 +17,7 @@ export interface Reading {
   value: number;
   /** For text: the term of each feature in `entries`. */
   terms?: Map<number, string>;
-  /** For a category: whether training had it. */
+  /** For a category: whether training had it. For a vector: whether there is one. */
   isKnown?: boolean;
 }
 
@@ -347,16 +347,39 @@ function readText(encoding: unknown): Encoding {
   };
 }
 
+function readVector(encoding: unknown, title: string): Encoding {
+  const saved = fields(encoding, 'fill', 'bounds');
+  const fill = list(saved.fill, float32);
+  const [low = NaN, high = NaN] = list(saved.bounds, float32);
+  expect(low <= high);
+  function readItems(cells: string[]): Reading {
+    if (cells.some(Boolean) && cells.length !== fill.length) {
+      const message = `${title} is a vector of ${fill.length} numbers, and this has ${cells.length}`;
+      throw new SymSgdError('SHAPE_MISMATCH', message);
+    }
+    const entries = fill.map((mean, at): Entry => {
+      const cell = cells[at] ?? '';
+      const value = isMissing(cell) ? mean : Math.fround(parseAmount(cell)[0]);
+      if (!Number.isFinite(value))
+        refuse(title, `holds numbers, but ${describe(cell)} is not a finite number`);
+      return [at, Math.min(Math.max(value, low), high)];
+    });
+    return { entries, value: NaN, isKnown: cells.some(Boolean) };
+  }
+  return { features: fill.length, read: (cell) => readItems([cell]), readItems };
+}
+
 const READERS = {
   number: readNumber,
   date: readDate,
   category: readCategory,
   text: readText,
   list: readList,
+  vector: readVector,
 };
 
 /** `title` is what an error calls the column. @internal */
 export function readEncoding(encoding: unknown, title: string): Encoding {
-  const [kind, saved] = choice(encoding, 'number', 'date', 'category', 'text', 'list');
+  const [kind, saved] = choice(encoding, 'number', 'date', 'category', 'text', 'list', 'vector');
   return READERS[kind](saved, title);
 }

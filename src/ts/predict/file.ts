@@ -9,7 +9,7 @@ const MAGIC = 'SYMSGD';
 const VERSION = 3;
 const HEADER_BYTES = 8;
 const CHECKSUM_BYTES = 4;
-const KNOWN_SECTIONS = ['HEAD', 'RCPE', 'BIAS', 'DENS', 'SPRS'];
+const KNOWN_SECTIONS = ['HEAD', 'RCPE', 'BIAS', 'DENS', 'SPRS', 'SHRT'];
 const MIN_LISTED_BYTES = 5;
 
 function crc32(bytes: Uint8Array): number {
@@ -63,6 +63,7 @@ function readSections(reader: Reader): Contents {
     head: parse(needed('HEAD')),
     recipe: parse(needed('RCPE')),
     bias: Array.from({ length: Math.ceil(bias.remaining / 4) }, () => bias.float32()),
+    short: sections.get('SHRT'),
     weights: sparse ?? needed('DENS'),
     listed: sparse && Math.floor(sparse.remaining / MIN_LISTED_BYTES),
   };

@@ -12,12 +12,12 @@ import type { Only } from '../options.js';
 import { describe, tagOf } from '../values.js';
 import { confidence, readAbstention, readIntervals, type Intervals } from './caution.js';
 import { readColumns, type Encoder, type Features } from './columns.js';
-import type { Contents } from './contents.js';
 import type { Entry } from './encodings.js';
 import { choice, count, fields, list, oneOf, optional } from './fields.js';
 import { readContents } from './file.js';
 import { expect } from './reader.js';
 import { MAX_FEATURES, numericEntries } from './rows.js';
+import { readWeights, type Weights } from './weights.js';
 
 const MAX_WEIGHTS = 2 ** 29;
 
@@ -54,32 +54,6 @@ function readRecipe(recipe: unknown, features: number): Encoder {
   };
 }
 
-/** Gives the weight at each place. A sparse model stays sparse, since an edge runtime has little memory. */
-function readWeights(
-  { weights: reader, listed }: Contents,
-  all: number,
-): (place: number) => number | undefined {
-  expect(4 * (listed ?? all) <= reader.remaining);
-  const weights = new Float32Array(listed ?? all);
-  const places = new Uint32Array(listed ?? 0);
-  let found = 0;
-  for (let next = 0; found < weights.length && reader.remaining > 0; found++, next++) {
-    if (listed !== undefined) places[found] = next += reader.count(all - 1 - next);
-    weights[found] = reader.float32();
-  }
-  if (listed === undefined) return (place) => weights[place];
-  return (place) => {
-    let low = 0;
-    let high = found;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((places[middle] as number) < place) low = middle + 1;
-      else high = middle;
-    }
-    return low < found && places[low] === place ? weights[low] : 0;
-  };
-}
-
 function softmax(scores: number[]): number[] {
   const top = Math.max(...scores);
   const odds = scores.map((score) => Math.exp(score - top));
@@ -101,7 +75,7 @@ export class Model {
   readonly #bias: number[];
   readonly #means: Entry[];
   readonly #encode: Encoder;
-  readonly #weightAt: (place: number) => number | undefined;
+  readonly #weightAt: Weights;
 
   private constructor(bytes: Uint8Array) {
     const contents = readContents(bytes);
@@ -233,7 +207,7 @@ export class Model {
   }
 
   #weight(output: number, feature: number): number {
-    return this.#weightAt(output * this.#features + feature) ?? 0;
+    return this.#weightAt(output * this.#features + feature);
   }
 
   #reasons(

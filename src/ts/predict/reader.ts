@@ -29,11 +29,15 @@ export class Reader {
   /** A varint, of at most `most`. */
   count(most = 2 ** 32 - 1): number {
     for (let count = 0, unit = 1; ; unit *= 128) {
-      const byte = this.#view.getUint8(this.#skip(1));
+      const byte = this.byte();
       count += (byte & 127) * unit;
       expect(count <= most);
       if (byte < 128) return count;
     }
+  }
+
+  byte(): number {
+    return this.#view.getUint8(this.#skip(1));
   }
 
   flag(): boolean {

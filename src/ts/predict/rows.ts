@@ -1,4 +1,5 @@
 // Rows that are features already.
+import { isNdArray, vectorOf } from '../data/nd-array.js';
 import { SymSgdError } from '../errors.js';
 import { describe, isList, isObject } from '../values.js';
 import type { Entry } from './encodings.js';
@@ -34,6 +35,7 @@ function sparseEntries(indices: ArrayLike<unknown>, values: ArrayLike<unknown>):
 
 /** `width` is the length that a dense row must have, if training fixed one. @internal */
 export function numericEntries(row: unknown, width: number | undefined): Entry[] {
+  if (isNdArray(row)) row = vectorOf(row);
   if (isList(row)) {
     const isNumeric = !Array.isArray(row) || row.every((value) => typeof value === 'number');
     if (!isNumeric || row.length === (width ?? row.length)) {

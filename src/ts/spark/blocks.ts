@@ -83,7 +83,7 @@ export function forCells(table: TableOptions, isKeyed: boolean): TableOptions {
   // Some records may lack a key, and an option that names it would then be refused.
   const isSpelled = [table.categorical].flat().includes(table.label ?? 'label');
   return {
-    ...without(options, 'numeric', 'categorical', 'text', 'date', 'id', 'ignore'),
+    ...without(options, 'numeric', 'categorical', 'text', 'vector', 'date', 'id', 'ignore'),
     ...(isSpelled && { categorical: table.label ?? 'label' }),
   };
 }
