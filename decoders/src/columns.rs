@@ -12,6 +12,7 @@ use arrow_schema::{DataType, Field};
 
 use crate::Batches;
 use crate::error::{Fault, Result, quoted};
+use crate::packed::PackedCell;
 use crate::schema::Layout;
 use crate::values::{Binary, Cells, Pick, cells_of};
 use crate::wire::{CellType, Role, WireColumn};
@@ -131,6 +132,14 @@ impl Writer {
         if self.columns > MAX_COLUMNS {
             return Err(too_wide(name));
         }
+        if cells.text.len() > PackedCell::MAX_TEXT_BYTES {
+            let message = format!(
+                "a few rows of {} are over the limit of {} bytes",
+                quoted(name),
+                PackedCell::MAX_TEXT_BYTES
+            );
+            return Err(Fault::new("LIMIT_EXCEEDED", message));
+        }
         let gapped = if picks.len() < self.rows { picks } else { &[] };
         let rows: Vec<u32> = gapped.iter().map(|&[row, _]| row).collect();
         let column = WireColumn {
@@ -138,14 +147,10 @@ impl Writer {
             role,
             cell_type: cells.cell_type,
             rows: bytemuck::cast_slice(&rows),
-            values: match cells.ends.is_empty() {
-                true => bytemuck::cast_slice(&cells.numbers),
-                false => bytemuck::cast_slice(&cells.ends),
-            },
+            values: bytemuck::cast_slice(&cells.words),
             text: cells.text.as_bytes(),
         };
-        self.bytes.extend_from_slice(&postcard::to_allocvec(&column)?);
-        Ok(())
+        Ok(postcard::to_io(&column, &mut self.bytes).map(drop)?)
     }
 
     /// Each row's list as a JSON array. A null is an empty one.
@@ -255,7 +260,8 @@ impl Path {
 
 /// The number of rows, and then the columns.
 pub fn encode(batch: &RecordBatch, rows: Range<usize>, layout: &Layout) -> Result<Vec<u8>> {
-    let bytes = (rows.len() as u32).to_le_bytes().into();
+    let mut bytes = Vec::with_capacity((12 * rows.len() + 64) * batch.num_columns());
+    bytes.extend((rows.len() as u32).to_le_bytes());
     let mut writer =
         Writer { bytes, rows: rows.len(), columns: 0, has_intervals: layout.has_intervals };
     let all: Vec<Pick> = (0..).zip(rows).map(|(row, index)| [row, index as u32]).collect();

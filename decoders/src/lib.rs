@@ -8,6 +8,8 @@ mod columns;
 mod error;
 mod heap;
 mod ipc;
+#[path = "../../src/data/packed.rs"]
+mod packed;
 mod row_groups;
 mod schema;
 mod values;

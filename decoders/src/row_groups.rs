@@ -4,16 +4,19 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow_ipc::convert::try_schema_from_ipc_buffer;
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
+use parquet::arrow::{ARROW_SCHEMA_META_KEY, ProjectionMask};
 use parquet::basic::{ConvertedType, Type as Physical};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{
-    ColumnChunkMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, RowGroupMetaData,
+    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
+    RowGroupMetaData,
 };
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
@@ -70,18 +73,31 @@ fn with_raw_intervals(node: &TypePtr) -> Result<TypePtr> {
     })
 }
 
-/// The type to read a column as.
-fn as_read(field: &Field, stored: &Type) -> Field {
+/// The schema that an Arrow library has left in the file.
+fn written_schema(file: &ParquetMetaData) -> Option<Schema> {
+    let mut pairs = file.file_metadata().key_value_metadata()?.iter();
+    let encoded = pairs.find(|pair| pair.key == ARROW_SCHEMA_META_KEY)?.value.as_ref()?;
+    try_schema_from_ipc_buffer(&BASE64_STANDARD.decode(encoded).ok()?).ok()
+}
+
+/// The type to read a column as, given the library's choice.
+fn as_read(chosen: &DataType, stored: &Type, written: Option<&DataType>) -> DataType {
     let is_int96 = stored.is_primitive() && stored.get_physical_type() == Physical::INT96;
-    field.clone().with_data_type(match field.data_type() {
+    match chosen {
         // The library reads only some types into a dictionary.
-        DataType::Dictionary(_, values) => (**values).clone(),
-        // Spark's timestamps, which as nanoseconds would wrap around after the year 2262.
-        DataType::Timestamp(_, zone) if is_int96 => {
-            DataType::Timestamp(TimeUnit::Microsecond, zone.clone())
+        DataType::Dictionary(_, values) => as_read(values, stored, None),
+        // Views need no copy of a dictionary's strings.
+        DataType::Utf8 | DataType::LargeUtf8 => DataType::Utf8View,
+        DataType::Timestamp(unit, zone) => {
+            // Spark's timestamps, as nanoseconds, would wrap around after the year 2262.
+            let unit = if is_int96 { TimeUnit::Microsecond } else { *unit };
+            // The library drops the zone of seconds, which Parquet stores as milliseconds.
+            let zone =
+                if let Some(DataType::Timestamp(_, own @ Some(_))) = written { own } else { zone };
+            DataType::Timestamp(unit, zone.clone())
         }
-        other => other.clone(),
-    })
+        _ => chosen.clone(),
+    }
 }
 
 /// About the bytes of a chunk's values once they are decoded.
@@ -125,8 +141,15 @@ impl RowGroups {
 
         let declared = ArrowReaderMetadata::try_new(file.clone(), ArrowReaderOptions::new())?;
         let layout = Layout { has_intervals, ..Layout::of(declared.schema(), &settings.label) };
-        let fields = declared.schema().fields().iter().zip(stored.root_schema().get_fields());
-        let fields: Vec<_> = fields.map(|(field, stored)| as_read(field, stored)).collect();
+        let written = written_schema(&file);
+        let fields =
+            declared.schema().fields().iter().zip(stored.root_schema().get_fields()).enumerate();
+        let fields = fields.map(|(at, (field, stored))| {
+            let written =
+                written.as_ref().and_then(|schema| Some(schema.fields().get(at)?.data_type()));
+            Field::clone(field).with_data_type(as_read(field.data_type(), stored, written))
+        });
+        let fields: Vec<_> = fields.collect();
         let metadata = match declared.schema().fields().iter().map(|field| &**field).eq(&fields) {
             true => declared,
             false => {

@@ -5,10 +5,11 @@ use std::fmt::Write;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrowPrimitiveType};
+use arrow_array::{Array, ArrowPrimitiveType, OffsetSizeTrait};
 use arrow_buffer::i256;
 use arrow_schema::{DataType, IntervalUnit, TimeUnit};
 
+use crate::packed::PackedCell;
 use crate::wire::CellType;
 use crate::zones;
 
@@ -31,14 +32,14 @@ pub struct Binary {
 
 pub struct Cells {
     pub cell_type: CellType,
-    pub numbers: Vec<f64>,
-    pub ends: Vec<u32>,
+    /// The bits of a float64, or a [`PackedCell`], for each value.
+    pub words: Vec<u64>,
     pub text: String,
 }
 
 impl Cells {
     fn of_numbers(cell_type: CellType, numbers: impl Iterator<Item = f64>) -> Self {
-        Self { cell_type, numbers: numbers.collect(), ends: Vec::new(), text: String::new() }
+        Self { cell_type, words: numbers.map(f64::to_bits).collect(), text: String::new() }
     }
 
     pub fn of_texts<T>(
@@ -47,17 +48,24 @@ impl Cells {
         mut spell: impl FnMut(T, &mut String),
     ) -> Self {
         let mut text = String::new();
-        let ends = values.map(|value| {
+        let words = values.map(|value| {
+            let start = text.len();
             spell(value, &mut text);
-            text.len() as u32
+            let length = text.len() - start;
+            let short = PackedCell::short(&text.as_bytes()[start..], length);
+            text.truncate(if short.is_some() { start } else { text.len() });
+            short.unwrap_or(PackedCell::spanning(start, length)).0
         });
-        Self { cell_type, numbers: Vec::new(), ends: ends.collect(), text }
+        Self { cell_type, words: words.collect(), text }
     }
 
     pub fn text(&self, at: usize) -> Cow<'_, str> {
-        let Some(&end) = self.ends.get(at) else { return self.numbers[at].to_string().into() };
-        let start = at.checked_sub(1).map_or(0, |before| self.ends[before]);
-        self.text[start as usize..end as usize].into()
+        let cell = PackedCell(self.words[at]);
+        match (self.cell_type, cell.span()) {
+            (CellType::Number | CellType::Time, _) => f64::from_bits(cell.0).to_string().into(),
+            (_, Some(span)) => self.text[span].into(),
+            _ => cell.unpack(&mut [0; 8]).unwrap_or_default().to_owned().into(),
+        }
     }
 
     pub fn json(&self, at: usize) -> String {
@@ -150,8 +158,31 @@ fn interval(months: i32, days: i32, seconds: f64) -> f64 {
     f64::from(months) * MONTH + f64::from(days) * DAY + seconds
 }
 
-fn strings<'a>(picks: &[Pick], value: impl Fn(usize) -> &'a str) -> Cells {
-    Cells::of_texts(CellType::String, indices(picks).map(value), |cell, text| *text += cell)
+/// `bytes` gives a short string's bytes and any after them, from which it is packed faster.
+fn strings<'a>(
+    picks: &[Pick],
+    bytes: impl Fn(usize) -> &'a [u8],
+    value: impl Fn(usize) -> &'a str,
+) -> Cells {
+    let mut text = String::new();
+    let words = indices(picks).map(|index| {
+        let cell = value(index);
+        let packed = PackedCell::short(bytes(index), cell.len()).unwrap_or_else(|| {
+            text += cell;
+            PackedCell::spanning(text.len() - cell.len(), cell.len())
+        });
+        packed.0
+    });
+    Cells { cell_type: CellType::String, words: words.collect(), text }
+}
+
+fn strings_by_offset<O: OffsetSizeTrait>(array: &dyn Array, picks: &[Pick]) -> Cells {
+    let array = array.as_string::<O>();
+    strings(
+        picks,
+        |index| &array.value_data()[array.value_offsets()[index].as_usize()..],
+        |index| array.value(index),
+    )
 }
 
 /// Bytes are text if they can be, and otherwise hexadecimal.
@@ -185,6 +216,11 @@ pub fn cells_of(array: &dyn Array, picks: &[Pick], meaning: Binary) -> Option<Ce
         DataType::UInt8 => numbers(picked::<UInt8Type>(array, picks)),
         DataType::UInt16 => numbers(picked::<UInt16Type>(array, picks)),
         DataType::UInt32 => numbers(picked::<UInt32Type>(array, picks)),
+        DataType::Int64
+            if picked::<Int64Type>(array, picks).all(|x| x.unsigned_abs() < SAFE_INTEGER) =>
+        {
+            numbers(picked::<Int64Type>(array, picks).map(|x| x as f64))
+        }
         DataType::Int64 => wide(picked::<Int64Type>(array, picks), 0),
         DataType::UInt64 => wide(picked::<UInt64Type>(array, picks), 0),
         DataType::Float16 => {
@@ -234,17 +270,17 @@ pub fn cells_of(array: &dyn Array, picks: &[Pick], meaning: Binary) -> Option<Ce
                 interval(months, days, f64::from(milliseconds as u32) / 1e3)
             }))
         }
-        DataType::Utf8 => {
-            let array = array.as_string::<i32>();
-            strings(picks, |index| array.value(index))
-        }
-        DataType::LargeUtf8 => {
-            let array = array.as_string::<i64>();
-            strings(picks, |index| array.value(index))
-        }
+        DataType::Utf8 => strings_by_offset::<i32>(array, picks),
+        DataType::LargeUtf8 => strings_by_offset::<i64>(array, picks),
         DataType::Utf8View => {
             let array = array.as_string_view();
-            strings(picks, |index| array.value(index))
+            let views = &array.views()[..];
+            // A view holds a short string itself, after its length.
+            strings(
+                picks,
+                |index| &bytemuck::bytes_of(&views[index])[4..],
+                |index| array.value(index),
+            )
         }
         DataType::Binary => binary(picks, false, |index| array.as_binary::<i32>().value(index)),
         DataType::LargeBinary => {

@@ -80,14 +80,14 @@ for (const [at, columns] of tables.entries()) {
     );
     const expected = await modelOf(Dataset.fromRecords(records));
     const files = readdirSync(join(folder, String(at)));
-    assert.equal(files.length, 21);
+    assert.equal(files.length, 22);
     for (const file of files)
       assert.deepEqual(
         { file, model: await modelOf(readTable(join(folder, String(at), file))) },
         { file, model: expected },
       );
     for (const [library, table] of Object.entries(
-      inMemory(join(folder, String(at), 'polars-uncompressed.arrow')),
+      inMemory(join(folder, String(at), 'pandas-plain.feather')),
     ))
       assert.deepEqual(
         { library, model: await modelOf(Dataset.fromArrow(table)) },

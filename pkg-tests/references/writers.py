@@ -55,6 +55,7 @@ def every_format(table: pa.Table, folder: Path) -> None:
         use_deprecated_int96_timestamps=True,
     )
     frame.to_feather(folder / "pandas.feather", chunksize=100)
+    frame.to_feather(folder / "pandas-plain.feather", chunksize=100, compression="uncompressed")
 
     polars = pl.DataFrame(table)
     polars.write_csv(folder / "polars.csv")

@@ -64,12 +64,12 @@ async function compare(path) {
   mkdirSync(path('parts'));
   for (let times = 1; times <= 10; times++) {
     linkSync(path('learn.csv'), path(`parts/${times}.csv`));
-    if (times % 5 === 0)
-      lines.push(
-        line(`symsgd train, ${times}× the rows, streamed`, times * size, ours('parts'), undefined),
-      );
+    if (times % 5 > 0) continue;
+    const cost = ours('parts');
+    const name = `symsgd train, ${times}× the rows, streamed: ${(cost.seconds / symsgd.seconds).toFixed(1)}× the time`;
+    lines.push(line(name, times * size, cost, undefined));
   }
-  const title = `A click log of ${ROWS} rows: ${(symsgd.seconds / theirs.seconds).toFixed(2)}× Vowpal Wabbit's time`;
+  const title = `A click log of ${ROWS} rows: ${(theirs.seconds / symsgd.seconds).toFixed(2)}× as fast as Vowpal Wabbit`;
   table(title, [['', 'File', 'Time', 'Peak memory', 'Test log-loss'], ...lines]);
 }
 

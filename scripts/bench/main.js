@@ -20,6 +20,7 @@ const PARTS = [
   'scoring',
   'text',
   'clicks',
+  'reading',
   'spark',
   'tensors',
   'startup',

@@ -5,8 +5,8 @@ import { pathToFileURL } from 'node:url';
 import { cache } from '../lib/setup.js';
 import { run, toStderr } from '../lib/shell.js';
 
-/** @returns {Promise<typeof import('symsgd') | undefined>} with a memory and workers of its own */
-export async function earlierRelease() {
+/** @returns {string | undefined} a project that has it installed */
+function installedRelease() {
   const tarball = process.env.SYMSGD_RELEASE;
   if (!tarball) return undefined;
   const folder = join(cache, `release-${basename(tarball, '.tgz')}`);
@@ -17,5 +17,17 @@ export async function earlierRelease() {
     run('npm', ['install', '--silent', resolve(tarball)], { ...toStderr, cwd: folder });
     writeFileSync(entry, "export * from 'symsgd';\n");
   }
-  return import(pathToFileURL(entry).href);
+  return folder;
+}
+
+/** @returns {Promise<typeof import('symsgd') | undefined>} with a memory and workers of its own */
+export async function earlierRelease() {
+  const folder = installedRelease();
+  return folder ? import(pathToFileURL(join(folder, 'entry.mjs')).href) : undefined;
+}
+
+/** The path of its command. */
+export function earlierCommand() {
+  const folder = installedRelease();
+  return folder && join(folder, 'node_modules', 'symsgd', 'dist', 'cli.cjs');
 }

@@ -111,7 +111,7 @@ export async function buildWasm({ quick, modules }) {
     }),
     unlessBuilt(
       decoders,
-      fingerprint('decoders', ['src/formats/table/wire.rs'], false),
+      fingerprint('decoders', ['src/formats/table/wire.rs', 'src/data/packed.rs'], false),
       async () => {
         const bound = join(root, 'target', 'decoders', 'bound');
         await together([compileDecoders(bound), modules]);

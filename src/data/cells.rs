@@ -4,6 +4,15 @@ use std::borrow::Cow;
 
 use super::unicode::{composed, folded};
 
+/// `str::trim`, with a fast path for ASCII that decodes no characters.
+#[inline]
+pub fn trimmed(cell: &str) -> &str {
+    let is_bare =
+        |cell: &str| matches!(cell.as_bytes(), [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~']);
+    let cell = if is_bare(cell) { cell } else { cell.trim_ascii() };
+    if is_bare(cell) { cell } else { cell.trim() }
+}
+
 /// `cell` must already be trimmed.
 pub fn is_missing(cell: &str) -> bool {
     const SPELLINGS: [&str; 7] = ["", "?", "na", "n/a", "#n/a", "nan", "null"];

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::memory;
+use crate::{memory, simd};
 
 const PAGE_ROWS: usize = 1 << 12;
 
@@ -16,25 +16,16 @@ enum Page {
     Sparse(Vec<[u32; 2]>),
 }
 
-impl Page {
-    fn of(filled: &[[u32; 2]], rows: usize) -> Result<Self> {
-        fn spread<T: bytemuck::Zeroable>(
-            filled: &[[u32; 2]],
-            rows: usize,
-            narrow: impl Fn(u32) -> T,
-        ) -> Result<Vec<T>> {
-            let mut codes = memory::zeroed(rows)?;
-            filled.iter().for_each(|&[row, code]| codes[row as usize] = narrow(code));
-            Ok(codes)
-        }
-        Ok(match filled.iter().fold(0, |bits, &[_, code]| bits | code) {
-            _ if 8 * filled.len() < rows => Self::Sparse(memory::copied(filled)?),
-            0..=0xff => Self::Bytes(spread(filled, rows, |code| code as u8)?),
-            0x100..=0xffff => Self::Shorts(spread(filled, rows, |code| code as u16)?),
-            _ => Self::Words(spread(filled, rows, |code| code)?),
-        })
-    }
+fn is_sparse(filled: usize, rows: usize) -> bool {
+    8 * filled < rows
+}
 
+#[inline]
+fn count_filled(codes: &[u32]) -> usize {
+    codes.iter().map(|&code| usize::from(code != 0)).sum()
+}
+
+impl Page {
     fn bytes(&self) -> usize {
         match self {
             Self::Bytes(codes) => codes.len(),
@@ -52,6 +43,8 @@ pub struct Codes {
     /// The count of non-empty cells.
     pub filled: usize,
     pub bytes: usize,
+    /// How many rows have each code, if that has been kept.
+    counts: Vec<u32>,
 }
 
 impl Codes {
@@ -121,12 +114,102 @@ impl Codes {
             }
         }
     }
+
+    /// How many rows have each of the first `codes` codes, which must be all that there are.
+    pub fn counts(&self, codes: usize) -> Result<Vec<u32>> {
+        if self.counts.len() == codes {
+            return memory::copied(&self.counts);
+        }
+        let mut counts = memory::zeroed::<u32>(codes)?;
+        for page in &self.pages {
+            match page {
+                Page::Bytes(all) => all.iter().for_each(|&code| counts[usize::from(code)] += 1),
+                Page::Shorts(all) => all.iter().for_each(|&code| counts[usize::from(code)] += 1),
+                Page::Words(all) => all.iter().for_each(|&code| counts[code as usize] += 1),
+                Page::Sparse(filled) => {
+                    filled.iter().for_each(|&[_, code]| counts[code as usize] += 1)
+                }
+            }
+        }
+        counts[0] = (self.rows - self.filled) as u32;
+        Ok(counts)
+    }
+
+    /// Keeps what [`Self::counts`] has returned, since fitting and encoding ask for it often.
+    pub fn keep_counts(&mut self, counts: Vec<u32>) {
+        self.bytes += size_of_val(&counts[..]);
+        self.counts = counts;
+    }
+
+    /// The codes of `rows`. It is fastest where they ascend.
+    pub fn select(&self, rows: &[u32]) -> Result<Self> {
+        let mut selected = Self::default();
+        let mut codes: Vec<u32> = Vec::new();
+        for rows in rows.chunks(PAGE_ROWS) {
+            codes.clear();
+            let ascend = simd::rise_strictly(rows);
+            let mut rest = rows;
+            while let Some(&first) = rest.first() {
+                let page = first as usize / PAGE_ROWS;
+                let count = if ascend {
+                    rest.partition_point(|&row| row as usize / PAGE_ROWS == page)
+                } else {
+                    1
+                };
+                let own = rest[..count].iter().map(|&row| row as usize);
+                match &self.pages[page] {
+                    Page::Bytes(all) => {
+                        codes.extend(own.map(|row| u32::from(all[row % PAGE_ROWS])))
+                    }
+                    Page::Shorts(all) => {
+                        codes.extend(own.map(|row| u32::from(all[row % PAGE_ROWS])))
+                    }
+                    Page::Words(all) => codes.extend(own.map(|row| all[row % PAGE_ROWS])),
+                    Page::Sparse(_) => codes.extend(own.map(|row| self.get(row) as u32)),
+                }
+                rest = &rest[count..];
+            }
+            selected.push(&codes)?;
+        }
+        Ok(selected)
+    }
+
+    /// Adds a page that is given with a code for each of its rows.
+    fn push(&mut self, codes: &[u32]) -> Result<()> {
+        let filled = count_filled(codes);
+        let page = match codes.iter().fold(0, |bits, code| bits | code) {
+            _ if is_sparse(filled, codes.len()) => {
+                let mut cells = memory::with_capacity(filled)?;
+                cells.extend(
+                    (0..).zip(codes).map(|(row, &code)| [row, code]).filter(|cell| cell[1] != 0),
+                );
+                Page::Sparse(cells)
+            }
+            0..=0xff => Page::Bytes(memory::collected(codes.iter().map(|&code| code as u8))?),
+            0x100..=0xffff => {
+                Page::Shorts(memory::collected(codes.iter().map(|&code| code as u16))?)
+            }
+            _ => Page::Words(memory::copied(codes)?),
+        };
+        self.add(page, codes.len(), filled)
+    }
+
+    fn add(&mut self, page: Page, rows: usize, filled: usize) -> Result<()> {
+        self.rows += rows;
+        self.filled += filled;
+        self.bytes += page.bytes();
+        memory::push(&mut self.pages, page)
+    }
 }
 
 #[derive(Default)]
 pub struct CodesBuilder {
     sealed: Codes,
-    open: Vec<[u32; 2]>,
+    /// The open page's rows and codes while few are filled, so that a wide table stays small.
+    sparse: Vec<[u32; 2]>,
+    /// Its codes for each row so far, once enough are filled.
+    dense: Vec<u32>,
+    filled: usize,
 }
 
 impl CodesBuilder {
@@ -139,21 +222,65 @@ impl CodesBuilder {
         while row >= self.sealed.rows + PAGE_ROWS {
             self.seal(PAGE_ROWS)?;
         }
-        memory::push(&mut self.open, [(row % PAGE_ROWS) as u32, code])
+        self.filled += 1;
+        let at = row % PAGE_ROWS;
+        if !self.dense.is_empty() && is_sparse(self.filled - self.sealed.filled, at / 2) {
+            self.gather()?;
+        }
+        if self.dense.is_empty() && is_sparse(self.sparse.len() + 1, at) {
+            return memory::push(&mut self.sparse, [at as u32, code]);
+        }
+        if self.dense.len() < at {
+            self.spread(at)?;
+        }
+        memory::push(&mut self.dense, code)
+    }
+
+    /// [`Self::set`] for each code, where `row_of(index)` is its row.
+    #[inline]
+    pub fn set_all(&mut self, codes: &[u32], row_of: impl Fn(usize) -> usize) -> Result<()> {
+        let Some(last) = codes.len().checked_sub(1) else { return Ok(()) };
+        let rows = row_of(0)..row_of(last) + 1;
+        let filled = count_filled(codes);
+        let fits = rows.len() == codes.len() && rows.end <= self.sealed.rows + PAGE_ROWS;
+        if !fits || self.dense.is_empty() || is_sparse(filled, codes.len()) {
+            return codes.iter().enumerate().try_for_each(|(at, &code)| self.set(row_of(at), code));
+        }
+        self.spread(rows.start % PAGE_ROWS)?;
+        self.filled += filled;
+        memory::extend(&mut self.dense, codes)
+    }
+
+    /// Makes the open page dense, with this many rows.
+    fn spread(&mut self, rows: usize) -> Result<()> {
+        memory::widen(&mut self.dense, 0, 0, rows)?;
+        self.sparse.drain(..).for_each(|[row, code]| self.dense[row as usize] = code);
+        Ok(())
+    }
+
+    /// Makes the open page sparse again.
+    #[cold]
+    fn gather(&mut self) -> Result<()> {
+        let mut cells = (0..).zip(self.dense.drain(..)).filter(|&(_, code)| code != 0);
+        cells.try_for_each(|(row, code)| memory::push(&mut self.sparse, [row, code]))
     }
 
     fn seal(&mut self, rows: usize) -> Result<()> {
-        let page = Page::of(&self.open, rows)?;
-        let codes = &mut self.sealed;
-        codes.rows += rows;
-        codes.filled += self.open.len();
-        codes.bytes += page.bytes();
-        self.open.clear();
-        memory::push(&mut codes.pages, page)
+        let filled = self.filled - self.sealed.filled;
+        if is_sparse(filled, rows) {
+            self.gather()?;
+            self.sealed.add(Page::Sparse(memory::copied(&self.sparse)?), rows, filled)?;
+        } else {
+            self.spread(rows)?;
+            self.sealed.push(&self.dense)?;
+        }
+        self.sparse.clear();
+        self.dense.clear();
+        Ok(())
     }
 
     pub fn filled(&self) -> usize {
-        self.sealed.filled + self.open.len()
+        self.filled
     }
 
     pub fn finish(mut self, rows: usize) -> Result<Codes> {
@@ -183,6 +310,15 @@ mod tests {
         all.iter().enumerate().for_each(|(row, &code)| builder.set(row, code as u32).unwrap());
         let codes = builder.finish(all.len()).unwrap();
         assert!((0..all.len()).all(|row| codes.get(row) == all[row]));
+        let mut in_blocks = CodesBuilder::default();
+        for (block, own) in all.chunks(61).enumerate() {
+            let own: Vec<_> = own.iter().map(|&code| code as u32).collect();
+            in_blocks.set_all(&own, |at| 61 * block + at).unwrap();
+        }
+        assert_eq!(in_blocks.finish(all.len()).unwrap(), codes);
+        let picked: Vec<_> = (0..all.len() as u32).step_by(3).chain([9000, 5, 9000]).collect();
+        let selected = codes.select(&picked).unwrap();
+        assert!(picked.iter().enumerate().all(|(at, &row)| selected.get(at) == all[row as usize]));
         for round in 0..60 {
             let start = random.below(all.len());
             let skips_empty = round % 2 == 0;

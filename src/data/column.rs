@@ -2,17 +2,18 @@
 //! list). Parsing and feature look-up then happen once per value, not once per row.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::cells::{Decimal, filler, is_missing};
+use super::cells::{Decimal, filler, is_missing, trimmed};
 use super::codes::{Codes, CodesBuilder};
 use super::known::{CellKey, Known};
 use super::privacy::find_filler;
-use super::{Ngrams, Texts, dates};
+use super::{Ngrams, PackedCell, Texts, dates};
 use crate::error::Result;
-use crate::{memory, simd};
+use crate::{error, memory};
 
 /// A column's role in training. Deserialised from the name of the option that lists such columns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -238,10 +239,7 @@ impl Column {
 
     /// How many rows have each value.
     pub fn counts(&self) -> Result<Vec<u32>> {
-        let mut counts = memory::zeroed::<u32>(self.values.count())?;
-        self.codes.each(0..self.codes.rows, true, |_, code| counts[code] += 1);
-        counts[0] = (self.codes.rows - self.codes.filled) as u32;
-        Ok(counts)
+        self.codes.counts(self.values.count())
     }
 
     /// How many rows have no value. In text, only an empty cell has none.
@@ -265,17 +263,15 @@ impl Column {
 
     /// A column of the given rows, sharing this one's dictionary.
     pub fn select(&self, rows: &[u32]) -> Result<Self> {
-        let mut codes = CodesBuilder::default();
-        for (at, &row) in rows.iter().enumerate() {
-            codes.set(at, self.codes.get(row as usize) as u32)?;
-        }
-        Ok(Self { codes: codes.finish(rows.len())?.into(), ..self.clone() })
+        Ok(Self { codes: self.codes.select(rows)?.into(), ..self.clone() })
     }
 }
 
 /// Limits on the texts indexed for deduplication: over all columns, and in one column.
 const KNOWN_IN_ALL_COLUMNS: usize = 1 << 20;
 const MAX_KNOWN: usize = 1 << 14;
+/// The most cells that [`ColumnBuilder::set_cells`] takes.
+pub const BLOCK_CELLS: usize = 64;
 const RECENT_NUMBERS: usize = 1 << 9;
 
 pub struct ColumnBuilder {
@@ -307,38 +303,68 @@ impl ColumnBuilder {
         (self.values.bytes() + 12 * self.codes.filled()).saturating_add(self.text_bytes)
     }
 
-    pub fn set_text(&mut self, row: usize, text: &str) -> Result<()> {
-        self.set_texts(&[(text, CellKey::of(text.as_bytes(), text.len()))], |_| row)
-    }
-
-    /// Sets a few dozen cells at once, so that their hash slots can be prefetched. Rows
-    /// must ascend. Skipped rows are empty.
-    pub fn set_texts(
-        &mut self,
-        cells: &[(&str, CellKey)],
-        row_of: impl Fn(usize) -> usize,
-    ) -> Result<()> {
+    /// The code of a trimmed text, which is added if it is not known.
+    #[inline]
+    fn code_of(&mut self, text: &str, key: CellKey) -> Result<u32> {
         let texts = loop {
             match &mut self.values {
+                _ if text.is_empty() => return Ok(0),
                 CellValues::Texts(texts) => break texts,
                 _ => self.spell_out()?,
             }
         };
-        simd::prefetch(cells.iter().map(|cell| self.known.touch(cell.1)));
-        for (at, &(text, key)) in cells.iter().enumerate() {
-            if !text.is_empty() {
-                // Each word of a text becomes a matrix entry; a short cell makes only one.
-                self.text_bytes = self.text_bytes.saturating_add(2 * text.len().saturating_sub(12));
-                let mut code = self.known.find(text.as_bytes(), key, texts);
-                if code == 0 {
-                    code = texts.len() as u32;
-                    texts.push(text)?;
-                    self.known.add(key, code)?;
-                }
-                self.codes.set(row_of(at), code)?;
-            }
+        // Each word of a text becomes a matrix entry; a short cell makes only one.
+        self.text_bytes = self.text_bytes.saturating_add(2 * text.len().saturating_sub(12));
+        let mut code = self.known.find(text, key, texts);
+        if code == 0 {
+            code = texts.len() as u32;
+            texts.push(text)?;
+            self.known.add(key, code)?;
         }
-        Ok(())
+        Ok(code)
+    }
+
+    /// Rows must ascend. Skipped rows are empty.
+    pub fn set_text(&mut self, row: usize, text: &str) -> Result<()> {
+        let code = self.code_of(text, CellKey::of(text))?;
+        self.codes.set(row, code)
+    }
+
+    /// Sets up to [`BLOCK_CELLS`] cells, without the white space around them. `text_of` gives the
+    /// text of a span.
+    pub fn set_cells<'a>(
+        &mut self,
+        cells: &[PackedCell],
+        text_of: impl Fn(Range<usize>) -> &'a str,
+        row_of: impl Fn(usize) -> usize,
+    ) -> Result<()> {
+        // First the cells that are found at once, with no branch that is hard to predict.
+        let mut keys = [CellKey::default(); BLOCK_CELLS];
+        let mut codes = [0; BLOCK_CELLS];
+        let mut others = [0u8; BLOCK_CELLS];
+        let mut count = 0;
+        for ((at, &cell), (key, code)) in (0..).zip(cells).zip(keys.iter_mut().zip(&mut codes)) {
+            let span = cell.span();
+            let is_span = span.is_some();
+            *key = span.map_or(CellKey::of_short(cell), |span| CellKey::of(text_of(span)));
+            *code = self.known.at_home(*key);
+            others[count % BLOCK_CELLS] = at;
+            count += usize::from(is_span | ((*code == 0) & (cell.0 != 0)));
+        }
+        let mut room = [0; 8];
+        for at in others[..count].iter().map(|&at| usize::from(at)) {
+            let text = match cells[at].span() {
+                Some(span) => text_of(span),
+                None => cells[at]
+                    .unpack(&mut room)
+                    .ok_or_else(|| error!(Parse, "a cell is not UTF-8"))?,
+            };
+            codes[at] = match trimmed(text) {
+                bare if bare.len() == text.len() => self.code_of(text, keys[at])?,
+                bare => self.code_of(bare, CellKey::of(bare))?,
+            };
+        }
+        self.codes.set_all(&codes[..cells.len()], row_of)
     }
 
     /// Converts the values to text, for a column of mixed types.
@@ -367,7 +393,7 @@ impl ColumnBuilder {
         };
         let bits = number.to_bits();
         let hash = ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize;
-        let slot = hash % self.recent.len();
+        let slot = hash % RECENT_NUMBERS;
         if all[self.recent[slot] as usize] != number {
             self.recent[slot] = all.len() as u32;
             memory::push(all, number)?;

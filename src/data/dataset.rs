@@ -12,6 +12,8 @@ use crate::{ensure, error, memory};
 
 /// A model's weights are dense, so this many features take 1 GiB per output.
 pub const MAX_FEATURES: usize = 1 << 28;
+/// Features × outputs.
+pub const MAX_WEIGHTS: u64 = 1 << 29;
 
 /// Whether a libsvm file's indices count from 0 or from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,62 +1,50 @@
 //! A bounded hash index of a column's texts, so that equal cells share a code.
 
-use super::Texts;
+use super::{PackedCell, Texts};
 use crate::error::Result;
 use crate::memory;
 
-/// The leading bytes of a text that its key holds: enough for most numbers and short codes.
-const HEAD: usize = 8;
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+/// A table up to this size is kept an eighth full, so that few keys are away from their home slot.
+const ROOMY_SLOTS: usize = 1 << 10;
 
-/// A text's first bytes, and a hash of the whole with its length in the lowest byte.
+/// A short text's [`PackedCell`], or else a hash that is neither such a word nor a span.
 #[derive(Clone, Copy, Default, PartialEq)]
-#[repr(C, packed(4))]
-pub struct CellKey {
-    head: u64,
-    hash: u32,
-}
-
-#[inline]
-fn is_trimmed(cell: &str) -> bool {
-    matches!(cell.as_bytes(), [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'])
-}
+pub struct CellKey(u64);
 
 impl CellKey {
-    /// `from[..length]` without the white space around it, and its key.
+    const HASHED: u64 = 0xfe << 56;
+
     #[inline]
-    pub fn trimmed(from: &str, length: usize) -> (&str, Self) {
-        let cell = &from[..length];
-        if is_trimmed(cell) {
-            return (cell, Self::of(from.as_bytes(), length));
+    pub fn of(text: &str) -> Self {
+        let bytes = text.as_bytes();
+        if let Some(cell) = PackedCell::short(bytes, bytes.len()) {
+            return Self::of_short(cell);
         }
-        let cell = cell.trim_ascii();
-        let cell = if is_trimmed(cell) { cell } else { cell.trim() };
-        (cell, Self::of(cell.as_bytes(), cell.len()))
+        let words = bytes.as_chunks().0.iter().chain(bytes.last_chunk());
+        let hash = words.fold(bytes.len() as u64, |hash, &word| {
+            (hash.rotate_left(29) ^ u64::from_le_bytes(word)).wrapping_mul(GOLDEN)
+        });
+        Self(Self::HASHED | hash >> 8)
     }
 
-    /// The key of `from[..length]`. Passing extra bytes after the text only speeds up a short one.
     #[inline]
-    pub fn of(from: &[u8], length: usize) -> Self {
-        let head = match from.first_chunk() {
-            Some(&word) => u64::from_le_bytes(word),
-            None => from.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-        };
-        let head = head & u64::MAX.unbounded_shr(8 * HEAD.saturating_sub(length) as u32);
-        let mut hash = head;
-        let mut end = length;
-        while let Some(&last) = from[..end].last_chunk().filter(|_| end > HEAD) {
-            hash = hash.wrapping_mul(GOLDEN).rotate_left(29) ^ u64::from_le_bytes(last);
-            end -= 8;
-        }
-        let hash = ((hash ^ hash >> 32).wrapping_mul(GOLDEN) >> 32) as u32;
-        Self { head, hash: hash & !0xff | length.min(0xff) as u32 }
+    pub fn of_short(cell: PackedCell) -> Self {
+        Self(cell.0)
     }
 }
 
-/// A linear-probing table of keys and codes, with a power-of-two size, at most half full. Empty
-/// texts are never added, so the code 0 marks a vacant slot.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
+struct Slot {
+    key: u64,
+    code: u32,
+}
+
+/// A linear-probing table with a power-of-two size, at most half full. Empty texts are never added,
+/// so the code 0 marks a vacant slot.
 pub struct Known {
-    slots: Vec<(CellKey, u32)>,
+    slots: Vec<Slot>,
     count: usize,
     /// A cap on `count` that keeps the table in the processor's cache. Frequent texts come early,
     /// and a rare one costs little to store twice.
@@ -65,28 +53,32 @@ pub struct Known {
 
 impl Known {
     pub fn new(most: usize) -> Self {
-        Self { slots: vec![Default::default(); 2], count: 0, most }
+        Self { slots: vec![Slot::default(); 2], count: 0, most }
     }
 
     #[inline]
-    fn home(&self, key: CellKey) -> usize {
-        (key.hash >> 8) as usize & (self.slots.len() - 1)
+    fn home(&self, key: u64) -> usize {
+        ((key ^ key >> 29).wrapping_mul(GOLDEN) >> 40) as usize & (self.slots.len() - 1)
     }
 
-    /// For `simd::prefetch`.
+    /// The code in the key's home slot if that slot has the key, or else 0. It has no branch, so
+    /// the cache misses of many calls overlap.
     #[inline]
-    pub fn touch(&self, key: CellKey) -> u32 {
-        self.slots[self.home(key)].1
+    pub fn at_home(&self, key: CellKey) -> u32 {
+        let slot = self.slots[self.home(key.0)];
+        slot.code * u32::from({ slot.key } == key.0)
     }
 
     /// The text's code in `texts`, or 0.
     #[inline]
-    pub fn find(&self, text: &[u8], key: CellKey, texts: &Texts) -> u32 {
-        let mut at = self.home(key);
+    pub fn find(&self, text: &str, key: CellKey, texts: &Texts) -> u32 {
+        let mut at = self.home(key.0);
         loop {
-            let (held, code) = self.slots[at];
-            let is_same = (held.head == key.head) & (held.hash == key.hash);
-            if code == 0 || (is_same && (text.len() <= HEAD || texts.holds(code as usize, text))) {
+            let Slot { key: held, code } = self.slots[at];
+            let is_short = key.0 < CellKey::HASHED;
+            if code == 0
+                || (held == key.0 && (is_short || texts.holds(code as usize, text.as_bytes())))
+            {
                 return code;
             }
             at = (at + 1) & (self.slots.len() - 1);
@@ -97,19 +89,29 @@ impl Known {
     pub fn add(&mut self, key: CellKey, code: u32) -> Result<()> {
         if self.count < self.most {
             self.count += 1;
-            if 2 * self.count > self.slots.len() {
-                let larger = memory::filled(Default::default(), 2 * self.slots.len())?;
-                let old = std::mem::replace(&mut self.slots, larger);
-                old.into_iter().filter(|slot| slot.1 != 0).for_each(|slot| self.place(slot));
+            let is_roomy = self.slots.len() < ROOMY_SLOTS.min(self.most);
+            if self.count * if is_roomy { 8 } else { 2 } > self.slots.len() {
+                self.grow()?;
             }
-            self.place((key, code));
+            self.place(Slot { key: key.0, code });
         }
         Ok(())
     }
 
-    fn place(&mut self, slot: (CellKey, u32)) {
-        let mut at = self.home(slot.0);
-        while self.slots[at].1 != 0 {
+    #[cold]
+    fn grow(&mut self) -> Result<()> {
+        let larger = memory::filled(Slot::default(), 2 * self.slots.len())?;
+        let mut old = std::mem::replace(&mut self.slots, larger);
+        old.retain(|slot| slot.code != 0);
+        // The earliest texts are likely the commonest, so they get their home slots.
+        old.sort_unstable_by_key(|slot| slot.code);
+        old.into_iter().for_each(|slot| self.place(slot));
+        Ok(())
+    }
+
+    fn place(&mut self, slot: Slot) {
+        let mut at = self.home(slot.key);
+        while self.slots[at].code != 0 {
             at = (at + 1) & (self.slots.len() - 1);
         }
         self.slots[at] = slot;

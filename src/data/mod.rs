@@ -10,6 +10,7 @@ mod known;
 mod label_column;
 mod labels;
 pub(crate) mod outliers;
+mod packed;
 pub(crate) mod privacy;
 mod split;
 mod table;
@@ -17,13 +18,13 @@ pub(crate) mod terms;
 pub(crate) mod unicode;
 
 pub use cells::{Decimal, is_missing};
-pub use column::{CellValues, Column, ColumnBuilder, Kind, Types};
+pub use column::{BLOCK_CELLS, CellValues, Column, ColumnBuilder, Kind, Types};
 pub use dataset::matrix_from_csr;
-pub use dataset::{Dataset, Features, IndexBase, MAX_FEATURES};
-pub use known::CellKey;
+pub use dataset::{Dataset, Features, IndexBase, MAX_FEATURES, MAX_WEIGHTS};
 pub use label_column::Wanted;
 pub use labels::IdLists;
 pub use labels::{Label, LabelTexts, Labels};
+pub use packed::PackedCell;
 pub use split::{Split, SplitBy, Splitter};
 pub use table::Ngrams;
 pub use table::{

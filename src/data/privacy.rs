@@ -29,6 +29,11 @@ impl Alias {
         Self { bytes, length: 1 + digits }
     }
 
+    /// The hash that a saved term keeps, with its lost bits as zeros; `None` if it is no alias.
+    pub fn hash_in(term: &str, bits: u32) -> Option<u32> {
+        u32::from_str_radix(term.strip_prefix(MARK)?, 16).ok()?.checked_shl(32 - bits)
+    }
+
     #[inline]
     pub fn as_str(&self) -> &str {
         str::from_utf8(&self.bytes[..self.length]).expect("an alias is ASCII")

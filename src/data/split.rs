@@ -56,12 +56,20 @@ impl Splitter {
         if counts.len() > 1 {
             // The k-th of a class's n rows goes k/n of the way along the order.
             let mut ranks: Vec<f64> = counts.iter().map(|_| random.unit() - 1.0).collect();
-            let mut keys = memory::collected(rows.iter().map(|&row| {
+            let mut next = vec![0; counts.len()];
+            (1..counts.len())
+                .for_each(|class| next[class] = next[class - 1] + counts[class - 1] as usize);
+            let mut keys = memory::zeroed::<u64>(rows.len())?;
+            for &row in &rows {
                 let class = classes[row as usize] as usize;
                 ranks[class] += 1.0;
-                ((ranks[class] / counts[class] * u32::MAX as f64) as u64) << 32 | u64::from(row)
-            }))?;
-            keys.sort_unstable();
+                let place = (ranks[class] / counts[class] * u32::MAX as f64) as u32;
+                keys[next[class]] = u64::from(place) << 32 | u64::from(row);
+                next[class] += 1;
+            }
+            // Each class's keys ascend already, and a stable sort only merges them.
+            memory::check_room(size_of_val(&keys[..]))?;
+            keys.sort();
             rows.iter_mut().zip(keys).for_each(|(row, key)| *row = key as u32);
         }
         Ok(Self { order: Order::Stratified, rows, ends: Vec::new(), seed })

@@ -64,6 +64,17 @@ impl Decoder {
         if self.decoder.is_some() {
             return self.decode_known(chunk, is_last, text);
         }
+        let mut chunk = chunk;
+        // Whole lines of ASCII need no copy.
+        if let Some(last) = memchr::memrchr(b'\n', chunk).filter(|_| self.sample.is_ascii())
+            && Encoding::ascii_valid_up_to(&chunk[..last]) == last
+        {
+            let held = std::mem::take(&mut self.sample);
+            self.append(&UTF_8.decode_without_bom_handling(&held).0, text)?;
+            // SAFETY: it is ASCII.
+            self.append(unsafe { str::from_utf8_unchecked(&chunk[..=last]) }, text)?;
+            chunk = &chunk[last + 1..];
+        }
         let mut sample = std::mem::take(&mut self.sample);
         memory::extend(&mut sample, chunk)?;
         let ascii = &sample[..Encoding::ascii_valid_up_to(&sample)];

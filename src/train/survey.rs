@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::constants::MAX_BLOCK_FEATURES;
-use crate::data::{Dataset, MAX_FEATURES};
+use crate::data::{Dataset, MAX_FEATURES, MAX_WEIGHTS};
 use crate::error::Result;
 use crate::features::statistics::Statistics;
 use crate::features::{OUTLYING_VALUES, Recipe};
@@ -184,6 +184,13 @@ impl Survey {
                     .any(|c| !targets.classes.iter().any(|t| t.matches(c))),
             InvalidData,
             "every row has the weight 0, so there is nothing to learn"
+        );
+        let outputs = targets.outputs();
+        ensure!(
+            self.features as u64 * outputs as u64 <= MAX_WEIGHTS,
+            LimitExceeded,
+            "{} features for each of {outputs} outputs are over the limit of {MAX_WEIGHTS} weights",
+            self.features
         );
         Ok(Targets { offset: self.offset(), ..targets })
     }

@@ -9,7 +9,7 @@ use super::encoding::{Doubt, Encode, Parsed, Source, is_default};
 use super::term_counts::TermCounts;
 use super::vocabulary::{Hiding, SavedVocabulary, Vocabulary};
 use crate::data::cells::{category, is_missing, loose_category, truth};
-use crate::data::privacy::is_private_category;
+use crate::data::privacy::{Alias, is_private_category};
 use crate::data::terms::hash;
 use crate::data::{Column, Terms};
 use crate::error::Result;
@@ -67,6 +67,47 @@ impl LooseKeys {
     }
 }
 
+/// A bit for the hash of each loose key that a vocabulary knows. Most values of a large column are
+/// rare, and this tells so from one hash, where [`Category::known`] makes three look-ups.
+struct Sieve(Vec<u32>);
+
+impl Sieve {
+    /// No alias has fewer.
+    const BITS: u32 = 20;
+    const MIN_VALUES: usize = 1 << 13;
+
+    /// `None` where it would not pay for this many `values`.
+    fn of(category: &Category, values: usize) -> Result<Option<Self>> {
+        let Vocabulary { terms, alias_bits, .. } = &category.vocabulary;
+        let are_aliases_short = (1..Self::BITS).contains(alias_bits);
+        if values < Self::MIN_VALUES.max(terms.len())
+            || category.truths.is_some()
+            || are_aliases_short
+        {
+            return Ok(None);
+        }
+        let mut words = memory::zeroed::<u32>(1 << (Self::BITS - 5))?;
+        for term in terms.iter() {
+            let hash =
+                Alias::hash_in(term, *alias_bits).unwrap_or_else(|| hash(&loose_category(term)));
+            let bit = hash >> (32 - Self::BITS);
+            words[bit as usize / 32] |= 1 << (bit % 32);
+        }
+        Ok(Some(Self(words)))
+    }
+
+    /// Whether a cell is its own category and loose key, and is not known.
+    #[inline]
+    fn rules_out(&self, cell: &str) -> bool {
+        let is_plain =
+            |byte: u8| byte.is_ascii_graphic() & !byte.is_ascii_uppercase() & (byte != b'.');
+        let bit = hash(cell) >> (32 - Self::BITS);
+        self.0[bit as usize / 32] & 1 << (bit % 32) == 0
+            && cell.bytes().fold(true, |all, byte| all & is_plain(byte))
+            && !is_missing(cell)
+    }
+}
+
 /// The rows that a category needs for its own feature: 2 from a thousand rows, and one more for
 /// each tenfold. Weights of rarer categories are noise, and would make up most of the model.
 fn min_rows(rows: usize) -> u32 {
@@ -99,12 +140,17 @@ impl Category {
     }
 
     pub fn feature(&self, name: &str) -> u32 {
-        let shared = || match self.rare {
+        self.known(name).map_or_else(|| self.unknown(name), |feature| feature as u32)
+    }
+
+    /// The feature of a category that has none of its own.
+    fn unknown(&self, name: &str) -> u32 {
+        let shared = match self.rare {
             _ if name.is_empty() && self.loose_keys.is_some() => None,
             Some(_) => Some(self.vocabulary.features()),
             None => self.vocabulary.shared(name),
         };
-        self.known(name).or_else(shared).map_or(NO_FEATURE, |feature| feature as u32)
+        shared.map_or(NO_FEATURE, |feature| feature as u32)
     }
 
     /// Fits one vocabulary on the cells of `sources`, with aliases of these `bits` if given.
@@ -130,9 +176,7 @@ impl Category {
                 let is_counted = move |&code: &usize| {
                     counts[code] > 0 && (counts_missing || !column.is_missing(code))
                 };
-                (0..counts.len())
-                    .filter(is_counted)
-                    .map(move |code| (column.values.text(code), counts[code]))
+                (0..counts.len()).filter(is_counted).map(move |code| (column, code, counts[code]))
             })
         };
         // Most values of a large column are rare. Count by hash first, and count exactly only the
@@ -140,16 +184,19 @@ impl Category {
         let bucket_bits = (2 * counts.iter().map(Vec::len).sum::<usize>()).ilog2();
         let bucket_of = |name: &str| hash(name).unbounded_shr(32 - bucket_bits) as usize;
         let mut buckets = memory::zeroed::<u32>(1 << bucket_bits)?;
+        let mut places = memory::with_capacity(counts.iter().map(Vec::len).sum())?;
+        places.extend(counted().map(|(column, code, _)| {
+            bucket_of(&name_of(&column.values.text(code), &words)) as u32
+        }));
         let mut total = 0;
-        for (cell, rows) in counted() {
-            buckets[bucket_of(&name_of(&cell, &words))] += rows;
+        for ((.., rows), &bucket) in counted().zip(&places) {
+            buckets[bucket as usize] += rows;
             total += rows;
         }
         let mut term_counts = TermCounts::default();
-        for (cell, rows) in counted() {
-            let name = name_of(&cell, &words);
-            if buckets[bucket_of(&name)] >= least {
-                term_counts.count(&name, rows)?;
+        for ((column, code, rows), &bucket) in counted().zip(&places) {
+            if buckets[bucket as usize] >= least {
+                term_counts.count(&name_of(&column.values.text(code), &words), rows)?;
             }
         }
         let hiding =
@@ -222,9 +269,16 @@ impl Encode for Category {
     fn parse(&self, source: Option<Source>) -> Result<Parsed> {
         let Some(source) = source else { return Ok(Parsed::Features(vec![self.feature("")])) };
         let values = &source.column().values;
-        let features = source.counts()?.into_iter().enumerate().map(|(code, rows)| match rows {
-            0 => NO_FEATURE,
-            _ => self.feature_of_cell(&values.text(code)),
+        let sieve = Sieve::of(self, values.count())?;
+        let features = source.counts()?.into_iter().enumerate().map(|(code, rows)| {
+            if rows == 0 {
+                return NO_FEATURE;
+            }
+            let cell = values.text(code);
+            match &sieve {
+                Some(sieve) if sieve.rules_out(&cell) => self.unknown(&cell),
+                _ => self.feature_of_cell(&cell),
+            }
         });
         memory::collected(features).map(Parsed::Features)
     }

@@ -6,7 +6,7 @@ use super::cross::{Factor, functions_at};
 use super::encoding::{Encoding, Parsed, Source};
 use super::text::Tokenised;
 use super::{ColumnRecipe, Encode};
-use crate::data::Table;
+use crate::data::{Column, Table};
 use crate::error::Result;
 use crate::tensor::{Matrix, Structure};
 use crate::work::Work;
@@ -61,6 +61,23 @@ pub async fn weigh(recipe: &ColumnRecipe, batches: &mut [RowBatch], work: &Work)
         recipe.texts().zip(&mut batch.texts).try_for_each(|(text, parsed)| text.weigh(parsed))
     })
     .await
+}
+
+/// How many entries each of an input's cells makes, where that is known without encoding them.
+#[derive(Default)]
+enum Entries {
+    #[default]
+    Unknown,
+    Always(u32),
+    ByCode(Vec<u8>),
+}
+
+/// An input that is ready to be written.
+#[derive(Default)]
+struct Ready {
+    /// What [`Encode::prepare`] has made of its values.
+    prepared: Option<Parsed>,
+    entries: Entries,
 }
 
 /// A table whose columns are matched to a recipe's inputs and parsed.
@@ -141,15 +158,74 @@ impl<'a> Encoder<'a> {
         cells.iter().map(|&[_, code]| factor.basis.position(parsed, code as usize)).collect()
     }
 
+    fn ready(&self, encoding: &Encoding, input: usize) -> Result<Ready> {
+        let prepared = encoding.prepare(&self.parsed[input])?;
+        let parsed = prepared.as_ref().unwrap_or(&self.parsed[input]);
+        let repeats = |column: &&Column| 2 * column.values.count() <= column.codes.filled;
+        let column = self.columns[input].map(|at| &self.table.columns[at]).filter(repeats);
+        let Some(column) = column.filter(|_| !matches!(parsed, Parsed::Text | Parsed::Rows(_)))
+        else {
+            return Ok(Ready { prepared, entries: Entries::Unknown });
+        };
+        let counts = column.counts()?;
+        let mut used = memory::with_capacity(counts.len())?;
+        used.extend(
+            (0..).zip(&counts).filter(|&(_, &rows)| rows > 0).map(|(code, _)| [code, code]),
+        );
+        let mut each = memory::zeroed::<u8>(counts.len())?;
+        encoding.encode(parsed, &used, |code, _, x| {
+            each[code] = each[code].saturating_add(u8::from(x != 0.0))
+        });
+        let mut found = used.iter().map(|&[code, _]| each[code as usize]);
+        let entries = match found.next() {
+            _ if each.contains(&u8::MAX) => Entries::Unknown,
+            Some(first) if found.all(|own| own == first) => Entries::Always(first.into()),
+            _ => Entries::ByCode(each),
+        };
+        Ok(Ready { prepared, entries })
+    }
+
+    /// Adds each row's number of entries to `lengths`.
+    fn count(
+        &self,
+        recipe: &ColumnRecipe,
+        inputs: &[Ready],
+        batch: &RowBatch,
+        lengths: &mut [u32],
+    ) {
+        let start = batch.rows.start;
+        for parsed in &batch.texts {
+            parsed.count(|row, entries| lengths[row - start] += entries as u32);
+        }
+        let mut cells = Vec::new();
+        for (at, input) in inputs.iter().enumerate() {
+            match &input.entries {
+                Entries::Unknown => {}
+                Entries::Always(entries) => {
+                    lengths.iter_mut().for_each(|length| *length += entries)
+                }
+                Entries::ByCode(each) => {
+                    self.cells(at, batch.rows.clone(), each[0] == 0, &mut cells);
+                    for &[row, code] in &cells {
+                        lengths[row as usize - start] += u32::from(each[code as usize]);
+                    }
+                }
+            }
+        }
+        self.each(recipe, inputs, batch, true, |row, _, x| {
+            lengths[row - start] += u32::from(x != 0.0)
+        });
+    }
+
     /// Calls `emit(row, feature, value)` for a run's entries, with each row's features in order.
-    /// Values may be zero.
+    /// Values may be zero. `is_counting` leaves out the inputs whose entries are counted otherwise.
     #[inline]
     fn each(
         &self,
         recipe: &ColumnRecipe,
-        placed: &[Option<Parsed>],
+        inputs: &[Ready],
         batch: &RowBatch,
-        with_text: bool,
+        is_counting: bool,
         mut emit: impl FnMut(usize, usize, f32),
     ) {
         let mut first = 0;
@@ -157,12 +233,12 @@ impl<'a> Encoder<'a> {
         let mut cells = Vec::new();
         for (at, (input, parsed)) in recipe.inputs.iter().zip(&self.parsed).enumerate() {
             let encoding = &input.encoding;
-            let parsed = placed[at].as_ref().unwrap_or(parsed);
+            let parsed = inputs[at].prepared.as_ref().unwrap_or(parsed);
             if let Encoding::Text(text) = encoding {
-                if let Some(parsed) = texts.next().filter(|_| with_text) {
+                if let Some(parsed) = texts.next().filter(|_| !is_counting) {
                     parsed.each(text, |row, j, x| emit(row, first + j, x));
                 }
-            } else {
+            } else if !is_counting || matches!(inputs[at].entries, Entries::Unknown) {
                 let mut skips_empty = !matches!(parsed, Parsed::Rows(_));
                 encoding.encode(parsed, &[[0, 0]], |_, _, x| skips_empty &= x == 0.0);
                 self.cells(at, batch.rows.clone(), skips_empty, &mut cells);
@@ -190,12 +266,13 @@ impl<'a> Encoder<'a> {
         batches: Vec<RowBatch>,
         work: &Work,
     ) -> Result<Matrix> {
-        let mut placed = memory::collected((0..recipe.inputs.len()).map(|at| (at, None)))?;
-        try_each(&mut placed, columns_per_wave(self.table), work, |(at, placed)| {
-            recipe.inputs[*at].encoding.prepare(&self.parsed[*at]).map(|found| *placed = found)
+        let mut inputs =
+            memory::collected((0..recipe.inputs.len()).map(|at| (at, Ready::default())))?;
+        try_each(&mut inputs, columns_per_wave(self.table), work, |(at, input)| {
+            self.ready(&recipe.inputs[*at].encoding, *at).map(|ready| *input = ready)
         })
         .await?;
-        let placed: Vec<_> = placed.into_iter().map(|(_, placed)| placed).collect();
+        let inputs: Vec<_> = inputs.into_iter().map(|(_, input)| input).collect();
         let mut offsets = memory::zeroed::<u32>(self.table.rows() + 1)?;
         let mut rest = &mut offsets[1..];
         let mut tasks = memory::with_capacity(batches.len())?;
@@ -205,13 +282,7 @@ impl<'a> Encoder<'a> {
             tasks.push((batch, lengths));
         }
         try_each(&mut tasks, batches_per_wave(recipe), work, |(batch, lengths)| {
-            let start = batch.rows.start;
-            for parsed in &batch.texts {
-                parsed.count(|row, entries| lengths[row - start] += entries as u32);
-            }
-            self.each(recipe, &placed, batch, false, |row, _, x| {
-                lengths[row - start] += u32::from(x != 0.0)
-            });
+            self.count(recipe, &inputs, batch, lengths);
             Ok(())
         })
         .await?;
@@ -241,7 +312,7 @@ impl<'a> Encoder<'a> {
             let start = batch.rows.start;
             let bounds = &offsets[batch.rows.start..=batch.rows.end];
             let mut next = memory::collected(bounds.iter().map(|offset| offset - bounds[0]))?;
-            self.each(recipe, &placed, batch, true, |row, feature, value| {
+            self.each(recipe, &inputs, batch, false, |row, feature, value| {
                 if value != 0.0 {
                     let at = &mut next[row - start];
                     indices[*at as usize] = feature as u32;

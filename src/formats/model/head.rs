@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::sections::damaged;
-use crate::data::{Label, MAX_FEATURES};
+use crate::data::{Label, MAX_FEATURES, MAX_WEIGHTS};
 use crate::ensure;
 use crate::error::Result;
 use crate::features::Recipe;
@@ -11,7 +11,6 @@ use crate::model::Model;
 use crate::objective::{Loss, Task};
 
 /// The most weights that a file may ask room for: 2 GiB.
-const MAX_WEIGHTS: u64 = 1 << 29;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]

@@ -1,18 +1,21 @@
 //! Delimited records, collected into columns.
 
+use std::ops::Range;
+
 use wide::u8x16;
 
 use super::delimited::{FieldParser, SPACES};
 use super::pieces::{Cursor, RecordSyntax, count, first_line, is_comment};
 use super::sheet::Sheet;
-use crate::data::{CellKey, Texts, composed};
+use crate::data::cells::trimmed;
+use crate::data::{BLOCK_CELLS, PackedCell, Texts, composed};
 use crate::error::Result;
 use crate::warning::Warning;
 use crate::work::Work;
 use crate::{error, memory};
 
-/// The cells added to a column at once.
-const BLOCK_ROWS: usize = 64;
+/// A tile of this many cells stays in the processor's nearest cache while it is written.
+const TILE_CELLS: usize = 1 << 12;
 
 pub struct DelimitedRows {
     pub delimiter: u8,
@@ -28,62 +31,82 @@ pub struct DelimitedRows {
     first_line: u64,
 }
 
-/// Records as byte ranges of the text, which is not copied.
+/// Records as packed cells, whose spans point into the text, which is not copied.
 #[derive(Default)]
-pub struct FieldSpans {
-    /// Each field's start and end, row after row. Offsets past the text's end are in `unescaped`.
-    spans: Vec<[u32; 2]>,
+pub struct Grid {
+    /// Tiles of `tile_rows` rows, each stored field after field.
+    cells: Vec<PackedCell>,
+    tile_rows: usize,
+    /// What spans past the text's end point into.
     unescaped: String,
     /// For each row, the number of lines before it in the piece.
     lines: Vec<u32>,
 }
 
-impl FieldSpans {
-    /// A field without the white space around it.
+impl Grid {
+    /// Adds a row, and returns the cells from its first on. Its others follow every `tile_rows`.
     #[inline]
-    fn cell<'a>(&'a self, text: &'a str, [start, end]: [u32; 2]) -> (&'a str, CellKey) {
-        let length = (end - start) as usize;
-        let start = start as usize;
-        let rest =
-            if start < text.len() { &text[start..] } else { &self.unescaped[start - text.len()..] };
-        CellKey::trimmed(rest, length)
+    fn add_row(&mut self, width: usize, line: u64) -> Result<&mut [PackedCell]> {
+        let tile = self.tile_rows * width;
+        let within = self.lines.len() & (self.tile_rows - 1);
+        if within == 0 {
+            memory::reserve(&mut self.cells, tile)?;
+            self.cells.resize(self.cells.len() + tile, PackedCell::default());
+        }
+        memory::push(&mut self.lines, line as u32)?;
+        let first = self.cells.len() - tile + within;
+        Ok(&mut self.cells[first..])
+    }
+
+    /// One field's cells, a tile at a time.
+    fn field(&self, field: usize, width: usize) -> impl Iterator<Item = &[PackedCell]> {
+        (0..self.lines.len()).step_by(self.tile_rows).map(move |first| {
+            &self.cells[first * width + field * self.tile_rows..]
+                [..self.tile_rows.min(self.lines.len() - first)]
+        })
     }
 }
 
-/// Appends the field spans of the line at `start`, and returns its end; `None` at a quote, or if it
-/// has more than `width` fields. `spans` must have room for `width` more.
+/// Which of 64 bytes are one of `signs`, a bit for each.
 #[inline]
-fn scan(
-    text: &[u8],
-    start: usize,
-    delimiter: u8,
-    width: usize,
-    spans: &mut Vec<[u32; 2]>,
-) -> Option<usize> {
-    let signs = [u8x16::new([delimiter; 16]), u8x16::new([b'\n'; 16]), u8x16::new([b'"'; 16])];
-    let most = spans.len() + width;
-    let mut open = start;
-    for first in (start..text.len()).step_by(16) {
-        let lanes = u8x16::new(text[first..].first_chunk().copied().unwrap_or_else(|| {
-            std::array::from_fn(|at| text.get(first + at).copied().unwrap_or(b'\n'))
-        }));
-        let mut found =
-            (lanes.simd_eq(signs[0]) | lanes.simd_eq(signs[1]) | lanes.simd_eq(signs[2]))
-                .to_bitmask();
-        while found != 0 {
-            let at = first + found.trailing_zeros() as usize;
+fn marks<const N: usize>(bytes: &[u8; 64], signs: [u8; N]) -> u64 {
+    bytes.as_chunks::<16>().0.iter().enumerate().fold(0, |marks, (part, &lanes)| {
+        let is = |sign| u8x16::new(lanes).simd_eq(u8x16::new([sign; 16]));
+        let found = signs.into_iter().fold(u8x16::default(), |found, sign| found | is(sign));
+        marks | u64::from(found.to_bitmask()) << (16 * part)
+    })
+}
+
+/// Fills `ends` with where the fields of the line at `start` end. Returns false if it has a quote,
+/// or another number of fields.
+#[inline]
+fn scan(text: &[u8], start: usize, delimiter: u8, ends: &mut [u32]) -> bool {
+    let mut count = 0;
+    let mut padded;
+    for first in (start..text.len()).step_by(64) {
+        let bytes = match text[first..].first_chunk() {
+            Some(bytes) => bytes,
+            None => {
+                padded = std::array::from_fn(|at| text.get(first + at).copied().unwrap_or(b'\n'));
+                &padded
+            }
+        };
+        let stops = marks(bytes, [b'\n', b'"']);
+        // The delimiters before the first stop, and that stop.
+        let mut found = (marks(bytes, [delimiter]) | stops) & (stops ^ stops.wrapping_sub(1));
+        let Some(own) = ends.get_mut(count..count + found.count_ones() as usize) else {
+            return false;
+        };
+        count += own.len();
+        for end in own {
+            *end = first as u32 + found.trailing_zeros();
             found &= found - 1;
-            if text[at] == b'"' || spans.len() == most {
-                return None;
-            }
-            spans.push([open as u32, at as u32]);
-            open = at + 1;
-            if text[at] == b'\n' {
-                return Some(open);
-            }
+        }
+        if stops != 0 {
+            return count == ends.len() && text.get(ends[count - 1] as usize) == Some(&b'\n');
         }
     }
-    None
+    false
 }
 
 impl DelimitedRows {
@@ -130,26 +153,30 @@ impl DelimitedRows {
     /// The fast path, for a line with no quote and all its fields that is clearly neither blank nor
     /// a header. Returns false for any other line.
     #[inline]
-    fn read_plain(&self, cursor: &mut Cursor, grid: &mut FieldSpans) -> bool {
-        let before = grid.spans.len();
-        let width = self.names.len();
+    fn read_plain(&self, cursor: &mut Cursor, ends: &mut [u32], grid: &mut Grid) -> Result<bool> {
         let text = cursor.text;
-        if let Some(end) = scan(text.as_bytes(), cursor.at, self.delimiter, width, &mut grid.spans)
-        {
-            let fields = grid.spans[before..]
-                .iter()
-                .map(|&[a, b]| CellKey::trimmed(&text[a as usize..], (b - a) as usize).0);
-            let first_filled = fields.zip(&self.names).find(|(field, _)| !field.is_empty());
-            if grid.spans.len() == before + width && first_filled.is_some_and(|(f, name)| f != name)
-            {
-                grid.lines.push(cursor.lines as u32);
-                cursor.at = end;
-                cursor.lines += 1;
-                return true;
-            }
+        if !scan(text.as_bytes(), cursor.at, self.delimiter, ends) {
+            return Ok(false);
         }
-        grid.spans.truncate(before);
-        false
+        let fields = || {
+            let mut next = cursor.at;
+            ends.iter()
+                .map(move |&end| std::mem::replace(&mut next, end as usize + 1)..end as usize)
+        };
+        let mut named = fields().map(|field| trimmed(&text[field])).zip(&self.names);
+        if named.find(|(field, _)| !field.is_empty()).is_none_or(|(field, name)| field == name) {
+            return Ok(false);
+        }
+        let stride = grid.tile_rows;
+        let row = grid.add_row(ends.len(), cursor.lines)?;
+        for (at, field) in fields().enumerate() {
+            let length = field.end - field.start;
+            let short = PackedCell::short(&text.as_bytes()[field.start..], length);
+            row[at * stride] = short.unwrap_or(PackedCell::spanning(field.start, length));
+        }
+        cursor.at = ends[ends.len() - 1] as usize + 1;
+        cursor.lines += 1;
+        Ok(true)
     }
 
     /// Whether `fields` are a data row, rather than a blank line or a repeated header.
@@ -184,17 +211,21 @@ impl DelimitedRows {
 }
 
 impl RecordSyntax for DelimitedRows {
-    type Batch = FieldSpans;
+    type Batch = Grid;
 
     const QUOTES_SPAN_LINES: bool = true;
 
-    fn parse(&self, cursor: &mut Cursor, end: usize, grid: &mut FieldSpans) -> Result<()> {
+    fn parse(&self, cursor: &mut Cursor, end: usize, grid: &mut Grid) -> Result<()> {
         let width = self.names.len();
         let mut parser = None;
+        let mut ends = memory::zeroed(width)?;
+        let stride = 1 << (TILE_CELLS / width).clamp(1, BLOCK_CELLS).ilog2();
+        grid.tile_rows = stride;
         while cursor.at < end {
-            memory::reserve(&mut grid.spans, width)?;
-            memory::reserve(&mut grid.lines, 1)?;
-            if self.delimiter != SPACES && self.read_plain(cursor, grid) {
+            if cursor.skip_unsampled_line()
+                || (self.delimiter != SPACES && self.read_plain(cursor, &mut ends, grid)?)
+                || cursor.skip_blank_lines(end)
+            {
                 continue;
             }
             let top = first_line(cursor.rest());
@@ -208,12 +239,19 @@ impl RecordSyntax for DelimitedRows {
                 break;
             };
             if self.is_row(&parser.fields)? {
-                for field in parser.fields.iter().chain(std::iter::repeat("")).take(width) {
-                    let start = cursor.text.len() + grid.unescaped.len();
-                    memory::extend_text(&mut grid.unescaped, field)?;
-                    grid.spans.push([start as u32, (start + field.len()) as u32]);
+                let mut unescaped = std::mem::take(&mut grid.unescaped);
+                let row = grid.add_row(width, cursor.lines)?.iter_mut().step_by(stride);
+                for (cell, field) in row.zip(parser.fields.iter()) {
+                    *cell = match PackedCell::short(field.as_bytes(), field.len()) {
+                        Some(short) => short,
+                        None => {
+                            let start = cursor.text.len() + unescaped.len();
+                            memory::extend_text(&mut unescaped, field)?;
+                            PackedCell::spanning(start, field.len())
+                        }
+                    };
                 }
-                grid.lines.push(cursor.lines as u32);
+                grid.unescaped = unescaped;
             }
             cursor.advance(length);
         }
@@ -223,7 +261,7 @@ impl RecordSyntax for DelimitedRows {
     fn add(
         &mut self,
         text: &str,
-        grids: &[(u64, FieldSpans)],
+        grids: &[(u64, Grid)],
         sheet: &mut Sheet,
         work: &Work,
     ) -> Result<()> {
@@ -232,15 +270,27 @@ impl RecordSyntax for DelimitedRows {
         sheet.fill(work, |at, column| {
             let Some(&Some(field)) = self.fields.get(at) else { return Ok(()) };
             let mut row = first_row;
-            let mut cells = [("", CellKey::default()); BLOCK_ROWS];
             for (_, grid) in grids {
-                for spans in grid.spans.chunks(BLOCK_ROWS * width) {
-                    let rows = spans.len() / width;
-                    for at in 0..rows {
-                        cells[at] = grid.cell(text, spans[at * width + field]);
-                    }
-                    column.cells.set_texts(&cells[..rows], |at| row + at)?;
-                    row += rows;
+                let text_of = |span: Range<usize>| match span.start.checked_sub(text.len()) {
+                    Some(start) => &grid.unescaped[start..][..span.len()],
+                    None => &text[span],
+                };
+                let mut set = |cells: &[PackedCell]| {
+                    let first = row;
+                    row += cells.len();
+                    column.cells.set_cells(cells, text_of, |at| first + at)
+                };
+                if grid.tile_rows == BLOCK_CELLS {
+                    grid.field(field, width).try_for_each(set)?;
+                    continue;
+                }
+                // A wide table's tiles have few rows.
+                let mut cells = grid.field(field, width).flatten().peekable();
+                while cells.peek().is_some() {
+                    let mut block = [PackedCell::default(); BLOCK_CELLS];
+                    let count =
+                        block.iter_mut().zip(&mut cells).map(|(to, cell)| *to = *cell).count();
+                    set(&block[..count])?;
                 }
             }
             Ok(())

@@ -145,6 +145,9 @@ impl RecordSyntax for KeyedRows {
         records.is_in_array = self.is_in_array;
         records.shape = self.shape;
         while cursor.at < end {
+            if cursor.skip_blank_lines(end) {
+                continue;
+            }
             let read = match self.is_fast_text {
                 true => Self::read_fast_text(cursor, records),
                 false => self.read_json(cursor, records),

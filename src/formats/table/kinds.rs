@@ -22,9 +22,25 @@ const MAX_FILLERS: usize = 4;
 /// Among this many distinct numbers, any word is a filler. Among fewer, as in "2, 4, more", it is a
 /// category unless it is one of `USUAL_FILLERS`.
 const MANY_NUMBERS: usize = 8;
-const USUAL_FILLERS: [&str; 14] = [
-    "-", "--", "---", "–", "—", ".", "..", "unknown", "missing", "none", "n.a.", "tbd", "#value!",
+const USUAL_FILLERS: [&str; 18] = [
+    "-",
+    "--",
+    "---",
+    "–",
+    "—",
+    ".",
+    "..",
+    "unknown",
+    "missing",
+    "none",
+    "n.a.",
+    "tbd",
+    "#value!",
     "#div/0!",
+    "inf",
+    "-inf",
+    "infinity",
+    "-infinity",
 ];
 
 /// What the options say of the columns.
@@ -139,10 +155,10 @@ pub fn fillers_among_numbers(column: &Column, survey: &CellSurvey) -> Option<Vec
     if numbers == 0 || numbers == present {
         return (numbers > 0).then(Vec::new);
     }
-    // A cell with a digit is a malformed number, and infinity is not a missing value.
+    // A cell with a digit is a malformed number.
     let is_word = |code: usize| {
         let cell = filler(&column.values.text(code));
-        let is_slip = cell.contains(|c: char| c.is_ascii_digit()) || cell.parse::<f64>().is_ok();
+        let is_slip = cell.contains(|c: char| c.is_ascii_digit());
         USUAL_FILLERS.contains(&&*cell) || (!is_slip && word_count(&cell) <= 3)
     };
     let is_number = |&code: &usize| column.number(code).is_some();
@@ -349,14 +365,18 @@ fn has_unit(cell: &str) -> bool {
 fn kind_of_words(column: &Column, survey: &CellSurvey, is_alone: bool) -> Result<Kind> {
     let step = survey.tally.present.div_ceil(SAMPLE_CELLS);
     let mut sample = Vec::new();
-    let mut wait = 0;
-    let has_gaps = survey.tally.present < column.codes.filled;
-    column.codes.each(0..column.codes.rows, true, |_, code| {
-        if !(has_gaps && column.values.is_missing(code)) {
-            sample.extend((wait == 0).then_some(code));
-            wait = if wait == 0 { step - 1 } else { wait - 1 };
-        }
-    });
+    if survey.tally.present == column.codes.rows {
+        sample.extend((0..column.codes.rows).step_by(step.max(1)).map(|row| column.codes.get(row)));
+    } else {
+        let mut wait = 0;
+        let has_gaps = survey.tally.present < column.codes.filled;
+        column.codes.each(0..column.codes.rows, true, |_, code| {
+            if !(has_gaps && column.values.is_missing(code)) {
+                sample.extend((wait == 0).then_some(code));
+                wait = if wait == 0 { step - 1 } else { wait - 1 };
+            }
+        });
+    }
     let mut distinct = Terms::default();
     let cells = sample.len();
     let mut words = 0;

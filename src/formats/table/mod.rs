@@ -36,7 +36,7 @@ pub const MAX_COLUMNS: usize = 1 << 16;
 pub const MAX_RECORD_BYTES: usize = 1 << 25;
 const MAX_PARTS: usize = 1 << 20;
 /// What is read between two pauses.
-const SLICE_BYTES: usize = 1 << 19;
+const SLICE_BYTES: usize = 1 << 20;
 
 /// What one of a table's files is fed as.
 #[derive(Clone, Copy, PartialEq, serde::Deserialize)]

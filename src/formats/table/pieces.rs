@@ -4,6 +4,7 @@
 //! A piece is kept only if the one before it ended exactly there; otherwise the rest is cut again.
 
 use super::sheet::Sheet;
+use crate::data::Origin;
 use crate::error::Result;
 use crate::work::Work;
 
@@ -19,11 +20,45 @@ pub struct Cursor<'a> {
     pub lines: u64,
     /// Whether `text` reaches the end of the file.
     pub is_all: bool,
+    /// Set while a sample is drawn.
+    pub sampling: Option<Sampling>,
+}
+
+/// Tells which lines of a piece [`Sheet::thin`] would drop, so that they need no parsing.
+#[derive(Clone, Copy)]
+pub struct Sampling {
+    pub part: usize,
+    pub halvings: u32,
+    /// The number of the piece's first line.
+    pub first_line: u64,
 }
 
 impl<'a> Cursor<'a> {
     pub fn rest(&self) -> &'a str {
         &self.text[self.at..]
+    }
+
+    /// Passes over whole lines of white space before `end`. Returns whether there were any.
+    pub fn skip_blank_lines(&mut self, end: usize) -> bool {
+        let rest = &self.text.as_bytes()[self.at..end];
+        let blank = &rest[..rest.len() - rest.trim_ascii_start().len()];
+        memchr::memrchr(b'\n', blank).map(|last| self.advance(last + 1)).is_some()
+    }
+
+    /// Passes over the line if it is not in the sample, and has no quote that might join it to the next.
+    #[inline]
+    pub fn skip_unsampled_line(&mut self) -> bool {
+        let Some(Sampling { part, halvings, first_line }) = self.sampling else { return false };
+        if Origin::new(part, first_line + self.lines).is_sampled(halvings) {
+            return false;
+        }
+        let rest = &self.text.as_bytes()[self.at..];
+        let Some(end) = memchr::memchr2(b'\n', b'"', rest).filter(|&end| rest[end] == b'\n') else {
+            return false;
+        };
+        self.at += end + 1;
+        self.lines += 1;
+        true
     }
 
     pub fn advance(&mut self, length: usize) {
@@ -86,9 +121,18 @@ pub fn read_pieces<R: RecordSyntax>(
     let mut start = cursor.at;
     let mut pieces = Vec::new();
     let length = ((text.len() - start) / (2 * work.workers())).max(MIN_PIECE_BYTES);
+    let mut sampling = sheet.sampling(cursor.lines + 1);
     while start < text.len() {
         let end = cut(text, start, length, R::QUOTES_SPAN_LINES);
-        pieces.push((Cursor { at: start, lines: 0, ..*cursor }, end, R::Batch::default(), Ok(())));
+        pieces.push((
+            Cursor { at: start, lines: 0, sampling, ..*cursor },
+            end,
+            R::Batch::default(),
+            Ok(()),
+        ));
+        if let Some(sampling) = &mut sampling {
+            sampling.first_line += count(b'\n', &text[start..end]) as u64;
+        }
         start = end;
     }
     work.each_long(&mut pieces, |_, (cursor, end, batch, outcome)| {

@@ -59,6 +59,11 @@ pub async fn dataset(
         kinds::infer(&mut table, &surveys, declared, work).await?;
         settled.declared.apply(&mut table)?;
     }
+    for (column, survey) in table.columns.iter_mut().zip(surveys) {
+        if let Some(codes) = Arc::get_mut(&mut column.codes) {
+            codes.keep_counts(survey.counts);
+        }
+    }
     let emptied = |column: &Column| {
         let empty = crate::data::ColumnBuilder::new(usize::MAX)?.finish(String::new(), 0)?;
         Ok(Column { values: empty.values, codes: empty.codes, numbers: None, ..column.clone() })

@@ -1,6 +1,7 @@
 //! A table while it is being read, from any number of parts.
 
 use super::partitions::Partitions;
+use super::pieces::Sampling;
 use super::{InputKind, MAX_COLUMNS, TableOptions};
 use crate::data::{
     Column, ColumnBuilder, Naming, Origin, SourcePart, Table, Terms, Types, composed, loose_name,
@@ -172,6 +173,12 @@ impl Sheet {
         memory::reserve(&mut self.origins, lines.len())?;
         self.origins.extend(lines.iter().map(|&line| Origin::new(part, first + u64::from(line))));
         Ok(())
+    }
+
+    /// How lines from `first_line` on are sampled, once some rows have been dropped.
+    pub fn sampling(&self, first_line: u64) -> Option<Sampling> {
+        let halvings = self.halvings.filter(|&halvings| halvings > 0)?;
+        Some(Sampling { part: self.parts.len() - 1, halvings, first_line })
     }
 
     /// Keeps a random sample of the rows that takes about half of `bytes`. Later rows are kept at

@@ -39,6 +39,19 @@ pub struct CellSurvey {
     pub numbers: Vec<f64>,
 }
 
+/// A quick test for a word or a code that is neither a number nor a date: only small letters and
+/// digits, and a letter that no exponent or currency has.
+#[inline]
+fn is_code(cell: &str) -> bool {
+    let mut is_plain = cell.len() <= 64;
+    let mut has_letter = false;
+    for byte in cell.bytes().take(64) {
+        is_plain &= byte.is_ascii_lowercase() | byte.is_ascii_digit();
+        has_letter |= byte.is_ascii_lowercase() & (byte != b'e') & (byte != b'k') & (byte != b'r');
+    }
+    is_plain && has_letter
+}
+
 impl CellTally {
     fn of(column: &Column, codes: Range<usize>, counts: &[u32], numbers: &mut [f64]) -> Self {
         let mut tally = Self::default();
@@ -60,6 +73,9 @@ impl CellTally {
 
     /// Tallies a value that `rows` rows have, and returns it as parsed with a decimal point.
     fn count(&mut self, code: usize, cell: &str, rows: usize) -> Option<f64> {
+        if is_code(cell) {
+            return None;
+        }
         let point = Decimal::Point.parse(cell);
         let has_mark = cell.bytes().take(64).any(|byte| matches!(byte, b'.' | b','));
         let comma = if has_mark { Decimal::Comma.parse(cell) } else { point };

@@ -145,7 +145,8 @@ impl TextFile {
     ) -> Result<()> {
         let mut text = std::mem::take(&mut self.text);
         let whole = memchr::memrchr(b'\n', text.as_bytes()).map_or(0, |at| at + 1);
-        let mut cursor = Cursor { text: &text[..whole], at: 0, lines: self.lines, is_all };
+        let mut cursor =
+            Cursor { text: &text[..whole], at: 0, lines: self.lines, is_all, sampling: None };
         while cursor.at < whole {
             let stepped = self.step(&mut cursor, sheet, options, work);
             if !stepped.map_err(|error| locate(error, cursor.lines, sheet))? {
@@ -184,6 +185,7 @@ impl TextFile {
                 cursor.advance(first_line(cursor.rest()).len());
                 Ok(true)
             }
+            Syntax::Unknown if cursor.skip_blank_lines(cursor.text.len()) => Ok(true),
             Syntax::Unknown => self.find_syntax(cursor, sheet, options),
         }
     }

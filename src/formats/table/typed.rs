@@ -2,13 +2,10 @@
 
 use super::sheet::{OpenColumn, Sheet};
 use super::wire::{CellType, Role, WireColumn};
-use crate::data::{CellKey, Naming, Types};
+use crate::data::{BLOCK_CELLS, Naming, PackedCell, Types};
 use crate::error::{Error, Result};
 use crate::work::Work;
 use crate::{ensure, error, memory};
-
-/// The cells added to a column at once.
-const BLOCK_CELLS: usize = 64;
 
 fn damaged<T>(_: T) -> Error {
     error!(Parse, "a batch of columns is damaged")
@@ -22,7 +19,7 @@ impl WireColumn<'_> {
     fn types(&self) -> Types {
         let has = |cell_type| self.cell_type == cell_type && !self.values.is_empty();
         Types {
-            strings: has(CellType::String) && !self.text.is_empty(),
+            strings: has(CellType::String) && self.values.iter().any(|&byte| byte != 0),
             booleans: has(CellType::Boolean),
             numbers: has(CellType::Number) || has(CellType::Digits),
             lists: has(CellType::Labels),
@@ -35,7 +32,7 @@ impl WireColumn<'_> {
     fn add_to(&self, column: &mut OpenColumn, first_row: usize, count: usize) -> Result<()> {
         column.types.add(self.types());
         let is_text = !matches!(self.cell_type, CellType::Number | CellType::Time);
-        let values = self.values.len() / if is_text { 4 } else { 8 };
+        let values = self.values.len() / size_of::<u64>();
         let gapped = memory::collected(items::<u32>(self.rows))?;
         let fits = match gapped.last() {
             Some(&last) => {
@@ -55,17 +52,17 @@ impl WireColumn<'_> {
         }
 
         let text = str::from_utf8(self.text).map_err(damaged)?;
-        let mut block = [("", CellKey::default()); BLOCK_CELLS];
-        let mut start = 0;
-        for (first, ends) in (0..).step_by(BLOCK_CELLS).zip(self.values.chunks(4 * BLOCK_CELLS)) {
-            for (cell, end) in block.iter_mut().zip(items::<u32>(ends)) {
-                let rest = text
-                    .get(start..)
-                    .filter(|rest| rest.is_char_boundary((end as usize).wrapping_sub(start)));
-                *cell = CellKey::trimmed(rest.ok_or(()).map_err(damaged)?, end as usize - start);
-                start = end as usize;
-            }
-            column.cells.set_texts(&block[..ends.len() / 4], |at| row_of(first + at))?;
+        let mut block = [PackedCell::default(); BLOCK_CELLS];
+        for (first, words) in
+            (0..).step_by(BLOCK_CELLS).zip(self.values.chunks(size_of_val(&block)))
+        {
+            let cells = block
+                .iter_mut()
+                .zip(items(words))
+                .map(|(cell, word)| *cell = PackedCell(word))
+                .count();
+            let text_of = |span| text.get(span).unwrap_or_default();
+            column.cells.set_cells(&block[..cells], text_of, |at| row_of(first + at))?;
         }
         Ok(())
     }

@@ -36,7 +36,7 @@ pub struct WireColumn<'a> {
     /// Each value's row as a u32, ascending; empty if every row has one. A null has no value.
     #[serde(serialize_with = "in_one_piece")]
     pub rows: &'a [u8],
-    /// A float64 for each number or time, or else the end of each value in `text` as a u32.
+    /// A float64 for each number or time, or else a `PackedCell` whose span is in `text`.
     #[serde(serialize_with = "in_one_piece")]
     pub values: &'a [u8],
     #[serde(serialize_with = "in_one_piece")]

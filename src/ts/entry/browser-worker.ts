@@ -1,4 +1,4 @@
 import { listener } from '../runtime/worker.js';
 
 const listen = listener((message, transfer) => self.postMessage(message, { transfer }));
-self.onmessage = ({ data }: MessageEvent<never>) => listen(data);
+self.onmessage = ({ data }) => listen(data as never);

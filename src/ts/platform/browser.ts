@@ -43,7 +43,7 @@ export const browser: Omit<Platform, 'loadDecoders'> = {
       url ??
         (blobUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }))),
     );
-    worker.onmessage = ({ data }: MessageEvent<never>) => onMessage(data);
+    worker.onmessage = ({ data }) => onMessage(data as never);
     worker.onerror = (event) => {
       event.preventDefault();
       onFailure(

@@ -34,7 +34,7 @@ interface Channel {
 function onThisThread(module: WebAssembly.Module): Channel {
   const { platform } = engine().configuration;
   const answer = answering(module);
-  let last: Promise<unknown> = Promise.resolve();
+  let last = Promise.resolve<DecoderReply>({ value: undefined });
   let isClosed = false;
   return {
     send: (request) =>
