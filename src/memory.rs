@@ -4,6 +4,7 @@
 #[cfg(target_arch = "wasm32")]
 mod spare;
 
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use crate::error;
@@ -92,6 +93,15 @@ mod untouched {
         // SAFETY: all `count` items are zeros, which `T` allows.
         unsafe { items.set_len(count) };
         Ok(items)
+    }
+}
+
+/// Fills memory that has no values yet with zeros.
+pub fn cleared<T: bytemuck::Zeroable>(room: &mut [MaybeUninit<T>]) -> &mut [T] {
+    // SAFETY: the pointer and the length are those of `room`, and zeros are a valid `T`.
+    unsafe {
+        room.as_mut_ptr().write_bytes(0, room.len());
+        std::slice::from_raw_parts_mut(room.as_mut_ptr().cast(), room.len())
     }
 }
 

@@ -271,7 +271,7 @@ impl Column {
 const KNOWN_IN_ALL_COLUMNS: usize = 1 << 20;
 const MAX_KNOWN: usize = 1 << 14;
 /// The most cells that [`ColumnBuilder::set_cells`] takes.
-pub const BLOCK_CELLS: usize = 64;
+pub const BLOCK_CELLS: usize = u64::BITS as usize;
 const RECENT_NUMBERS: usize = 1 << 9;
 
 pub struct ColumnBuilder {
@@ -341,18 +341,24 @@ impl ColumnBuilder {
         // First the cells that are found at once, with no branch that is hard to predict.
         let mut keys = [CellKey::default(); BLOCK_CELLS];
         let mut codes = [0; BLOCK_CELLS];
-        let mut others = [0u8; BLOCK_CELLS];
-        let mut count = 0;
-        for ((at, &cell), (key, code)) in (0..).zip(cells).zip(keys.iter_mut().zip(&mut codes)) {
-            let span = cell.span();
-            let is_span = span.is_some();
-            *key = span.map_or(CellKey::of_short(cell), |span| CellKey::of(text_of(span)));
-            *code = self.known.at_home(*key);
-            others[count % BLOCK_CELLS] = at;
-            count += usize::from(is_span | ((*code == 0) & (cell.0 != 0)));
+        let codes = &mut codes[..cells.len()];
+        let mut spans = 0u64;
+        for (at, (key, &cell)) in keys.iter_mut().zip(cells).enumerate() {
+            *key = CellKey::of_short(cell);
+            if let Some(span) = cell.span() {
+                *key = CellKey::of(text_of(span));
+                spans |= 1 << at;
+            }
         }
+        self.known.at_home(&keys, codes);
+        let found = cells.iter().zip(&*codes).rev();
+        let mut others = spans
+            | found
+                .fold(0, |bits, (cell, &code)| bits << 1 | u64::from((code == 0) & (cell.0 != 0)));
         let mut room = [0; 8];
-        for at in others[..count].iter().map(|&at| usize::from(at)) {
+        while others != 0 {
+            let at = others.trailing_zeros() as usize;
+            others &= others - 1;
             let text = match cells[at].span() {
                 Some(span) => text_of(span),
                 None => cells[at]
@@ -364,7 +370,7 @@ impl ColumnBuilder {
                 bare => self.code_of(bare, CellKey::of(bare))?,
             };
         }
-        self.codes.set_all(&codes[..cells.len()], row_of)
+        self.codes.set_all(codes, row_of)
     }
 
     /// Converts the values to text, for a column of mixed types.

@@ -2,7 +2,7 @@
 
 use super::{PackedCell, Texts};
 use crate::error::Result;
-use crate::memory;
+use crate::{memory, simd};
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 /// A table up to this size is kept an eighth full, so that few keys are away from their home slot.
@@ -61,12 +61,18 @@ impl Known {
         ((key ^ key >> 29).wrapping_mul(GOLDEN) >> 40) as usize & (self.slots.len() - 1)
     }
 
-    /// The code in the key's home slot if that slot has the key, or else 0. It has no branch, so
-    /// the cache misses of many calls overlap.
+    /// For each key, the code in its home slot if that slot has the key, or else 0. Loops this tight
+    /// overlap their cache misses.
     #[inline]
-    pub fn at_home(&self, key: CellKey) -> u32 {
-        let slot = self.slots[self.home(key.0)];
-        slot.code * u32::from({ slot.key } == key.0)
+    pub fn at_home(&self, keys: &[CellKey], codes: &mut [u32]) {
+        codes.iter_mut().zip(keys).for_each(|(home, key)| *home = self.home(key.0) as u32);
+        if self.slots.len() > ROOMY_SLOTS {
+            simd::prefetch(codes.iter().map(|&home| self.slots[home as usize].code));
+        }
+        for (code, key) in codes.iter_mut().zip(keys) {
+            let slot = self.slots[*code as usize];
+            *code = slot.code * u32::from({ slot.key } == key.0);
+        }
     }
 
     /// The text's code in `texts`, or 0.

@@ -67,7 +67,7 @@ impl Decoder {
         let mut chunk = chunk;
         // Whole lines of ASCII need no copy.
         if let Some(last) = memchr::memrchr(b'\n', chunk).filter(|_| self.sample.is_ascii())
-            && Encoding::ascii_valid_up_to(&chunk[..last]) == last
+            && chunk[..last].iter().fold(0, |bits, byte| bits | byte).is_ascii()
         {
             let held = std::mem::take(&mut self.sample);
             self.append(&UTF_8.decode_without_bom_handling(&held).0, text)?;

@@ -13,8 +13,8 @@ use crate::data::privacy::{Alias, is_private_category};
 use crate::data::terms::hash;
 use crate::data::{Column, Terms};
 use crate::error::Result;
-use crate::memory;
 use crate::work::{Work, finish};
+use crate::{memory, simd};
 
 pub const NO_FEATURE: u32 = u32::MAX;
 /// A category in a smaller share of the rows may be one person's, so it is hidden.
@@ -285,6 +285,7 @@ impl Encode for Category {
 
     fn encode(&self, parsed: &Parsed, cells: &[[u32; 2]], mut emit: impl FnMut(usize, usize, f32)) {
         let Parsed::Features(features) = parsed else { return };
+        simd::prefetch(cells.iter().map(|&[_, code]| features[code as usize]));
         for &[row, code] in cells {
             let feature = features[code as usize];
             if feature != NO_FEATURE {

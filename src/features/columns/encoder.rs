@@ -296,9 +296,12 @@ impl<'a> Encoder<'a> {
         );
         (1..offsets.len()).for_each(|row| offsets[row] += offsets[row - 1]);
 
-        let mut indices = memory::zeroed::<u32>(total as usize)?;
-        let mut values = memory::zeroed::<f32>(total as usize)?;
-        let mut rest = (&mut indices[..], &mut values[..]);
+        // Each task clears its own part, so that the system's page faults are shared out too.
+        let total = total as usize;
+        let mut indices = memory::with_capacity::<u32>(total)?;
+        let mut values = memory::with_capacity::<f32>(total)?;
+        let mut rest =
+            (&mut indices.spare_capacity_mut()[..total], &mut values.spare_capacity_mut()[..total]);
         let mut tasks = Vec::new();
         for batch in batches {
             let entries = (offsets[batch.rows.end] - offsets[batch.rows.start]) as usize;
@@ -309,6 +312,8 @@ impl<'a> Encoder<'a> {
         }
         let columns = recipe.features();
         try_each(&mut tasks, batches_per_wave(recipe), work, |(batch, indices, values)| {
+            let indices = memory::cleared(indices);
+            let values = memory::cleared(values);
             let start = batch.rows.start;
             let bounds = &offsets[batch.rows.start..=batch.rows.end];
             let mut next = memory::collected(bounds.iter().map(|offset| offset - bounds[0]))?;
@@ -330,6 +335,11 @@ impl<'a> Encoder<'a> {
         })
         .await?;
         drop(tasks);
+        // SAFETY: the tasks' parts cover both arrays, and each has been cleared.
+        unsafe {
+            indices.set_len(total);
+            values.set_len(total);
+        }
         let structure = Structure { offsets: offsets.into(), indices: indices.into() };
         // SAFETY: the offsets are running sums that end at `total`, and each row was checked above.
         Ok(unsafe { Matrix::from_checked(columns, structure, values.into()) })
