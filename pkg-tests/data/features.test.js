@@ -1,7 +1,7 @@
 // The features of texts and records, against the rules in docs/data.md written out in JavaScript.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Dataset, fitRecipe } from 'symsgd';
+import { Dataset, fitRecipe, readTable } from 'symsgd';
 import { assertClose, failure, seeded } from '../support/checks.js';
 
 const UNSPACED =
@@ -117,6 +117,34 @@ test('records give numbers, flags for missing ones, and categories', async () =>
   ]);
 });
 
+test('an infinity among the training numbers is a missing value', async () => {
+  for (const data of [
+    await Dataset.fromRecords([{ a: 1 }, { a: 2 }, { a: Infinity }]),
+    await readTable(Buffer.from('a\n1\n2\n-inf\n')),
+  ]) {
+    assert.deepEqual(data.x.toArray(), [
+      [1, 0],
+      [2, 0],
+      [1.5, 1],
+    ]);
+    assert.equal(data.warnings[0].code, 'FILLERS');
+  }
+});
+
+test('among many rare categories, a row has the features that it has alone', async () => {
+  const spellings = [(n) => `k${n}`, (n) => `K${n}`, (n) => `${n}.50`, (n) => `${n}.5`];
+  const rows = Array.from({ length: 40_000 }, (_, row) => ({
+    key: spellings[Math.floor(row / 7) % 4](row % 3 ? row : row % 900),
+  }));
+  const recipe = await fitRecipe(await Dataset.fromRecords(rows, { categorical: 'key' }));
+  const ranks = (x) => Array.from(x.indices);
+  const inParts = [];
+  for (let start = 0; start < rows.length; start += 2000)
+    inParts.push(...ranks(await recipe.transform(rows.slice(start, start + 2000))));
+  assert.ok(new Set(inParts).size > 500);
+  assert.deepEqual(ranks(await recipe.transform(rows)), inParts);
+});
+
 test('labels keep their type, and rows their weights', async () => {
   assert.deepEqual((await Dataset.fromRecords([{ label: '1', a: 1 }])).labels, ['1']);
   assert.deepEqual((await Dataset.fromRecords([[4, 1]], { label: 1 })).labels, [1]);
@@ -138,7 +166,12 @@ test('bad texts, records and options are refused', async () => {
     [() => Dataset.fromRecords([cyclic]), 'INVALID_DATA', /row 0 is not plain data/],
     [() => Dataset.fromRecords([[1, 2], [3]]), 'SHAPE_MISMATCH', /row 1: the record has 1 values/],
     [
-      async () => (await Dataset.fromRecords([{ a: 1 }, { a: 2 }, { a: Infinity }])).x,
+      async () =>
+        (await fitRecipe(await Dataset.fromRecords([{ a: 1 }, { a: 2 }]))).transform([
+          { a: 1 },
+          { a: 2 },
+          { a: Infinity },
+        ]),
       'INVALID_DATA',
       /row 2: .*"Infinity"/,
     ],

@@ -39,6 +39,23 @@ test('gzip that expands without end, and gives no rows, is refused', async () =>
   assert.match((await symsgd(['inspect', '-'], { input })).stderr, /expands past the limit/);
 });
 
+test('so are blank lines, above a table or below its first rows', async () => {
+  const blank = Array(100).fill(gzipSync(Buffer.alloc(2 ** 22, '\n')));
+  for (const start of ['', 'label,a\nx,1\n', '{"a":1}\n']) {
+    const file = Buffer.concat([gzipSync(start), ...blank]);
+    await assert.rejects(readTable(file), failure('LIMIT_EXCEEDED', /100 times its size/));
+  }
+});
+
+test('too many weights are refused as a limit', async () => {
+  const labels = [0, 1, 2, 3, 4];
+  const rows = labels.map((label) => ({ indices: [2 ** 27 + label], values: [1] }));
+  await assert.rejects(
+    train(Dataset.from(rows, labels)),
+    failure('LIMIT_EXCEEDED', /536870912 weights/),
+  );
+});
+
 test('gzip that gives rows may expand as far as it likes', async () => {
   const count = 300_000;
   const start = '0 1:1\n1 2:1\n'.repeat(count / 2);

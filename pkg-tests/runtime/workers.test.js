@@ -75,3 +75,32 @@ test('a page that is not isolated gives the same bytes, keeps running and says w
   assert.match(info.whyOneWorker, /not cross-origin isolated/);
   assert.ok(turns > 1, 'the event loop never ran');
 });
+
+test(
+  "a container's CPU quota bounds the workers",
+  { skip: process.platform !== 'linux' },
+  async () => {
+    const workersWith = (files) =>
+      runScript(`import fs from 'node:fs';
+      import os from 'node:os';
+      import { syncBuiltinESMExports } from 'node:module';
+      const files = ${JSON.stringify(files)};
+      const read = fs.readFileSync;
+      fs.readFileSync = (path, ...rest) => (/^.(proc|sys)\\b/.test(path) ? (files[path] ?? '') : read(path, ...rest));
+      os.availableParallelism = () => 5;
+      syncBuiltinESMExports();
+      const { Dataset, train } = await import('symsgd');
+      console.log((await train(Dataset.from([[0], [1]], [0, 1]))).info.workers);`);
+    const version2 = {
+      '/proc/self/cgroup': '0::/pod/app\n',
+      '/sys/fs/cgroup/pod/app/cpu.max': 'max 100000\n',
+    };
+    const version1 = {
+      '/proc/self/cgroup': '3:cpuset:/a\n2:cpu,cpuacct:/docker/1\n',
+      '/sys/fs/cgroup/cpu/cpu.cfs_quota_us': '200000\n',
+      '/sys/fs/cgroup/cpu/cpu.cfs_period_us': '100000\n',
+    };
+    const limited = { ...version2, '/sys/fs/cgroup/pod/cpu.max': '250000 100000\n' };
+    assert.deepEqual(await Promise.all([version2, limited, version1].map(workersWith)), [5, 3, 2]);
+  },
+);

@@ -25,7 +25,9 @@ function numbers(rows, columns, classes = 2) {
   const names = Array.from({ length: columns }, (_, at) => `x${at}`);
   const line = (/** @type {number} */ row) =>
     `c${row % classes},${names.map((_, at) => Math.imul(row * columns + at, 0x9e3779b1) ** 2 % 97).join()}\n`;
-  return Buffer.from(`label,${names.join()}\n${Array.from({ length: rows }, (_, row) => line(row)).join('')}`);
+  return Buffer.from(
+    `label,${names.join()}\n${Array.from({ length: rows }, (_, row) => line(row)).join('')}`,
+  );
 }
 
 /** @param {number} rows @param {number} columns @param {number} [classes] */
@@ -45,7 +47,8 @@ async function stalls(path) {
     'Read it as Parquet': () => readTable(path('log.parquet')),
     'Read it as LZ4 Arrow': () => readTable(path('log.arrow')),
     Train: () => train(data),
-    'Train on a stream': () => train(streamTable(path('log.csv')), { memoryBudget: 1 << 28, passes: 1 }),
+    'Train on a stream': () =>
+      train(streamTable(path('log.csv')), { memoryBudget: 1 << 28, passes: 1 }),
     Evaluate: () => model.evaluate(data),
     Predict: () => model.predict(data),
     'predictStream of the Parquet file': () => counted(model.predictStream(path('log.parquet'))),
@@ -80,7 +83,10 @@ export async function run() {
     await polars.ask();
     const lines = [['File', 'symsgd', 'Polars', "Of Polars' time"]];
     for (const name of ['log.csv', 'log.parquet']) {
-      const [ours, theirs] = await inTurns([() => readTable(path(name)), () => polars.ask(path(name))], 5);
+      const [ours, theirs] = await inTurns(
+        [() => readTable(path(name)), () => polars.ask(path(name))],
+        5,
+      );
       lines.push([name, shown(ours), shown(theirs), ratio(ours, theirs)]);
     }
     table(`Reading a click log of ${ROWS} rows`, lines);

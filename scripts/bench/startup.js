@@ -24,8 +24,16 @@ export async function run() {
   node([releases[releases.length - 1], 'train', 'two.svm', '--out', 'kept.model'])();
   const lines = [['Command', 'Time', 'Times as long as node -e 0', 'As the earlier release']];
   for (const args of commands) {
-    const [idle, ours, earlier] = await inTurns([node(['-e', '0']), ...releases.map((cli) => node([cli, ...args]))], 21);
-    lines.push([`symsgd ${args.join(' ')}`, shown(ours), ratio(ours, idle), earlier ? ratio(ours, earlier) : '']);
+    const [idle, ours, earlier] = await inTurns(
+      [node(['-e', '0']), ...releases.map((cli) => node([cli, ...args]))],
+      21,
+    );
+    lines.push([
+      `symsgd ${args.join(' ')}`,
+      shown(ours),
+      ratio(ours, idle),
+      earlier ? ratio(ours, earlier) : '',
+    ]);
   }
   table('Start-up', lines);
 }

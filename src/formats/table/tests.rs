@@ -256,3 +256,47 @@ fn saved(recipe: &Recipe) -> Vec<u8> {
 fn loaded(json: &[u8]) -> Option<Recipe> {
     crate::json::parse::<SavedRecipe>(json).ok()?.restore().ok()
 }
+
+#[test]
+fn a_sample_is_the_same_whether_or_not_the_other_rows_are_parsed() {
+    let row = |row| match row % 50 {
+        0 => format!("{row},\"two\nlines, quoted\"\n"),
+        _ => format!("{row},plain\n"),
+    };
+    let text: String = ["label,note\n".into()].into_iter().chain((0..60_000).map(row)).collect();
+    let sample = |chunk_bytes| {
+        on_pool(2, async |work| {
+            let mut reader = TableReader::new(TableOptions::default())?;
+            for chunk in text.as_bytes().chunks(chunk_bytes) {
+                reader.feed(chunk, work).await?;
+                reader.thin(0, work)?;
+            }
+            reader.end(work)?;
+            reader.thin(0, work)?;
+            reader.take(work).await.map(|data| [cells(&data, 0), cells(&data, 1)])
+        })
+    };
+    let whole = sample(usize::MAX).unwrap();
+    assert!((900..=2000).contains(&whole[0].len()));
+    assert_eq!(sample(150_000).unwrap(), whole);
+}
+
+#[test]
+fn cells_of_any_length_come_back_from_a_table_of_any_width() {
+    let spellings =
+        ["", "a", " a ", "a\0", "\0", "12345678", "123456789", "éééé", "ééééé", "  12345678"];
+    for width in [2, 70, 5000] {
+        let cell = |row: usize, column: usize| {
+            spellings[(row * row + column * (row + 1)) % spellings.len()]
+        };
+        let line = |row| {
+            (1..width).fold("x".to_owned(), |line, column| line + "," + cell(row, column)) + "\n"
+        };
+        let names: Vec<_> = (1..width).map(|column| format!("c{column}")).collect();
+        let text = format!("label,{}\n{}", names.join(","), (0..150).map(line).collect::<String>());
+        let data = read(&text).unwrap();
+        for column in [1, width / 2, width - 1] {
+            assert!(cells(&data, column).iter().eq((0..150).map(|row| cell(row, column).trim())));
+        }
+    }
+}

@@ -46,6 +46,8 @@ export class DataStream {
       const { batches } = await openFeed(this.#source, { signal }, { batchBytes, rowBytes });
       for await (const batch of batches) {
         held = await step(() => startFeeding(reader.raw, batch));
+        // Most rows are now passed over unseen, but they are no padding.
+        if (dropped > 0) dropped += batch.length;
         if (held < limit) continue;
         dropped += held;
         held = await step(() => reader.raw.thin(bytes, false));
