@@ -210,6 +210,11 @@ test('sheet chooses another, by name or position', async () => {
   );
 });
 
+test("numbers that were typed as text may have a decimal comma, beside the sheet's own", async () => {
+  const { x } = await readTable(path('orders.xlsx'), { sheet: 1 });
+  assert.deepEqual(x.toArray(), [[Math.fround(1.234), 2.5]]);
+});
+
 test('a workbook that is damaged, or expands too far, is refused', async () => {
   await assert.rejects(
     readTable(path('padded.xlsx')),

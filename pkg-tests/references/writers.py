@@ -156,8 +156,8 @@ def declared(folder: Path) -> None:
         amount = "#N/A" if row == 1 else 1.125 * (row + 1)
         cells = [datetime(2024, 1, 1 + row % 28), f"00{row % 3 + 7}", amount, timedelta(hours=30)]
         orders.append([None, *cells, 'a "b",\nc', "late" if row % 2 else "early"])
-    book.create_sheet("2024").append(["label", "size"])
-    book["2024"].append(["a", 1])
+    book.create_sheet("2024").append(["label", "size", "typed"])
+    book["2024"].append(["a", 1.234, "2,5"])
     book.active = orders
     book.save(folder / "orders.xlsx")
     padded = openpyxl.Workbook()

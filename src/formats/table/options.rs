@@ -25,6 +25,9 @@ pub enum InputKind {
 pub struct TableOptions {
     #[serde(skip)]
     pub input: InputKind,
+    /// Whether the text is a workbook's sheet, whose numbers have a point unless they were typed as text.
+    #[serde(skip)]
+    pub is_sheet: bool,
     /// From the options that list columns of one kind.
     pub kinds: Vec<(ColumnKey, Kind)>,
     pub curved: Vec<ColumnKey>,
@@ -76,7 +79,8 @@ impl TableOptions {
         Self {
             delimiter: Some(",".into()),
             quotes: Some(true),
-            decimal: Some(".".into()),
+            decimal: None,
+            is_sheet: true,
             encoding: Some("utf-8".into()),
             ..self.clone()
         }

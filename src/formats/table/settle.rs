@@ -45,7 +45,7 @@ pub async fn dataset(
     let wanted: Vec<_> =
         table.columns.iter().map(|c| is_first || c.is_undecided || !is_plain(c.kind)).collect();
     let mut surveys = CellSurvey::of_table(&table, &wanted, work).await?;
-    settle_decimals(&mut table, &surveys, declared, delimiter)?;
+    settle_decimals(&mut table, &surveys, declared, delimiter, options.is_sheet)?;
     for (column, CellSurvey { tally, numbers, .. }) in table.columns.iter_mut().zip(&mut surveys) {
         if !numbers.is_empty() && column.decimal != Some(Decimal::Comma) {
             column.numbers = Some(std::mem::take(numbers).into());
@@ -136,6 +136,7 @@ fn settle_decimals(
     surveys: &[CellSurvey],
     declared: &[Option<Kind>],
     delimiter: u8,
+    is_sheet: bool,
 ) -> Result<()> {
     for (column, survey) in table.columns.iter_mut().zip(surveys) {
         column.decimal = column.decimal.or(survey.tally.decimal());
@@ -149,6 +150,7 @@ fn settle_decimals(
     };
     let uses = |mark| columns().any(|(column, _)| column.decimal == Some(mark));
     let of_file = match (uses(Decimal::Point), uses(Decimal::Comma)) {
+        _ if is_sheet => Some(Decimal::Point),
         (true, false) => Some(Decimal::Point),
         (false, true) => Some(Decimal::Comma),
         _ => None,
