@@ -86,7 +86,8 @@ test(
       import { syncBuiltinESMExports } from 'node:module';
       const files = ${JSON.stringify(files)};
       const read = fs.readFileSync;
-      fs.readFileSync = (path, ...rest) => (/^.(proc|sys)\\b/.test(path) ? (files[path] ?? '') : read(path, ...rest));
+      fs.readFileSync = (path, ...rest) => files[path] ?? read(path, ...rest);
+      fs.existsSync = (path) => path in files;
       os.availableParallelism = () => 5;
       syncBuiltinESMExports();
       const { Dataset, train } = await import('symsgd');

@@ -68,6 +68,10 @@ impl Values {
         on_storage!(self, |block| block.len())
     }
 
+    pub(super) fn is_shared(&self) -> bool {
+        on_storage!(self, |block| block.is_shared())
+    }
+
     pub fn get(&self, position: usize) -> f64 {
         match self {
             Self::Float16(block) => from_half(block[position]),
@@ -122,6 +126,15 @@ impl Values {
             writer.set(target, dtype.fit(self.get(source))?);
         }
         Ok(copy)
+    }
+
+    /// The bits of int32 values as unsigned numbers: still int32 if all fit it, else float64.
+    pub fn unsigned(&self) -> Result<Self> {
+        let items = self.items::<u32>();
+        match items.iter().fold(0, |bits, item| bits | item) < 1 << 31 {
+            true => self.extract(0..items.len(), Dtype::Int32),
+            false => memory::collected(items.iter().map(|&item| f64::from(item))).map(Self::from),
+        }
     }
 
     pub(super) fn resized(&self, count: usize) -> Result<Self> {

@@ -138,6 +138,10 @@ impl TableReader {
         self.sheet.footprint()
     }
 
+    pub fn width(&self) -> usize {
+        self.sheet.columns.len()
+    }
+
     /// Keeps a random sample of the rows, in about half of `bytes`.
     pub fn thin(&mut self, bytes: usize, work: &Work) -> Result<()> {
         self.sheet.thin(bytes, work)
