@@ -91,7 +91,10 @@ test(
       os.availableParallelism = () => 5;
       syncBuiltinESMExports();
       const { Dataset, train } = await import('symsgd');
-      console.log((await train(Dataset.from([[0], [1]], [0, 1]))).info.workers);`);
+      let workers = 0;
+      process.on('worker', () => workers++);
+      await train(Dataset.from([[0], [1]], [0, 1]));
+      console.log(workers);`);
     const version2 = {
       '/proc/self/cgroup': '0::/pod/app\n',
       '/sys/fs/cgroup/pod/app/cpu.max': 'max 100000\n',
