@@ -1,4 +1,4 @@
-"""Writes tables with the real pandas, Polars and DuckDB, for typed.test.js: python writers.py JOB"""
+"""Writes tables with the real pandas, Polars and DuckDB, for typed.test.js."""
 
 import json
 import sys
@@ -99,7 +99,7 @@ def declared(folder: Path) -> None:
             "binary": [b"text", b"\xff\x00", None],
             "clock": [time(0, 0, 1), time(14, 30), None],
             "zoned": pa.array([1729989000, 1729992600, 0], pa.timestamp("s", "Europe/London")),
-            "map": pa.array([[("a", 1)], [("b", 2), ("a", 3)], None], pa.map_(pa.string(), pa.int8())),
+            "map": pa.array([{"a": 1}, {"b": 2, "a": 3}, None], pa.map_(pa.string(), pa.int8())),
         }
     )
     parquet.write_table(exact, folder / "exact.parquet")

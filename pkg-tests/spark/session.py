@@ -83,11 +83,12 @@ def frames() -> dict[str, object]:
 
 def kept_times() -> list[list[int]]:
     """In London, 01:30 came twice on 27 October 2024."""
-    times = spark.range(0, 2, 1, 1).selectExpr("id a", "timestamp_seconds(1729989000 + 3600 * id) t")
+    times = spark.range(2).selectExpr("id a", "timestamp_seconds(1729989000 + 3600 * id) t")
     frame = VectorAssembler(inputCols=["a"], outputCol="x").transform(times)
     frame = frame.selectExpr("x", "t", "array(named_struct('t', t)) nested")
     scored = Model.load("vectors.model").transform(frame, keep=["t", "nested"])
-    return [list(row) for row in scored.selectExpr("long(t)", "long(nested[0].t)").collect()]
+    seconds = scored.selectExpr("unix_seconds(t)", "unix_seconds(nested[0].t)")
+    return [list(row) for row in seconds.collect()]
 
 
 def vectors() -> list[float]:

@@ -1,4 +1,4 @@
-"""Writes the files in this folder from orders.csv, with pyarrow, DuckDB and pandas: python write.py"""
+"""Writes this folder's files from orders.csv, with pyarrow, DuckDB and pandas."""
 
 from pathlib import Path
 
