@@ -155,3 +155,21 @@ test('the command keeps columns, explains, labels its confusion matrix and cross
   );
   assert.match(await output('predict --help'), /Examples:\n[^]*Reading a table:\n/);
 });
+
+test('predictStream gives the event loop a turn before each batch, and obeys its signal', async () => {
+  const csv = (rows) =>
+    Buffer.from(
+      `label,x\n${Array.from({ length: rows }, (_, row) => `c${row % 200},${row % 7}\n`).join('')}`,
+    );
+  const model = await train(await readTable(csv(1000)), { passes: 1 });
+  const stop = new AbortController();
+  const sizes = [];
+  const scoring = async () => {
+    for await (const batch of model.predictStream(csv(20_000), { signal: stop.signal })) {
+      sizes.push(batch.length);
+      setImmediate(() => stop.abort());
+    }
+  };
+  await assert.rejects(scoring, { code: 'ABORTED' });
+  assert.ok(sizes.length === 1 && sizes[0] < 500, `batches of ${sizes}`);
+});

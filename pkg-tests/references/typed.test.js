@@ -80,14 +80,14 @@ for (const [at, columns] of tables.entries()) {
     );
     const expected = await modelOf(Dataset.fromRecords(records));
     const files = readdirSync(join(folder, String(at)));
-    assert.equal(files.length, 21);
+    assert.equal(files.length, 22);
     for (const file of files)
       assert.deepEqual(
         { file, model: await modelOf(readTable(join(folder, String(at), file))) },
         { file, model: expected },
       );
     for (const [library, table] of Object.entries(
-      inMemory(join(folder, String(at), 'polars-uncompressed.arrow')),
+      inMemory(join(folder, String(at), 'pandas-plain.feather')),
     ))
       assert.deepEqual(
         { library, model: await modelOf(Dataset.fromArrow(table)) },
@@ -208,6 +208,11 @@ test('sheet chooses another, by name or position', async () => {
     readTable(path('cities.csv'), { sheet: 0 }),
     failure('INVALID_OPTION', /applies to a workbook/),
   );
+});
+
+test("numbers that were typed as text may have a decimal comma, beside the sheet's own", async () => {
+  const { x } = await readTable(path('orders.xlsx'), { sheet: 1 });
+  assert.deepEqual(x.toArray(), [[Math.fround(1.234), 2.5]]);
 });
 
 test('a workbook that is damaged, or expands too far, is refused', async () => {

@@ -1,4 +1,4 @@
-"""Writes tables with the real pandas, Polars and DuckDB, for typed.test.js: python writers.py JOB"""
+"""Writes tables with the real pandas, Polars and DuckDB, for typed.test.js."""
 
 import json
 import sys
@@ -55,6 +55,7 @@ def every_format(table: pa.Table, folder: Path) -> None:
         use_deprecated_int96_timestamps=True,
     )
     frame.to_feather(folder / "pandas.feather", chunksize=100)
+    frame.to_feather(folder / "pandas-plain.feather", chunksize=100, compression="uncompressed")
 
     polars = pl.DataFrame(table)
     polars.write_csv(folder / "polars.csv")
@@ -98,7 +99,7 @@ def declared(folder: Path) -> None:
             "binary": [b"text", b"\xff\x00", None],
             "clock": [time(0, 0, 1), time(14, 30), None],
             "zoned": pa.array([1729989000, 1729992600, 0], pa.timestamp("s", "Europe/London")),
-            "map": pa.array([[("a", 1)], [("b", 2), ("a", 3)], None], pa.map_(pa.string(), pa.int8())),
+            "map": pa.array([{"a": 1}, {"b": 2, "a": 3}, None], pa.map_(pa.string(), pa.int8())),
         }
     )
     parquet.write_table(exact, folder / "exact.parquet")
@@ -155,8 +156,8 @@ def declared(folder: Path) -> None:
         amount = "#N/A" if row == 1 else 1.125 * (row + 1)
         cells = [datetime(2024, 1, 1 + row % 28), f"00{row % 3 + 7}", amount, timedelta(hours=30)]
         orders.append([None, *cells, 'a "b",\nc', "late" if row % 2 else "early"])
-    book.create_sheet("2024").append(["label", "size"])
-    book["2024"].append(["a", 1])
+    book.create_sheet("2024").append(["label", "size", "typed"])
+    book["2024"].append(["a", 1.234, "2,5"])
     book.active = orders
     book.save(folder / "orders.xlsx")
     padded = openpyxl.Workbook()

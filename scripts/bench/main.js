@@ -24,6 +24,7 @@ const PARTS = [
   'embeddings',
   'drift',
   'clicks',
+  'reading',
   'spark',
   'tensors',
   'startup',

@@ -89,6 +89,11 @@ impl RowReader {
         }))
     }
 
+    /// A table's columns so far; 0 for libsvm text.
+    pub fn width(&self) -> Result<usize> {
+        Ok(if let AnyReader::Table(rows) = &*self.0.lend()? { rows.width() } else { 0 })
+    }
+
     /// A table's encoding and, unless it is JSON, its delimiter.
     pub fn dialect(&self) -> Result<JsValue> {
         let AnyReader::Table(rows) = &*self.0.lend()? else { return Ok(JsValue::UNDEFINED) };

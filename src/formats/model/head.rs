@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::sections::damaged;
-use crate::data::{Label, MAX_FEATURES};
+use crate::data::{Label, MAX_FEATURES, MAX_WEIGHTS};
 use crate::ensure;
 use crate::error::Result;
 use crate::features::Recipe;
@@ -13,7 +13,6 @@ use crate::model::{Abstention, Caution, Intervals, Model};
 use crate::objective::{Loss, Task};
 
 /// The most weights that a file may ask room for: 2 GiB.
-const MAX_WEIGHTS: u64 = 1 << 29;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]

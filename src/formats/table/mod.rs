@@ -36,7 +36,7 @@ pub const MAX_COLUMNS: usize = 1 << 16;
 pub const MAX_RECORD_BYTES: usize = 1 << 25;
 const MAX_PARTS: usize = 1 << 20;
 /// What is read between two pauses.
-const SLICE_BYTES: usize = 1 << 19;
+const SLICE_BYTES: usize = 1 << 20;
 
 /// What one of a table's files is fed as.
 #[derive(Clone, Copy, PartialEq, serde::Deserialize)]
@@ -136,6 +136,10 @@ impl TableReader {
     /// The bytes that the rows read so far will take, with their features.
     pub fn held_bytes(&self) -> usize {
         self.sheet.footprint()
+    }
+
+    pub fn width(&self) -> usize {
+        self.sheet.columns.len()
     }
 
     /// Keeps a random sample of the rows, in about half of `bytes`.

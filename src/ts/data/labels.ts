@@ -11,9 +11,15 @@ export type RowLabels = ArrayLike<Label | readonly Label[]>;
 
 /** @internal */
 export function unpackLabels<L = Label>(packed: unknown): L[] {
-  if (!Array.isArray(packed)) return Array.from(packed as Float64Array) as L[];
-  const [names, ids, ends] = packed as [Label[], Uint32Array, Uint32Array?];
-  const all = Array.from(ids, (id) => names[id] ?? null);
+  const [names, ids, ends] = (Array.isArray(packed) ? packed : [undefined, packed]) as [
+    Label[] | undefined,
+    Uint32Array,
+    Uint32Array?,
+  ];
+  // `Array.from` is so slow that a million rows would stall the event loop.
+  const all = new Array<Label | null>(ids.length);
+  for (let row = 0; row < ids.length; row++)
+    all[row] = (names ? names[ids[row] ?? 0] : ids[row]) ?? null;
   return (ends ? Array.from(ends, (end, row) => all.slice(ends[row - 1] ?? 0, end)) : all) as L[];
 }
 

@@ -46,6 +46,8 @@ export class DataStream {
       const { batches } = await openFeed(this.#source, { signal }, { batchBytes, rowBytes });
       for await (const batch of batches) {
         held = await step(() => startFeeding(reader.raw, batch));
+        // Most rows are now passed over unseen, but they are no padding.
+        if (dropped > 0) dropped += batch.length;
         if (held < limit) continue;
         dropped += held;
         held = await step(() => reader.raw.thin(bytes, false));
@@ -64,13 +66,14 @@ export class DataStream {
 
   /**
    * Reads the source once, in chunks of at most about `firstBytes` of rows and then `chunkBytes`.
-   * Chunk boundaries depend only on the source's bytes. The caller disposes of each chunk.
+   * `leastBytes` raises both for a wide table. Chunk boundaries depend only on the source's bytes. The caller disposes of each chunk.
    * @internal
    */
   async *chunks(
     firstBytes: number,
     chunkBytes: number,
     options: LongCallOptions,
+    leastBytes: (columns: number) => number = () => 0,
   ): AsyncGenerator<Chunk> {
     const { signal } = options;
     // Rows take at most twice the bytes of their text, so one batch is a quarter of a chunk.
@@ -90,7 +93,8 @@ export class DataStream {
       const rowBytes = (): number => taken + held;
       const { batches } = await openFeed(this.#source, options, { batchBytes, rowBytes });
       for await (const batch of batches) {
-        if (held + 2 * batch.length > limit && held > 0 && batch.length > 0) {
+        const least = leastBytes(reader.use((raw) => raw.width()));
+        if (held + 2 * batch.length > Math.max(limit, least) && held > 0 && batch.length > 0) {
           yield await take(false);
           taken += held;
           limit = chunkBytes;

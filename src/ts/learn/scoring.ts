@@ -37,6 +37,8 @@ export type StreamedPrediction<P = Prediction> = P & Record<ColumnKey, unknown>;
 
 /** The first chunk is larger, since a table's column kinds and dialect are inferred from it. */
 const CHUNK_BYTES = [32 << 20, 16 << 20] as const;
+/** Each column has a cost in each chunk, which about a thousand rows repay. */
+const wideChunkBytes = (columns: number): number => Math.min(columns << 14, 160 << 20);
 const MAX_BATCH_ROWS = 4096;
 /** What is made between two turns of the event loop, measured as JSON. */
 const BATCH_CHARACTERS = 1 << 19;
@@ -69,7 +71,7 @@ export async function* datasetsOf(
   stream: DataStream,
   options: LongCallOptions,
 ): AsyncGenerator<Dataset> {
-  for await (const chunk of stream.chunks(...CHUNK_BYTES, options)) {
+  for await (const chunk of stream.chunks(...CHUNK_BYTES, options, wideChunkBytes)) {
     const data = Dataset.adopt(chunk.data.take());
     try {
       yield data;

@@ -1,11 +1,12 @@
 // The cores that this process may use. Node 20 does not look at a container's CPU quota.
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { posix } from 'node:path';
 
 function read(...path: string[]): string {
   try {
-    return readFileSync(posix.join(...path), 'latin1');
+    // Most are absent, and an exception would slow every start.
+    return existsSync(posix.join(...path)) ? readFileSync(posix.join(...path), 'latin1') : '';
   } catch {
     return '';
   }
