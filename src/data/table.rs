@@ -315,7 +315,7 @@ impl Table {
 
 /// A column's name for loose matching: case-folded, without spaces, `_`, `-` or `#`.
 pub fn loose_name(name: &str) -> String {
-    let mut name = String::from(folded(name));
+    let mut name = folded(name);
     name.retain(|c| !c.is_whitespace() && !matches!(c, '_' | '-' | '#'));
     name
 }

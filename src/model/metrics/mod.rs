@@ -67,7 +67,7 @@ pub struct EvaluationOptions {
     pub by: Option<ColumnKey>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "all of an evaluation's are of one kind")]
+#[allow(clippy::large_enum_variant, reason = "all of an evaluation's are of one kind")]
 enum TaskSums {
     Classes(ClassSums),
     Numbers(NumberSums),

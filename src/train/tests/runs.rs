@@ -118,7 +118,13 @@ fn a_forged_model_is_refused_or_safe_to_use() {
             continue;
         };
         finish(model.evaluate(&data, Default::default(), &work)).ok();
-        finish(crate::train::partial_fit(&model, &data, 0, crate::train::Reach::All, &work)).ok();
+        finish(crate::train::partial_fit(
+            &model,
+            &data,
+            crate::train::Lesson { first_row: 0, reach: crate::train::Reach::All, half_life: None },
+            &work,
+        ))
+        .ok();
         let mut plan = Plan { initial: Some(model), resumes: true, ..Plan::default() };
         plan.settle(&[], None).and_then(|()| finish(train(plan, data.clone(), &work))).ok();
     }
