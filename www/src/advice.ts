@@ -1,5 +1,6 @@
 // The package's messages name its options. The page has controls in their place.
 const CONTROLS: Record<string, string> = {
+  sheet: 'Sheet',
   header: 'Header',
   delimiter: 'Delimiter',
   decimal: 'Decimal mark',

@@ -77,17 +77,6 @@ export function onDrop(area: HTMLElement, target: HTMLElement, take: (file: File
   };
 }
 
-export function svg(
-  tag: string,
-  attributes: Record<string, string | number>,
-  ...children: (Node | string)[]
-): SVGElement {
-  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-  element.append(...children);
-  return element;
-}
-
 export function listIn(list: HTMLElement, texts: readonly string[]): void {
   list.replaceChildren(...texts.map((text) => make('li', {}, text)));
 }

@@ -4,6 +4,7 @@ import type { Calls } from './worker/main';
 
 const waiting = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
 let lastId = 0;
+let startFailed = false;
 let passListener: ((report: PassReport) => void) | undefined;
 let onStart: (worker: Promise<Worker>) => void;
 const ready = new Promise<Worker>((resolve) => (onStart = resolve));
@@ -12,13 +13,16 @@ const ready = new Promise<Worker>((resolve) => (onStart = resolve));
 function createWorker(): Promise<Worker> {
   return new Promise((resolve, reject) => {
     const worker = new Worker(new URL('./worker/main.ts', import.meta.url), { type: 'module' });
+    let isReady = false;
     worker.onerror = ({ message }) => {
       const error = new Error(`symsgd could not run here: ${message || 'its script did not load'}`);
+      startFailed = !isReady;
       reject(error);
       for (const caller of waiting.values()) caller.reject(error);
       waiting.clear();
     };
     worker.onmessage = ({ data }: MessageEvent<WorkerMessage>) => {
+      isReady = true;
       if (data.type === 'ready') resolve(worker);
       else if (data.type === 'pass') passListener?.(data.report);
       else {
@@ -34,6 +38,8 @@ function createWorker(): Promise<Worker> {
 export function startEngine(): void {
   onStart(createWorker());
 }
+
+export const hasFailedToStart = (): boolean => startFailed;
 
 export async function ask<Name extends keyof Calls>(
   name: Name,

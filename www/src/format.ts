@@ -14,12 +14,6 @@ export function rounded(value: number, digits = 3): string {
   return size >= 1e7 || (size > 0 && size < 1e-4) ? nearest.toExponential() : String(nearest);
 }
 
-/** For an axis. */
-export const brief = (value: number): string =>
-  Math.abs(value) < 1e4 || Math.abs(value) >= 1e9
-    ? rounded(value, 5)
-    : (value < 0 ? '-' : '') + compact(Math.abs(value));
-
 export const signed = (value: number): string =>
   `${value < 0 ? '−' : '+'}${rounded(Math.abs(value), Math.abs(value) < 10 ? 2 : 3)}`;
 

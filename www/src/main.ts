@@ -3,7 +3,8 @@ import './styles/base.css';
 import './styles/panels.css';
 import './styles/table.css';
 import './styles/inspector.css';
-import { attempt, find } from './dom';
+import { PLOT_STYLE } from '../../src/ts/report/plot';
+import { attempt, find, make } from './dom';
 import { ask, startEngine } from './engine';
 import { reloadsIsolated } from './isolation';
 import { setUpData } from './panels/data';
@@ -12,12 +13,15 @@ import { setUpFile } from './panels/file';
 import { setUpInspector } from './panels/inspector';
 import { setUpKeep } from './panels/keep';
 import { setUpMetrics } from './panels/metrics';
+import { setUpPositive } from './panels/positive';
 import { setUpPredict } from './panels/predict';
 import { setUpRuns } from './panels/runs';
 import { setUpScore } from './panels/score';
 import { setUpSparsity } from './panels/sparsity';
-import { setUpTraining } from './panels/training';
+import { openingRun, setUpTraining } from './panels/training';
 import { setUpWeights } from './panels/weights';
+
+document.head.prepend(make('style', {}, PLOT_STYLE));
 
 // On the way back to the page, a browser would restore controls without the state behind them.
 for (const control of document.querySelectorAll('input, select')) {
@@ -28,6 +32,7 @@ for (const setUp of [
   setUpInspector,
   setUpData,
   setUpFile,
+  setUpPositive,
   setUpTraining,
   setUpRuns,
   setUpWeights,
@@ -62,4 +67,6 @@ attempt(find('training-problem'), async () => {
   startEngine();
   await ask('loadLocales');
   (await import('./panels/chart')).setUpChart();
+  // A link to a section is left where it points.
+  if (!location.hash) await openingRun();
 });

@@ -3,6 +3,7 @@ import type {
   Column,
   ColumnKind,
   Label,
+  Loss,
   Metrics,
   Pass,
   TableOptions,
@@ -11,6 +12,7 @@ import type {
 } from 'symsgd';
 
 export const DIGIT_SIDE = 28;
+export const NOT_SURE = 'not sure';
 export const SPLIT = { test: 0.2, seed: 1 };
 
 export type FileFormat = 'table' | 'libsvm' | 'tensor' | 'ascii';
@@ -19,7 +21,7 @@ export type SampleName = 'digits' | 'spam' | 'athletes';
 /** How a table is laid out, as far as the visitor has said. */
 export type Layout = Pick<
   TableOptions,
-  'header' | 'delimiter' | 'decimal' | 'quotes' | 'encoding' | 'skipLines' | 'dayFirst'
+  'sheet' | 'header' | 'delimiter' | 'decimal' | 'quotes' | 'encoding' | 'skipLines' | 'dayFirst'
 >;
 
 export interface FileChoice {
@@ -28,13 +30,15 @@ export interface FileChoice {
   sample?: SampleName;
   format?: FileFormat;
   layout?: Layout;
-  /** The label's column. */
-  label?: number;
-  /** The column to take for the label, if there is one of this name and none was chosen. */
-  likelyLabel?: string;
-  /** By position, the columns that the visitor has overruled. */
-  kinds?: Record<number, ColumnKind>;
+  /** For a tensor: the label's column. */
+  labelColumn?: number;
+  /** For a table: the title of the label's column. If there is no such column, one is guessed. */
+  label?: string;
+  /** The columns that the visitor has overruled, by title, which outlasts a change of layout. */
+  kinds?: ReadonlyMap<string, ColumnKind>;
 }
+
+export const titleOf = ({ name, position }: Column): string => name || `column ${position}`;
 
 export type DataChoice = FileChoice | { rows: number; features: number };
 
@@ -48,12 +52,16 @@ export interface DataSummary {
   entries: number;
   /** None where the labels are quantities. */
   classes: Label[];
+  /** Of two classes, the likelier to be the one of interest. */
+  positive?: Label;
   columns: Column[];
   warnings: string[];
   /** For a tensor: its columns, and the one that holds the labels. */
   matrix?: { columns: number; label?: number };
   /** Why these rows cannot be learned as they are. */
   problem?: string;
+  /** No label was chosen, and none could be guessed. It is nobody's mistake. */
+  needsLabel?: boolean;
 }
 
 export type Settings = Pick<
@@ -67,6 +75,7 @@ export type Settings = Pick<
   | 'l1'
   | 'tolerance'
   | 'autoFeatures'
+  | 'positive'
 > & { passes?: number };
 
 export type WeightsView =
@@ -94,7 +103,15 @@ export interface Assessment {
   points?: [actual: number, predicted: number][];
 }
 
+/** What was asked of `withThreshold` or `withIntervals`. */
+export type Caution = { keep: number } | { coverage: number };
+
 export interface ModelReport {
+  loss: Loss;
+  /** What the page added to a model that it trained. */
+  caution?: Caution;
+  /** How often its intervals should hold the label. */
+  coverage?: number;
   classes: Label[];
   label?: string;
   /** None for rows of numbers. */
@@ -120,9 +137,13 @@ export type Outcome =
 export type Trial = { texts: string[] } | { line: string } | { pixels: number[] };
 
 export interface Answer {
-  label: Label;
+  /** `null` where the model is not sure. */
+  label: Label | null;
   probabilities: number[];
-  /** Largest first. A positive one speaks for the answer, or raises a quantity. */
+  interval?: [low: number, high: number];
+  /** The class that the reasons speak for: the answer, or the one that it leans to. */
+  favoured?: Label;
+  /** Largest first. A positive one speaks for that class, or raises a quantity. */
   reasons: { name: string; contribution: number }[];
 }
 

@@ -75,7 +75,7 @@ function options(shown: Run[]): uPlot.Options {
     ticks: { show: false },
     grid: { stroke: colour('line'), width: 1 },
   };
-  const lastPass = Math.max(2, ...shown.map(({ settings }) => settings.passes ?? 10));
+  const lastPass = Math.max(2, ...shown.map(({ settings }) => settings.passes ?? 3));
   const lossRange: uPlot.Range.Function = (_, least: number | null, most: number | null) =>
     logScale.checked ? uPlot.rangeLog(least ?? 0.1, most ?? 1, 10, false) : [0, (most ?? 1) * 1.05];
   return {

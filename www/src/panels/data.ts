@@ -1,14 +1,14 @@
 // Choosing the data: a built-in set, a synthetic one, or the visitor's own file.
 import { attempt, download, figure, find, onDrop, onFile } from '../dom';
-import { ask } from '../engine';
+import { ask, hasFailedToStart } from '../engine';
 import { compact, count } from '../format';
 import { messageOf, type DataChoice, type FileChoice, type SampleName } from '../protocol';
 import { Watched, chosen, data, training, type Data } from '../state';
 
 const SAMPLES: Record<SampleName, { name: string } & Partial<FileChoice>> = {
   digits: { name: 'digits.svm.gz' },
-  spam: { name: 'spam.jsonl.gz', kinds: { 1: 'text' } },
-  athletes: { name: 'athletes.csv', likelyLabel: 'medal' },
+  spam: { name: 'spam.jsonl.gz' },
+  athletes: { name: 'athletes.csv', label: 'medal' },
 };
 
 const panel = find('data');
@@ -54,14 +54,16 @@ function load(source: string, prepare: () => Promise<DataChoice> | DataChoice): 
       const label = found.columns.find(({ kind }) => kind === 'label')?.name;
       const title = label ? `${label} in ${found.name}` : found.name;
       summary = { ...found, choice, title, key: keyOf(choice, found) };
-      failure = found.problem;
+      failure = found.needsLabel ? undefined : found.problem;
     } catch (error) {
       failure = messageOf(error);
     }
     if (latest !== own) return;
     const file = choice && 'file' in choice ? choice : undefined;
     problem.textContent = failure ? (file ? `${file.file.name}: ` : '') + failure : '';
-    Object.assign(find('data-retry'), { hidden: !!choice, onclick: () => load(source, prepare) });
+    // With no engine, no part of the page has started, and there is nothing to lose.
+    const retry = (): void => (hasFailedToStart() ? location.reload() : load(source, prepare));
+    Object.assign(find('data-retry'), { hidden: !!choice, onclick: retry });
     data.set(summary);
     opened.set(file && { choice: file, failure: summary ? undefined : failure });
     find('data-status').textContent = '';
@@ -97,7 +99,7 @@ function loadSource(source: string): void {
 function takeFile(file: File): void {
   const model = chosen.get();
   if (training.get()) problem.textContent = 'Stop training before you change the data.';
-  else loadFile({ file, likelyLabel: model?.run ? undefined : model?.report.label });
+  else loadFile({ file, label: model?.run ? undefined : model?.report.label });
 }
 
 function showFigures(summary: Data | undefined): void {
@@ -125,5 +127,5 @@ export function setUpData(): void {
   find('download-data').onclick = () => attempt(problem, downloadData);
   data.watch(showFigures);
   training.watch((busy) => (find('data-controls', HTMLFieldSetElement).disabled = busy));
-  loadSource('digits');
+  loadSource('synthetic');
 }

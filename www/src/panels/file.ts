@@ -3,11 +3,12 @@ import type { Column, ColumnKind } from 'symsgd';
 import { attempt, find, listIn, make } from '../dom';
 import { ask } from '../engine';
 import { count } from '../format';
-import type { FileChoice, FileFormat } from '../protocol';
+import { titleOf, type FileChoice, type FileFormat, type Layout } from '../protocol';
 import { data, training } from '../state';
 import { loadFile, opened } from './data';
 
-const KINDS: Record<ColumnKind, string> = {
+/** The kinds that can be asked for. Any other is offered only to a column that has it. */
+const KINDS: Partial<Record<ColumnKind, string>> = {
   label: 'Label',
   numeric: 'Number',
   categorical: 'Category',
@@ -15,6 +16,7 @@ const KINDS: Record<ColumnKind, string> = {
   date: 'Date',
   id: 'Id',
   weight: 'Row weight',
+  exposure: 'Exposure',
   ignored: 'Leave out',
 };
 const MAX_COLUMNS_LISTED = 500;
@@ -25,8 +27,7 @@ const labelColumn = find('label-column', HTMLInputElement);
 /** Each is named as its option, and has that option's value as JSON, or nothing. */
 const layoutControls = [...find('layout').querySelectorAll<HTMLSelectElement>('select[name]')];
 const skipLines = find('skip-lines', HTMLInputElement);
-
-const titleOf = ({ name, position }: Column): string => name || `Column ${position}`;
+const sheet = find('sheet', HTMLInputElement);
 
 function change(changes: Partial<FileChoice>): void {
   const file = opened.get();
@@ -36,7 +37,7 @@ function change(changes: Partial<FileChoice>): void {
 
 function columnChooser(column: Column): HTMLElement {
   const { position, kind } = column;
-  const options = Object.entries(KINDS).map(([value, text]) =>
+  const options = Object.entries({ ...KINDS, [kind]: KINDS[kind] ?? kind }).map(([value, text]) =>
     // The label moves only by choosing another, so there is always one.
     make(
       'option',
@@ -47,8 +48,8 @@ function columnChooser(column: Column): HTMLElement {
   const select = make('select', { id: `column-${position}` }, ...options);
   select.onchange = () => {
     const wanted = select.value as ColumnKind;
-    const kinds = { ...opened.get()?.choice.kinds, [position]: wanted };
-    change(wanted === 'label' ? { label: position } : { kinds });
+    const kinds = new Map(opened.get()?.choice.kinds).set(titleOf(column), wanted);
+    change(wanted === 'label' ? { label: titleOf(column) } : { kinds });
   };
   const title = make('label', { htmlFor: select.id }, titleOf(column));
   return make('li', { className: `kind-${kind}` }, title, select);
@@ -57,12 +58,10 @@ function columnChooser(column: Column): HTMLElement {
 function showColumns(columns: Column[]): void {
   const focused = document.activeElement?.id;
   const option = (column: Column): HTMLElement =>
-    make(
-      'option',
-      { value: String(column.position), selected: column.kind === 'label' },
-      titleOf(column),
-    );
-  label.replaceChildren(...columns.map(option));
+    make('option', { value: titleOf(column), selected: column.kind === 'label' }, titleOf(column));
+  const isLabelled = columns.some(({ kind }) => kind === 'label');
+  const prompt = make('option', { selected: true, disabled: true }, 'Choose a column');
+  label.replaceChildren(...(isLabelled ? [] : [prompt]), ...columns.map(option));
   find('table-choices').hidden = columns.length === 0;
   find('columns').replaceChildren(...columns.slice(0, MAX_COLUMNS_LISTED).map(columnChooser));
   const more = columns.length - MAX_COLUMNS_LISTED;
@@ -81,7 +80,7 @@ function show(file: ReturnType<typeof opened.get>): void {
   // Where a choice of kinds fails, the list stays so that it can be taken back.
   if (summary || (!choice.kinds && choice.label === undefined)) showColumns(summary?.columns ?? []);
   find('label-column-field').hidden = !summary?.matrix;
-  labelColumn.value = String(choice.label ?? '');
+  labelColumn.value = String(choice.labelColumn ?? '');
   labelColumn.max = String((summary?.matrix?.columns ?? 1) - 1);
 
   format.value = choice.format ?? '';
@@ -90,6 +89,7 @@ function show(file: ReturnType<typeof opened.get>): void {
     control.value = control.name in layout ? JSON.stringify(layout[control.name]) : '';
   }
   skipLines.value = String(choice.layout?.skipLines ?? '');
+  sheet.value = String(choice.layout?.sheet ?? '');
   const mentionsThem = summary?.warnings.some((text) => text.includes('Reading options'));
   if (failure !== undefined || mentionsThem) find('reading', HTMLDetailsElement).open = true;
   attempt(find('file-problem'), async () => {
@@ -100,27 +100,19 @@ function show(file: ReturnType<typeof opened.get>): void {
 function changeLayout(): void {
   if (!skipLines.reportValidity()) return;
   const given = [...layoutControls, skipLines].filter(({ value }) => value !== '');
-  const layout = Object.fromEntries(
+  const layout: Layout = Object.fromEntries(
     given.map(({ name, value }) => [name, JSON.parse(value) as unknown]),
   );
-  // The columns may no longer be the same ones.
-  const likelyLabel = data.get()?.columns.find(({ kind }) => kind === 'label')?.name;
-  const kind = (format.value || undefined) as FileFormat | undefined;
-  change({
-    format: kind,
-    layout,
-    likelyLabel,
-    label: undefined,
-    kinds: undefined,
-  });
+  if (sheet.value !== '') layout.sheet = sheet.value;
+  change({ format: (format.value || undefined) as FileFormat | undefined, layout });
 }
 
 export function setUpFile(): void {
   find('layout').onchange = changeLayout;
-  label.onchange = () => change({ label: Number(label.value) });
+  label.onchange = () => change({ label: label.value });
   labelColumn.onchange = () => {
     if (!labelColumn.reportValidity()) return;
-    change({ label: labelColumn.value === '' ? undefined : labelColumn.valueAsNumber });
+    change({ labelColumn: labelColumn.value === '' ? undefined : labelColumn.valueAsNumber });
   };
   opened.watch(show);
   training.watch((busy) => (find('file-controls', HTMLFieldSetElement).disabled = busy));

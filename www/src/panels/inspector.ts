@@ -28,7 +28,6 @@ let edits: Promise<unknown> = Promise.resolve();
 /** Edits take turns, so that each sees the result of the last. */
 function edit(change: () => Partial<TensorSpec>, exponent?: number): void {
   const applied = edits.then(async () => {
-    find('tensor-note').textContent = '';
     const layout = await ask('layOut', { ...tensor, ...change() }, exponent);
     tensor = layout;
     if (document.activeElement !== shapeInput) shapeInput.value = layout.shape.join(' × ');
@@ -90,6 +89,10 @@ export function setUpInspector(): void {
     event.preventDefault();
     edit(() => ({}), find('exponent', HTMLInputElement).valueAsNumber);
   };
-  find('tensor-reset').onclick = () => edit(() => EXAMPLE);
+  find('tensor-reset').onclick = () =>
+    edit(() => {
+      find('tensor-note').textContent = '';
+      return EXAMPLE;
+    });
   edit(() => EXAMPLE);
 }

@@ -3,7 +3,7 @@ import { choose } from '../choosing';
 import { attempt, download, find, onFile } from '../dom';
 import { ask } from '../engine';
 import { literal, properties } from '../literal';
-import { SPLIT, type DataSummary, type Settings } from '../protocol';
+import { SPLIT, type Caution, type DataSummary, type Settings } from '../protocol';
 import { chosen, data, newModelId, threshold, type Run } from '../state';
 import { opened } from './data';
 import { singlePlan } from './settings';
@@ -12,10 +12,19 @@ const MODEL_FILE = 'model.symsgd';
 const problem = find('keep-problem');
 const code = find('code');
 
+/** The calls that follow training, each on the model before it. */
+function refinements(caution: Caution | undefined, cut: number | undefined): string[] {
+  const method = caution && ('keep' in caution ? 'withThreshold' : 'withIntervals');
+  return [
+    ...(cut === undefined ? [] : [`withThreshold(${cut})`]),
+    ...(caution ? [`${method}({ data: validation, ${properties(caution).join(', ')} })`] : []),
+  ];
+}
+
 function program(
   { code: { imports, lines } }: DataSummary,
   settings: Settings,
-  cut?: number,
+  calls: string[],
 ): string {
   return [
     "import { writeFile } from 'node:fs/promises';",
@@ -23,10 +32,10 @@ function program(
     '',
     ...lines,
     `const [learn, validation] = data.split(${literal(SPLIT)});`,
-    `const ${cut === undefined ? 'model' : 'trained'} = await train(learn, {`,
+    `${calls.length > 0 ? 'let' : 'const'} model = await train(learn, {`,
     ...[...properties(settings), 'validation'].map((property) => `  ${property},`),
     '});',
-    ...(cut === undefined ? [] : [`const model = await trained.withThreshold(${cut});`]),
+    ...calls.map((call) => `model = await model.${call};`),
     'console.log(await model.evaluate(validation));',
     `await writeFile(${literal(MODEL_FILE)}, model.toBytes());`,
   ].join('\n');
@@ -42,13 +51,15 @@ function showCode(): void {
   const run = chosen.get()?.run;
   const summary = run?.data ?? (data.get()?.problem ? undefined : data.get());
   const settings = (run ?? singlePlan()[0])?.settings;
-  code.textContent = summary && settings ? program(summary, settings, run && threshold.get()) : '';
+  const calls = run ? refinements(chosen.get()?.report.caution, threshold.get()) : [];
+  code.textContent = summary && settings ? program(summary, settings, calls) : '';
   find('code-about').textContent = summary
     ? `${claim(run)}. Run it in Node, in the folder of ${summary.name}.`
     : '';
   find('copy-status').textContent = '';
   find('copy-code', HTMLButtonElement).disabled = !summary;
   find('download-model', HTMLButtonElement).disabled = !chosen.get();
+  find('download-report', HTMLButtonElement).disabled = !chosen.get()?.report.assessment;
 }
 
 async function copyCode(): Promise<void> {
@@ -75,8 +86,13 @@ export function setUpKeep(): void {
       const model = chosen.get();
       if (model) download(MODEL_FILE, await ask('modelBytes', model.id));
     });
+  find('download-report').onclick = () =>
+    attempt(problem, async () => {
+      const model = chosen.get();
+      if (model) download('report.html', await ask('reportPage', model.id));
+    });
   find('copy-code').onclick = () => attempt(problem, copyCode);
   find('settings').addEventListener('change', showCode);
-  find('auto-features').onchange = showCode;
+  find('table-choices').addEventListener('change', showCode);
   for (const state of [opened, data, threshold]) state.watch(showCode);
 }

@@ -1,11 +1,11 @@
 // How the chosen model does on the held-out rows.
 import type { Label, Metrics } from 'symsgd';
+import { plot, rangeOf, type Point } from '../../../src/ts/report/plot';
 import { coalesced, figure, find, make } from '../dom';
 import { ask } from '../engine';
 import { count, percent, rounded } from '../format';
 import type { Assessment } from '../protocol';
 import { chosen, threshold, type ChosenModel } from '../state';
-import { plot, rangeOf, type Point } from './plot';
 
 const MAX_CLASSES_SHOWN = 30;
 const slider = find('threshold', HTMLInputElement);
@@ -47,11 +47,10 @@ function confusionTable(classes: Label[], confusion: number[][]): HTMLElement {
   );
 }
 
-function scatter(points: Point[]): Element {
+function scatter(points: Point[]): string {
   const range = rangeOf(points.flat());
   return plot({
     label: 'Predicted against actual values. A perfect model would put every row on the diagonal.',
-    size: [400, 290],
     x: range,
     y: range,
     marks: [
@@ -59,7 +58,7 @@ function scatter(points: Point[]): Element {
       ['dots', points],
     ],
     titles: ['actual', 'predicted'],
-  });
+  }).text;
 }
 
 function describe({ name, report: { assessment, bestPass }, run }: ChosenModel): string {
@@ -69,6 +68,22 @@ function describe({ name, report: { assessment, bestPass }, run }: ChosenModel):
   return `${name}, on ${count(assessment.metrics.rows)} held-out rows.${kept}`;
 }
 
+function notes(metrics: Metrics, classes: Label[]): string {
+  const { answered, answeredAccuracy, intervalCoverage, intervalWidth } = metrics;
+  return [
+    classes.length === 2 && `Precision, recall and F1 are of “${String(classes[1])}”.`,
+    classes.length > 2 && 'Precision, recall and F1 are means over the classes.',
+    answered !== undefined &&
+      answeredAccuracy !== undefined &&
+      `These figures count every row. The model says “not sure” to ${percent(1 - answered)} of them, and is right on ${percent(answeredAccuracy)} of the rest.`,
+    intervalCoverage !== undefined &&
+      intervalWidth !== undefined &&
+      `Its intervals are ${rounded(intervalWidth)} wide on average, and hold ${percent(intervalCoverage)} of these rows.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
 function show(assessment: Assessment | undefined, classes: Label[]): void {
   const { metrics, points } = assessment ?? {};
   find('metrics').replaceChildren(...(metrics ? figures(metrics) : []));
@@ -76,13 +91,14 @@ function show(assessment: Assessment | undefined, classes: Label[]): void {
   find('confusion').replaceChildren(
     ...(confusion.length > 0 ? [confusionTable(classes, confusion)] : []),
   );
-  find('scatter').replaceChildren(...(points ? [scatter(points)] : []));
+  find('scatter').innerHTML = points ? scatter(points) : '';
+  find('metrics-notes').textContent = metrics ? notes(metrics, classes) : '';
 }
 
 function showThreshold(): void {
   const positive = String(chosen.get()?.report.classes[1]);
   find('threshold-about').textContent =
-    `Says “${positive}” from a probability of ${percent(slider.valueAsNumber, 0)}. The model is saved with it.`;
+    `Leans to “${positive}” from a probability of ${percent(slider.valueAsNumber, 0)}. The model is saved with it.`;
 }
 
 const moveThreshold = coalesced(find('metrics-problem'), async () => {

@@ -1,17 +1,18 @@
 // Tries the chosen model on what the visitor draws or types.
-import type { Label } from 'symsgd';
 import { attempt, bar, coalesced, find, listIn, make } from '../dom';
 import { ask } from '../engine';
 import { percent, rounded } from '../format';
-import type { Answer, Field, ModelReport, Trial } from '../protocol';
+import { NOT_SURE, type Answer, type Field, type ModelReport, type Trial } from '../protocol';
 import { chosen, threshold } from '../state';
 import { DigitPad } from './digit-pad';
 import { showReasons } from './reasons';
 
 const MAX_CLASSES_SHOWN = 5;
 const MAIL = {
-  'An offer': 'Dear friend, click here for your free credit report. This offer will not last!',
-  'A reply': 'On Tuesday you wrote that the patch broke the build. I think it is fixed now.',
+  'An offer':
+    'Dear friend, click here for your free credit report. Order now and save money: this offer will not last! To be removed from our list, reply with remove.',
+  'A reply':
+    'Re: the build. On Tuesday you wrote that the patch broke it. I think the problem is fixed now, but I have not tried it on Linux.',
   'A short note': 'Lunch at noon?',
 };
 const problem = find('predict-problem');
@@ -26,7 +27,7 @@ interface Inputs {
 }
 
 let inputs: Inputs | undefined;
-let trueLabel: Label | undefined;
+let trueLabel: string | undefined;
 
 function unseenIn(texts: string[], fields: Field[]): string[] {
   const plain = (text: string): string => text.trim().normalize().toLowerCase();
@@ -39,14 +40,29 @@ function unseenIn(texts: string[], fields: Field[]): string[] {
   });
 }
 
+function doubtOf({ label, interval }: Answer, { coverage = 0, classes }: ModelReport): string {
+  if (interval) {
+    const [low, high] = interval.map((end) => rounded(end, 4));
+    return `From ${low} to ${high}, for ${percent(coverage, 0)} of rows like the held-out ones.`;
+  }
+  return label === null && classes.length > 0
+    ? 'There is too little evidence for any one answer.'
+    : '';
+}
+
 function show(answer: Answer | undefined, trial: Trial | undefined): void {
-  const { classes = [], fields = [] } = chosen.get()?.report ?? {};
+  const report = chosen.get()?.report;
+  const { classes = [], fields = [] } = report ?? {};
   const { label, probabilities = [] } = answer ?? {};
   const texts = trial && 'texts' in trial ? trial.texts : [];
   find('prediction').textContent =
-    classes.length === 0 && typeof label === 'number' ? rounded(label, 5) : String(label ?? '');
+    classes.length === 0 && typeof label === 'number'
+      ? rounded(label, 5)
+      : String(label === null ? NOT_SURE : (label ?? ''));
+  find('prediction').classList.toggle('unsure', label === null);
+  find('doubt').textContent = answer && report ? doubtOf(answer, report) : '';
   find('true-label').textContent =
-    answer && trueLabel !== undefined ? `Its label is ${String(trueLabel)}.` : '';
+    answer && trueLabel !== undefined ? `Its label is ${trueLabel}.` : '';
   const likeliest = [...probabilities.entries()]
     .sort(([, a], [, b]) => b - a)
     .slice(0, MAX_CLASSES_SHOWN);
@@ -54,7 +70,7 @@ function show(answer: Answer | undefined, trial: Trial | undefined): void {
     ...likeliest.map(([at, share]) => bar(String(classes[at]), share, percent(share))),
   );
   listIn(find('predict-warnings'), unseenIn(texts, fields));
-  showReasons(answer, fields, texts, classes.length === 0);
+  showReasons(answer, fields, texts);
 }
 
 const refresh = coalesced(problem, async () => {
@@ -68,12 +84,12 @@ const refresh = coalesced(problem, async () => {
   }
 });
 
-function edited(label?: Label): void {
+function edited(label?: string): void {
   trueLabel = label;
   refresh();
 }
 
-function tryOut(trial: Trial, label?: Label): void {
+function tryOut(trial: Trial, label?: string): void {
   inputs?.fill(trial);
   edited(label);
 }
@@ -187,7 +203,11 @@ export function setUpPredict(): void {
     find('mail-note').hidden = report?.sample !== 'spam';
     find('predict-empty').hidden = report !== undefined;
     find('predict').hidden = report === undefined;
-    const isBlankRecord = report?.assessment && report.fields.length > 1 && !inputs?.read();
+    const isBlankRecord =
+      report?.assessment &&
+      report.fields.length !== 1 &&
+      report.sample !== 'digits' &&
+      !inputs?.read();
     if (isBlankRecord) attempt(problem, tryExample);
   });
   threshold.watch(refresh);

@@ -34,17 +34,13 @@ function litText(text: string, prefix: string, reasons: Answer['reasons']): HTML
   return make('p', { className: 'lit-text', tabIndex: 0 }, ...parts);
 }
 
-/** `texts` has one for each field. `isQuantity` is whether the answer is a number, not a class. */
-export function showReasons(
-  answer: Answer | undefined,
-  fields: Field[],
-  texts: string[],
-  isQuantity: boolean,
-): void {
+/** `texts` has one for each field. */
+export function showReasons(answer: Answer | undefined, fields: Field[], texts: string[]): void {
+  const isQuantity = answer?.favoured === undefined;
   const reasons = answer?.reasons ?? [];
   const largest = Math.abs(reasons[0]?.contribution ?? 1) || 1;
   find('why').hidden = reasons.length === 0;
-  find('why-for').textContent = isQuantity ? 'raises it' : 'for this answer';
+  find('why-for').textContent = isQuantity ? 'raises it' : `for “${String(answer.favoured)}”`;
   find('why-against').textContent = isQuantity ? 'lowers it' : 'against it';
   find('reasons').replaceChildren(
     ...reasons

@@ -1,7 +1,7 @@
 // The table of runs, which is also the chart's legend, and the workers' shares.
 import { chooseRun } from '../choosing';
 import { attempt, bar, find, listIn, make } from '../dom';
-import { compact, percent, rounded } from '../format';
+import { compact, count, rounded } from '../format';
 import { chosen, data, isOfThisData, plottedRuns, runs, training, type Run } from '../state';
 
 const body = find('runs', HTMLTableSectionElement);
@@ -41,18 +41,24 @@ function updateRow(run: Run): HTMLTableRowElement {
 }
 
 function showWorkers(run: Run | undefined): void {
-  const counts = run?.passes.at(-1)?.rowsByWorker ?? [];
+  const last = run?.passes.at(-1);
+  const counts = last && last.method !== 'backfit' ? last.rowsByWorker : [];
   const total = counts.reduce((sum, learned) => sum + learned, 0) || 1;
   find('workers').replaceChildren(
     ...counts.map((learned, at) =>
-      bar(`Worker ${at + 1}`, learned / total, percent(learned / total, 0)),
+      bar(`Worker ${at + 1}`, learned / total, `${count(learned)} rows`),
     ),
   );
   const report = chosen.get()?.run === run ? chosen.get()?.report : undefined;
-  const why = report?.whyOneWorker;
+  const why = counts.length > 0 && report?.whyOneWorker;
   find('why-one-worker').textContent = why ? `One worker did it all, because ${why}.` : '';
   const shown = data.get()?.warnings ?? [];
-  listIn(find('model-warnings'), report?.warnings.filter((text) => !shown.includes(text)) ?? []);
+  // A race fixes its passes and blocks, so advice about them is not the visitor's to take.
+  const warnings = run?.batch.length === 1 ? (report?.warnings ?? []) : [];
+  listIn(
+    find('model-warnings'),
+    warnings.filter((text) => !shown.includes(text)),
+  );
 }
 
 function show(): void {

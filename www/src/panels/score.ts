@@ -1,5 +1,5 @@
 // Scores a second file with the chosen model.
-import { attempt, download, find, make, onDrop, onFile } from '../dom';
+import { attempt, coalesced, download, find, listIn, make, onDrop, onFile } from '../dom';
 import { ask } from '../engine';
 import { count } from '../format';
 import { chosen, data, threshold } from '../state';
@@ -7,8 +7,6 @@ import { chosen, data, threshold } from '../state';
 const problem = find('score-problem');
 const status = find('score-status');
 
-/** The file that was last scored, which is scored again when the threshold moves. */
-let source: File | undefined;
 let latest: object | undefined;
 
 function preview([header = [], ...rows]: string[][]): HTMLElement {
@@ -22,24 +20,34 @@ function preview([header = [], ...rows]: string[][]): HTMLElement {
   return make('table', {}, make('thead', {}, line('th', header)), body);
 }
 
+/** Only these few rows are scored again when the threshold moves. */
+const showStart = coalesced(problem, async () => {
+  const model = chosen.get();
+  if (!model || find('scored').hidden) return;
+  find('score-preview').replaceChildren(preview(await ask('scoredStart', model.id)));
+});
+
 async function score(file: File | undefined): Promise<void> {
   const model = chosen.get();
   const own = (latest = {});
-  source = file;
   find('scored').hidden = true;
+  find('score-preview').replaceChildren();
   status.textContent = file ? 'Scoring…' : '';
   if (!model || !file) return;
   const choice = (model.run?.data ?? data.get())?.choice;
-  const layout = choice && 'file' in choice ? choice.layout : undefined;
-  const { csv, rows, start } = await ask('scoreFile', model.id, file, layout ?? {}).finally(() => {
+  const trained = choice && 'file' in choice ? choice : undefined;
+  const opening = ask('openToScore', model.id, file, trained?.layout ?? {}, trained?.file === file);
+  const { rows, warnings } = await opening.finally(() => {
     if (latest === own) status.textContent = '';
   });
   if (latest !== own) return;
   status.textContent = `Scored ${count(rows)} rows of ${file.name}.`;
-  find('score-preview').replaceChildren(preview(start));
+  listIn(find('score-warnings'), warnings);
+  const name = `${file.name.replace(/\.\w+(\.gz)?$/, '')}.scored.csv`;
   find('download-scored').onclick = () =>
-    download(`${file.name.replace(/\.\w+(\.gz)?$/, '')}.scored.csv`, csv);
+    attempt(problem, async () => download(name, await ask('scoredCsv', model.id)));
   find('scored').hidden = false;
+  showStart();
 }
 
 const take = (file: File | undefined): void => attempt(problem, () => score(file), file?.name);
@@ -52,7 +60,7 @@ export function setUpScore(): void {
     const file = choice && 'file' in choice && !data.get()?.matrix ? choice.file : undefined;
     Object.assign(find('score-own'), { hidden: !file, onclick: () => take(file) });
     find('score').hidden = !model;
-    source = undefined;
+    take(undefined);
   });
-  threshold.watch(() => take(source));
+  threshold.watch(showStart);
 }

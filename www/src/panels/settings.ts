@@ -3,6 +3,7 @@ import type { Combiner, Loss } from 'symsgd';
 import { find } from '../dom';
 import type { DataSummary, Settings } from '../protocol';
 import { data } from '../state';
+import { chosenPositive } from './positive';
 
 export interface Plan {
   name: string;
@@ -14,7 +15,7 @@ const COMBINER_NAMES: Record<Combiner, string> = {
   projection: 'Projection',
   none: 'Plain summing',
 };
-const RACE = { threads: 4, longestBlock: 256, passes: 10 };
+const RACE = { threads: 8, longestBlock: 512, passes: 5 };
 
 const control = (id: string): HTMLSelectElement => find(id, HTMLSelectElement);
 const numberUnlessAuto = (id: string): number | undefined =>
@@ -24,7 +25,7 @@ function common(isRace: boolean): Settings {
   const [penalty, strength] = control('penalty').value.split(' ');
   const loss = control('loss').value as Loss;
   const passes = numberUnlessAuto('passes') ?? (isRace ? RACE.passes : undefined);
-  const isOffered = !find('file').hidden && !find('table-choices').hidden && !isRace;
+  const isDeclined = !find('file').hidden && !find('auto-features', HTMLInputElement).checked;
   return {
     loss,
     passes,
@@ -32,24 +33,24 @@ function common(isRace: boolean): Settings {
     learningRate: numberUnlessAuto('rate'),
     l2: penalty === 'l2' ? Number(strength) : undefined,
     l1: penalty === 'l1' ? Number(strength) : undefined,
-    autoFeatures: isOffered ? find('auto-features', HTMLInputElement).checked : undefined,
+    autoFeatures: isDeclined ? false : undefined,
+    positive: /^(logistic|hinge)$/.test(loss) ? chosenPositive() : undefined,
   };
 }
 
 function plan(threads: number, combiner: Combiner, block?: number, isRace = false): Plan {
   const shared = common(isRace);
-  const method = threads === 1 ? 'Sequential SGD' : `${COMBINER_NAMES[combiner]} ×${threads}`;
   const { loss, learningRate: rate, l2: L2, l1: L1 } = shared;
+  const isTable = data.get()?.columns.some(({ kind }) => /numeric|categorical|date/.test(kind));
+  // Any of these keeps the package to one weight a column.
+  const findsTerms = isTable && (shared.autoFeatures ?? shared.passes ?? L2 ?? L1) === undefined;
+  const solver = threads === 1 ? 'Sequential SGD' : `${COMBINER_NAMES[combiner]} ×${threads}`;
+  const method = findsTerms ? 'Curves and crosses' : solver;
   const blocks = threads > 1 ? numberUnlessAuto('block') : undefined;
   const changes = Object.entries({ 'blocks of': blocks, rate, L2, L1 })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `${name} ${String(value)}`);
-  const parts = [
-    method,
-    loss !== 'logistic' && `${String(loss)} loss`,
-    ...changes,
-    shared.autoFeatures && 'automatic features',
-  ];
+  const parts = [method, loss !== 'logistic' && `${String(loss)} loss`, ...changes];
   return {
     name: parts.filter(Boolean).join(', '),
     settings: { ...shared, threads, ...(threads > 1 && { combiner, updateFrequency: block }) },

@@ -2,7 +2,6 @@
 import { choose, chooseRun } from '../choosing';
 import { attempt, find } from '../dom';
 import { ask, onPass } from '../engine';
-import { rounded } from '../format';
 import type { DataSummary } from '../protocol';
 import {
   MAX_PLOTTED,
@@ -17,6 +16,7 @@ import {
   type Data,
   type Run,
 } from '../state';
+import { raceVerdict, runVerdict } from '../verdict';
 import { dataSettled } from './data';
 import { racePlans, setUpSettings, singlePlan, type Plan } from './settings';
 
@@ -73,8 +73,7 @@ async function advance(run: Run): Promise<void> {
     changed();
   });
   run.state = 'running';
-  const isChoosing = run.settings.autoFeatures && !run.hasModel;
-  status.textContent = isChoosing ? 'Trying curves and crosses…' : `Training ${run.name}…`;
+  status.textContent = `Training ${run.name}…`;
   changed();
   try {
     Object.assign(run, await ask('trainRun', run.id, run.settings, run.hasModel));
@@ -89,36 +88,17 @@ async function advance(run: Run): Promise<void> {
   }
 }
 
-function verdict(batch: Run[]): string {
-  const [symsgd, sequential, summing] = batch;
-  if (!symsgd || !sequential || !summing) {
-    const exact = symsgd?.passes.find(({ method }) => method === 'lbfgs');
-    const handover = exact
-      ? ` SymSGD handed over to exact steps (L-BFGS) at pass ${exact.pass}.`
-      : '';
-    return symsgd?.state === 'done'
-      ? `Finished.${handover}`
-      : 'It diverged. Choose a lower learning rate, or fewer rows per block.';
-  }
-  if (sequential.state !== 'done') {
-    return 'Race over: even sequential SGD diverged. Choose a lower learning rate.';
-  }
-  const end = ({ state, passes }: Run): string =>
-    state === 'done' ? `ended at ${rounded(passes.at(-1)?.loss ?? NaN)}` : 'diverged';
-  return (
-    `Race over. Sequential SGD’s training loss ${end(sequential)}; SymSGD ${end(symsgd)}, and plain summing ${end(summing)}. ` +
-    `Both merged their threads’ changes every ${String(symsgd.settings.updateFrequency)} rows; only SymSGD corrects each for those before it.`
-  );
-}
-
 async function runBatch(batch: Run[]): Promise<void> {
   for (const run of batch.filter(isUnfinished)) if (!stopping) await advance(run);
   if (batch.some(isUnfinished)) {
     status.textContent = 'Stopped. Resume carries on exactly where it left off.';
     return;
   }
-  if (batch.length > 1 && batch[0]?.hasModel) await chooseRun(batch[0]);
-  status.textContent = verdict(batch);
+  const [first, sequential, summing] = batch;
+  if (!first) return;
+  if (summing && first.hasModel) await chooseRun(first);
+  status.textContent =
+    sequential && summing ? raceVerdict(first, sequential, summing) : runVerdict(first);
 }
 
 function whileTraining(work: () => Promise<void>): void {
@@ -126,7 +106,7 @@ function whileTraining(work: () => Promise<void>): void {
   stopping = false;
   training.set(true);
   // A disabled button drops the focus, so it is handed on and back.
-  button('stop').focus({ preventScroll: true });
+  if (started instanceof HTMLButtonElement) button('stop').focus({ preventScroll: true });
   attempt(problem, () =>
     work().finally(() => {
       const hadFocus = document.activeElement === button('stop');
@@ -144,6 +124,7 @@ function start(plansFor: (summary: DataSummary) => Plan[]): void {
     await dataSettled();
     status.textContent = '';
     const summary = data.get();
+    if (summary?.needsLabel) throw new Error('Choose the column to predict first.');
     if (!summary || summary.problem)
       throw new Error('There is nothing to learn from: see the message under Data.');
     await runBatch(addBatch(plansFor(summary), summary));
@@ -165,9 +146,17 @@ function followData(): Promise<void> {
   return chooseRun(runs.get().findLast((run) => run.hasModel && isOfThisData(run)));
 }
 
+/** Trains on the rows that the page opens with, unless the visitor has gone ahead. */
+export async function openingRun(): Promise<void> {
+  await dataSettled();
+  const choice = data.get()?.choice;
+  const isUntouched = choice && !('file' in choice) && !training.get() && runs.get().length === 0;
+  if (isUntouched && !chosen.get()) start(singlePlan);
+}
+
 export function setUpTraining(): void {
   setUpSettings();
-  button('train').onclick = () => start(singlePlan);
+  button('train').onclick = button('train-table').onclick = () => start(singlePlan);
   button('race').onclick = () => start(racePlans);
   button('resume').onclick = () => whileTraining(() => runBatch(resumable() ?? []));
   button('clear').onclick = () => attempt(problem, clearRuns);

@@ -1,9 +1,10 @@
 // The data set in use.
-import { writeLibsvm, type Dataset, type Label, type Tensor } from 'symsgd';
+import { writeLibsvm, type Column, type Dataset, type Label, type Tensor } from 'symsgd';
 import { inPageWords } from '../advice';
 import { literal } from '../literal';
 import { SPLIT, messageOf, type DataChoice, type DataSummary, type FileChoice } from '../protocol';
 import { readFile, type Reading } from './files';
+import { guessPositive } from './label';
 import { syntheticRows } from './synthetic';
 
 const MAX_CLASSES = 100;
@@ -45,6 +46,8 @@ function synthetic(rows: number, features: number): Reading {
   const code = { imports: ['Dataset', 'readLibsvm'], lines };
   return { data: syntheticRows(rows, features), code };
 }
+
+const isLabel = ({ kind }: Column): boolean => kind === 'label';
 
 function classesOf(data: Dataset): Label[] {
   const distinct = [...new Set(data.labels.flat())];
@@ -92,7 +95,10 @@ export async function loadData(choice: DataChoice): Promise<DataSummary> {
     if (whole && about.matrix?.label === undefined) {
       throw new Error('a matrix has no labels. To train on it, say which column holds them');
     }
+    summary.needsLabel = data.columns.length > 0 && !data.columns.some(isLabel);
+    if (summary.needsLabel) throw new Error('choose the column to predict');
     summary.classes = classesOf(data);
+    summary.positive = guessPositive(data.labels.flat(), summary.classes);
     loaded.parts = data.split(SPLIT);
   } catch (error) {
     summary.problem = inPageWords(messageOf(error));

@@ -5,12 +5,18 @@ import {
   readLibsvm,
   readTable,
   readTensor,
-  type Column,
   type ColumnKind,
   type Tensor,
 } from 'symsgd';
 import { literal } from '../literal';
-import { DIGIT_SIDE, type DataSummary, type FileChoice, type FileFormat } from '../protocol';
+import {
+  DIGIT_SIDE,
+  titleOf,
+  type DataSummary,
+  type FileChoice,
+  type FileFormat,
+} from '../protocol';
+import { guessLabel } from './label';
 
 /** `whole` is a tensor file's matrix, with the column that holds the labels. */
 export type Reading = { data: Dataset; whole?: Tensor } & Pick<DataSummary, 'code' | 'matrix'>;
@@ -45,43 +51,34 @@ export async function formatOf(file: File): Promise<FileFormat> {
   return ['npy', 'npz', 'mtx', 'tns', 'binary'].includes(format) ? 'tensor' : 'table';
 }
 
-function guessLabel(columns: Column[], likely: string | undefined): Column | undefined {
-  const plain = columns.findLast(({ kind }) => kind === 'categorical' || kind === 'numeric');
-  return (
-    columns.find(({ name }) => name === likely) ??
-    columns.find(({ kind }) => kind === 'label') ??
-    columns.find(({ name }) => /^(class|target|category|sentiment|y)$/i.test(name)) ??
-    plain ??
-    columns.at(-1)
-  );
-}
-
+/** Read once to find the columns, and again if the visitor or the guess of a label changes any. */
 async function table(choice: FileChoice, signal: AbortSignal): Promise<Reading> {
-  const { file, label, kinds = {} } = choice;
+  const { file, kinds, layout = {} } = choice;
+  const found = await readTable(file, { ...layout, signal });
+  const { columns } = found;
+  const labelled = columns.find((column) => titleOf(column) === choice.label) ?? guessLabel(found);
   const positions = (kind: ColumnKind): number[] | undefined => {
-    const listed = Object.keys(kinds)
-      .map(Number)
-      .filter((at) => kinds[at] === kind && at !== label);
-    return listed.length > 0 ? listed : undefined;
+    const listed = columns.filter(
+      (column) => column.position !== labelled?.position && kinds?.get(titleOf(column)) === kind,
+    );
+    return listed.length > 0 ? listed.map(({ position }) => position) : undefined;
   };
-  const options = {
-    label,
+  const changes = {
+    label: labelled?.kind === 'label' ? undefined : labelled?.position,
     text: positions('text'),
     numeric: positions('numeric'),
     categorical: positions('categorical'),
     date: positions('date'),
+    exposure: positions('exposure')?.at(-1),
     id: positions('id'),
     weight: positions('weight')?.at(-1),
     ignore: positions('ignored'),
-    ...choice.layout,
   };
-  const data = await readTable(file, { ...options, signal });
-  const guess = label === undefined ? guessLabel(data.columns, choice.likelyLabel) : undefined;
-  if (guess && guess.kind !== 'label') {
-    data.dispose();
-    return table({ ...choice, label: guess.position }, signal);
-  }
-  return { data, code: reading('readTable', file, options) };
+  const options = { ...changes, ...layout };
+  const code = reading('readTable', file, options);
+  if (Object.values(changes).every((change) => change === undefined)) return { data: found, code };
+  found.dispose();
+  return { data: await readTable(file, { ...options, signal }), code };
 }
 
 function reading(reader: string, { name }: File, options: object): Reading['code'] {
@@ -97,7 +94,8 @@ async function libsvm({ file, sample }: FileChoice, signal: AbortSignal): Promis
 }
 
 /** The first axis is the rows, and one column of the rest may be their labels. */
-async function tensor({ file, label, format }: FileChoice, signal: AbortSignal): Promise<Reading> {
+async function tensor(choice: FileChoice, signal: AbortSignal): Promise<Reading> {
+  const { file, labelColumn: label, format } = choice;
   const options = format === 'ascii' ? { format } : undefined;
   const read = await readTensor(file, { ...options, signal });
   const rows = read.shape[0] ?? 1;

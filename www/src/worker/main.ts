@@ -2,10 +2,11 @@
 import { inPageWords } from '../advice';
 import { messageOf, type WorkerMessage } from '../protocol';
 import { exportData, loadData, unloadData } from './data';
+import { drawEffects } from './effects';
 import { preview } from './files';
 import { layOut } from './inspect';
-import { effects, forgetModel, loadModel, modelBytes, report, setThreshold } from './models';
-import { scoreFile } from './score';
+import { forgetModel, loadModel, modelBytes, report, reportPage, setThreshold } from './models';
+import { openToScore, scoredCsv, scoredStart } from './score';
 import { densityMap } from './sparsity';
 import { stop, trainRun } from './training';
 import { example, predict } from './trial';
@@ -27,8 +28,11 @@ const calls = {
   modelBytes,
   report,
   setThreshold,
-  effects,
-  scoreFile,
+  reportPage,
+  drawEffects,
+  openToScore,
+  scoredStart,
+  scoredCsv,
   predict,
   example,
   layOut,

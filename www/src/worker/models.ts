@@ -1,27 +1,21 @@
 // The models that the page knows by number.
-import {
-  CompressedSparseTensor,
-  Model,
-  readLibsvm,
-  writeLibsvm,
-  type Dataset,
-  type Effect,
-  type Label,
-} from 'symsgd';
+import { Model, type AnyModel, type Dataset } from 'symsgd';
 import { inPageWords } from '../advice';
-import type { Assessment, Field, ModelReport, SampleName } from '../protocol';
-import { dataIfAny } from './data';
+import { DIGIT_SIDE, titleOf } from '../protocol';
+import type { Assessment, Caution, Field, ModelReport, SampleName } from '../protocol';
+import { cautionFor, withCaution } from './caution';
+import { dataIfAny, splitRows } from './data';
+import { firstIndexOf } from './records';
 import { viewWeights } from './weights';
 
 const MAX_POINTS = 1500;
 const MAX_CATEGORIES = 2000;
 
 export interface Kept {
-  model: Model;
-  /** As it was trained or loaded, before the visitor moved its threshold. A run resumes from this. */
-  original: Model;
-  /** The mean features of the held-out rows, but for words: what a record's reasons are counted from. */
-  usual?: CompressedSparseTensor;
+  model: AnyModel;
+  /** As it was trained or loaded, with no caution or threshold of the page's. A run resumes from this. */
+  original: AnyModel;
+  caution?: Caution;
   sample?: SampleName;
   /** Of the file that it was trained on, or fits. */
   decimal: '.' | ',';
@@ -41,9 +35,17 @@ export function forgetModel(id: number): void {
   models.delete(id);
 }
 
-export function keepModel(id: number, model: Model): void {
+function keepModel(id: number, model: AnyModel): void {
   forgetModel(id);
   models.set(id, { model, original: model, decimal: '.' });
+}
+
+/** Keeps a run's model, with an interval or a "not sure" that is set on the held-out rows. */
+export async function keepTrained(id: number, model: AnyModel, heldOut: Dataset): Promise<void> {
+  const caution = await cautionFor(model, heldOut);
+  const cautious = caution && (await withCaution(model, heldOut, caution));
+  keepModel(id, model);
+  Object.assign(kept(id), { model: cautious ?? model, caution });
 }
 
 export async function loadModel(id: number, file: File): Promise<void> {
@@ -54,12 +56,12 @@ export async function loadModel(id: number, file: File): Promise<void> {
 
 export const modelBytes = (id: number): Uint8Array<ArrayBuffer> => kept(id).model.toBytes();
 
-export function fieldsOf({ recipe }: Model): Field[] {
+export function fieldsOf({ recipe }: AnyModel): Field[] {
   let start = 0;
   return recipe.columns.flatMap(({ features, ...column }) => {
     start += features;
     if (features === 0) return [];
-    const title = column.name || `column ${column.position}`;
+    const title = titleOf(column);
     const isListed = column.kind === 'categorical' && features <= MAX_CATEGORIES;
     const names = isListed ? recipe.featureNames.slice(start - features, start) : [];
     const categories = names
@@ -72,15 +74,7 @@ export function fieldsOf({ recipe }: Model): Field[] {
 const labelOf = (columns: readonly { kind: string; name: string }[]): string | undefined =>
   columns.find(({ kind }) => kind === 'label')?.name;
 
-/** What libsvm text calls the model's first feature, found by where it puts index 1. */
-export async function firstIndexOf({ recipe }: Model): Promise<number> {
-  if (recipe.columns.length > 0) return 0;
-  const probe = await readLibsvm(new Blob(['0 1:1']));
-  const written = await writeLibsvm(probe, { recipe, zeroBased: true }).catch(() => undefined);
-  return new TextDecoder().decode(written).includes(' 1:') ? 0 : 1;
-}
-
-async function assess(model: Model, rows: Dataset): Promise<Assessment> {
+async function assess(model: AnyModel, rows: Dataset): Promise<Assessment> {
   const metrics = await model.evaluate(rows);
   if (metrics.rmse === undefined) return { metrics };
   const predicted = await model.predict(rows);
@@ -94,7 +88,7 @@ async function assess(model: Model, rows: Dataset): Promise<Assessment> {
 }
 
 /** A loaded model may have been trained on other data altogether. */
-async function assessIfFitting(model: Model, rows: Dataset): Promise<Assessment | undefined> {
+async function assessIfFitting(model: AnyModel, rows: Dataset): Promise<Assessment | undefined> {
   const fits =
     rows.columns.length > 0
       ? labelOf(rows.columns) === (labelOf(model.recipe.columns) ?? labelOf(rows.columns))
@@ -103,18 +97,10 @@ async function assessIfFitting(model: Model, rows: Dataset): Promise<Assessment 
   return assessment?.metrics.unknownClasses?.length ? undefined : assessment;
 }
 
-async function usualIn({ recipe }: Model, rows: Dataset): Promise<Kept['usual']> {
-  if (recipe.columns.every(({ kind }) => kind === 'label' || kind === 'text')) return undefined;
-  const all = await recipe.transform(rows);
-  const means = all.sum(0).scaleInPlace(1 / rows.rows);
-  all.dispose();
-  let start = 0;
-  for (const { kind, features } of recipe.columns) {
-    if (kind === 'text') means.narrow(0, start, features).fill(0);
-    start += features;
-  }
-  return CompressedSparseTensor.from(means.reshape([1, -1]));
-}
+const readsDigits = ({ recipe, classes, weights }: AnyModel): boolean =>
+  recipe.columns.length === 0 &&
+  weights.shape[1] === DIGIT_SIDE ** 2 &&
+  classes.join('') === '0123456789';
 
 export async function report(id: number, isOfThisData: boolean): Promise<ModelReport> {
   const entry = kept(id);
@@ -124,14 +110,17 @@ export async function report(id: number, isOfThisData: boolean): Promise<ModelRe
   const decimal = data?.all.decimal ?? '.';
   const assessment = rows && (await (isOfThisData ? assess : assessIfFitting)(model, rows));
   if (assessment) Object.assign(entry, { sample: data?.source?.sample, decimal });
-  if (assessment) entry.usual = await usualIn(model, rows);
+  if (readsDigits(model)) entry.sample = 'digits';
   const { loss, bestPass, whyOneWorker, warnings } = entry.original.info;
   return {
+    loss,
+    caution: entry.caution,
+    coverage: model.info.coverage,
     classes: model.classes,
     label: labelOf(model.recipe.columns),
     fields: fieldsOf(model),
     firstIndex: await firstIndexOf(model),
-    weights: viewWeights(model, entry.sample),
+    weights: await viewWeights(model, entry.sample),
     threshold:
       loss === 'logistic' && model.classes.length === 2 ? (model.info.threshold ?? 0.5) : undefined,
     assessment,
@@ -143,13 +132,15 @@ export async function report(id: number, isOfThisData: boolean): Promise<ModelRe
 }
 
 /** From now on the model decides at this probability. */
-export async function setThreshold(id: number, threshold: number): Promise<Assessment | undefined> {
+export async function setThreshold(id: number, threshold: number): Promise<Assessment> {
   const entry = kept(id);
-  entry.model = await entry.original.withThreshold(threshold);
-  const rows = dataIfAny()?.parts?.[1];
-  return rows && assess(entry.model, rows);
+  const { original, caution } = entry;
+  const [, rows] = splitRows();
+  const moved = await original.withThreshold(threshold);
+  entry.model = caution ? await withCaution(moved, rows, caution) : moved;
+  if (caution) moved.dispose();
+  return assess(entry.model, rows);
 }
 
-/** `label` is the class whose score is wanted, where there are more than two. */
-export const effects = (id: number, label: Label | undefined): Effect[] =>
-  kept(id).model.effects({ label });
+/** The package's own report, on the held-out rows. */
+export const reportPage = (id: number): Promise<string> => kept(id).model.report(splitRows()[1]);

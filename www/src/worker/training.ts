@@ -1,7 +1,7 @@
 import { AbortError, SymSgdError, train, type PassEvent } from 'symsgd';
 import type { Outcome, Settings, WorkerMessage } from '../protocol';
 import { dataInUse, splitRows } from './data';
-import { keepModel, kept } from './models';
+import { keepTrained, kept } from './models';
 import { viewWeights } from './weights';
 
 /** Small sets train too fast to watch, so a run is stretched to this long. Its timings are not. */
@@ -10,7 +10,7 @@ const WEIGHTS_EVERY_MS = 120;
 
 /** A pass's share of the run. Where their number is not known, the shares fall and sum to 1. */
 const shareOf = (pass: number, passes: number | undefined): number =>
-  passes ? 1 / passes : 10 / ((pass + 9) * (pass + 10));
+  passes ? 1 / passes : 3 / ((pass + 2) * (pass + 3));
 
 let running: AbortController | undefined;
 
@@ -30,7 +30,8 @@ export async function trainRun(id: number, settings: Settings, resumes: boolean)
     const showsWeights = performance.now() - weightsShown > WEIGHTS_EVERY_MS;
     const { pass, method, loss, validationLoss, learningRate, seconds, rowsByWorker } = event;
     const rowsPerSecond = ((pass - passesBefore) * learn.rows) / seconds;
-    const weights = showsWeights ? viewWeights(event.model, dataInUse().source?.sample) : undefined;
+    const sample = dataInUse().source?.sample;
+    const weights = showsWeights ? await viewWeights(event.model, sample) : undefined;
     if (showsWeights) {
       event.model.dispose();
       weightsShown = performance.now();
@@ -53,11 +54,12 @@ export async function trainRun(id: number, settings: Settings, resumes: boolean)
   };
 
   try {
-    keepModel(id, await train(learn, { ...settings, validation, resume, signal, onPass }));
+    const model = await train(learn, { ...settings, validation, resume, signal, onPass });
+    await keepTrained(id, model, validation);
     return { state: 'done', hasModel: true };
   } catch (error) {
     if (error instanceof AbortError) {
-      if (error.model) keepModel(id, error.model);
+      if (error.model) await keepTrained(id, error.model, validation);
       return { state: 'stopped', hasModel: resumes || error.model !== undefined };
     }
     if (error instanceof SymSgdError && error.code === 'DIVERGED') {

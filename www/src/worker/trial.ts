@@ -1,10 +1,11 @@
 // One prediction, with its reasons, and rows to try.
-import type { Label, SparseRow } from 'symsgd';
+import type { SparseRow } from 'symsgd';
 import type { Answer, Trial } from '../protocol';
 import { splitRows } from './data';
-import { fieldsOf, firstIndexOf, kept } from './models';
-import { reasonsFor } from './reasons';
-import { cellsOf, recordOf } from './records';
+import { fieldsOf, kept } from './models';
+import { cellsOf, featureNamer, firstIndexOf, recordOf } from './records';
+
+const REASONS_OF_NUMBERS = 20;
 
 /** A line of libsvm text, whose label and query may be left out. */
 function parseLine(line: string, firstIndex: number): SparseRow {
@@ -23,29 +24,40 @@ function parseLine(line: string, firstIndex: number): SparseRow {
 }
 
 export async function predict(id: number, trial: Trial): Promise<Answer> {
-  const entry = kept(id);
-  const { model, decimal } = entry;
-  const answer = (row: object): Omit<Answer, 'reasons'> => {
-    const { label, probabilities = [] } = model.predictOne(row);
-    return { label, probabilities };
-  };
-  if ('pixels' in trial) return { ...answer(trial.pixels), reasons: [] };
-  const firstIndex = await firstIndexOf(model);
-  const row: Parameters<typeof reasonsFor>[1] =
+  const { model, decimal } = kept(id);
+  const { classes } = model;
+  // Every word of a text is lit by its reason, and a drawing's pixels are not listed.
+  const [row, explain] =
     'texts' in trial
-      ? { record: recordOf(trial.texts, fieldsOf(model), decimal) }
-      : { ...parseLine(trial.line, firstIndex), firstIndex };
-  const found = answer('record' in row ? row.record : { indices: row.indices, values: row.values });
-  return { ...found, reasons: await reasonsFor(entry, row, found.label) };
+      ? [recordOf(trial.texts, fieldsOf(model), decimal), Infinity]
+      : 'line' in trial
+        ? [parseLine(trial.line, await firstIndexOf(model)), REASONS_OF_NUMBERS]
+        : [trial.pixels, 0];
+  const top = classes.length > 0 ? 1 : undefined;
+  const prediction = model.predictOne(row, { explain, top });
+  const { label, probabilities = [], low, high } = prediction;
+  const favoured = label ?? prediction.top?.[0]?.label;
+  // With one score for two classes, it speaks for the second.
+  const sign = classes.length === 2 && favoured === classes[0] ? -1 : 1;
+  const nameOf = await featureNamer(model);
+  return {
+    label,
+    probabilities,
+    interval: low === undefined || high === undefined ? undefined : [low, high],
+    favoured: top && favoured,
+    reasons: prediction.reasons
+      .filter(({ contribution }) => contribution !== 0)
+      .map(({ name, contribution }) => ({ name: nameOf(name), contribution: sign * contribution })),
+  };
 }
 
 /** A held-out row, at random. */
-export async function example(id: number): Promise<{ trial: Trial; label: Label | undefined }> {
+export async function example(id: number): Promise<{ trial: Trial; label: string }> {
   const { model, sample } = kept(id);
   const [, rows] = splitRows();
   const at = Math.floor(Math.random() * rows.rows);
   const fields = fieldsOf(model);
-  const label = rows.labels[at];
+  const label = [rows.labels[at]].flat().join(', ');
   if (fields.length > 0)
     return { trial: { texts: cellsOf(rows, fields, at, at + 1).flat() }, label };
   const row = rows.x.select(0, at);

@@ -1,7 +1,8 @@
 // A model's weights, as the page draws them.
-import type { Model } from 'symsgd';
+import type { AnyModel, TopFeature } from 'symsgd';
 import type { SampleName, WeightsView } from '../protocol';
 import { dataIfAny } from './data';
+import { featureNamer } from './records';
 
 /** Rarely inked pixels get large weights that seldom count, and those would hide the shapes. */
 function weighByInk(weights: Float32Array): Float32Array {
@@ -11,17 +12,19 @@ function weighByInk(weights: Float32Array): Float32Array {
   return weights.map((weight, at) => weight * Math.sqrt(ink[at % ink.length] ?? 0));
 }
 
-export function viewWeights(model: Model, sample: SampleName | undefined): WeightsView {
+export async function viewWeights(model: AnyModel, sample?: SampleName): Promise<WeightsView> {
   const { classes } = model;
   if (sample === 'digits') {
     const labels = classes.length > 2 ? classes : [classes[1] ?? 'weights'];
     const weights = weighByInk(model.weights.toTypedArray() as Float32Array);
     return { kind: 'images', labels: labels.map(String), weights };
   }
+  const nameOf = await featureNamer(model);
+  const named = (feature: TopFeature): TopFeature => ({ ...feature, name: nameOf(feature.name) });
   // The names of a table's features are longer than words.
   const most = model.recipe.columns.length > 2 ? 5 : 14;
   if (classes.length === 0) {
-    const features = model.topFeatures(60);
+    const features = model.topFeatures(60).map(named);
     const groups = [false, true].map((negative) => ({
       title: negative ? 'Lowers it' : 'Raises it',
       negative,
@@ -33,7 +36,7 @@ export function viewWeights(model: Model, sample: SampleName | undefined): Weigh
   const groups = classes.slice(0, 12).map((label, at) => ({
     title: String(label),
     negative: classes.length === 2 && at === 0,
-    features: model.topFeatures({ label, count }),
+    features: model.topFeatures({ label, count }).map(named),
   }));
   return { kind: 'names', groups };
 }
