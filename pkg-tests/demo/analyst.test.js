@@ -27,8 +27,8 @@ test('the built-in table shows columns, effects, a threshold, reasons and a regr
     assert.equal(await page.getByLabel('id', { exact: true }).inputValue(), 'id');
     assert.equal(await page.locator('#column-3').inputValue(), 'date');
     await train(page);
-    await shows(page, '#crosses li', /nationality × sport|sport × nationality/);
-    await shows(page, '#effects figure:has(.bars)', 'JAM');
+    await shows(page, '#effects [data-kind=cross]', /nationality × sport|sport × nationality/);
+    await shows(page, '#effects figure:has(.whisker)', 'JAM');
     await shows(page, '#effects figure:has(.curve)', 'height');
     await shows(page, '#reasons li', /nationality|sport/);
 
@@ -74,6 +74,7 @@ test('a German file is tried as it was written, and a second one comes back scor
     await shows(page, '#predict-warnings', '“Moon”');
     await input('place').fill('rural');
     await shows(page, '#prediction', /^3(49|50)\d/);
+    await shows(page, '#doubt', /^From 3\d{3} to 3\d{3}, for 90%/);
 
     const more =
       'id;place;area\n007;Town;1.500,0\n=1+1;Rural;-1,5\n<b class=injected>;Town;1.000,0\n';
@@ -113,7 +114,33 @@ test('a dropped Parquet file is learned, and another comes back scored with its 
     const kept = (rows) =>
       rows.map(({ order_id: id, day, city, price }) => [id, day, city, +price]);
     assert.deepEqual(kept(scored), kept(orders));
-    assert.deepEqual(new Set(scored.map(({ prediction }) => prediction)), new Set(['yes', 'no']));
+    const answers = new Set(scored.map(({ prediction }) => prediction));
+    assert.deepEqual(answers, new Set(['yes', 'no', 'not sure']));
+  }));
+
+test('a workbook goes to intervals, a scored file and a report, with nothing to set', () =>
+  visit(async (page) => {
+    const workbook = readFileSync(new URL('../data/typed/orders.xlsx', import.meta.url));
+    await chooseFile(page, 'orders.xlsx', workbook);
+    await shows(page, '#columns .kind-label label', 'late');
+    await page.selectOption('#label', { label: 'price' });
+    await shows(page, '#data-figures', 'Classesnone');
+    await train(page, 'Train on this table');
+    await shows(page, '#doubt', /^From .* to .*, for 90%/);
+    await button(page, 'Score the data above').click();
+    const folder = scratchFolder();
+    const csv = readFileSync(await download(page, 'Download scored CSV', folder), 'utf8');
+    const { data } = requireTool('papaparse').parse(csv.trim(), { header: true });
+    const held = data.filter(({ low, price, high }) => +low <= +price && +price <= +high);
+    assert.equal(data.length, await figure(page, 'Rows'));
+    assert.ok(held.length > 0.8 * data.length && held.length < data.length, `${held.length} held`);
+    const report = readFileSync(await download(page, 'Download report', folder), 'utf8');
+    assert.match(report, /<title>A model of price<\/title>/);
+
+    await page.locator('#reading summary').click();
+    await page.getByLabel('Sheet').fill('Absent');
+    await page.keyboard.press('Enter');
+    await shows(page, '#data-problem', 'Absent');
   }));
 
 test('a double click on Stop stops', () =>

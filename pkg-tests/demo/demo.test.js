@@ -33,15 +33,35 @@ async function assertCodeRepeatsRun(page) {
   return saved;
 }
 
-test('Train works on arrival, and its model reads a drawn digit', () =>
+test('the page opens with a run of SymSGD on wide sparse rows', () =>
+  visit(
+    async (page) => {
+      await shows(page, '#training-status', /^Finished, in \d passes of SymSGD/);
+      assert.equal(await figure(page, 'Features'), 10_000);
+      const passes = Number(await page.textContent('#runs td'));
+      const learned = await page.locator('#workers .bar-value').allTextContents();
+      assert.ok(learned.length > 1);
+      assert.equal(
+        learned.reduce((sum, text) => sum + parseInt(text.replaceAll(',', '')), 0),
+        passes * 80_000,
+      );
+      await page.waitForSelector('#chart canvas');
+      await shows(page, '#reasons li', /^feature \d+/);
+      assert.deepEqual(await seriousAxeFindings(page), []);
+    },
+    { hash: '' },
+  ));
+
+test('a model of the digits reads a drawn one', () =>
   visit(async (page) => {
+    await page.getByLabel('Handwritten digits').check();
     await train(page);
     assert.ok(await page.isHidden('#isolation'));
     await shows(page, '#training-status', /handed over to exact steps .* at pass \d+/);
     assert.ok((await figure(page, 'Accuracy')) > 88);
     await shows(page, '#data', 'LeCun');
     await shows(page, '#runs tr', /SymSGD.*\d[KM]?$/);
-    await shows(page, '#workers li', /Worker 1\d+%/);
+    await shows(page, '#workers li', /Worker 1[\d,]+ rows/);
     assert.equal(await page.locator('#weights canvas').count(), 10);
     const confusion = await page.locator('#confusion tbody td').allTextContents();
     assert.equal(confusion.length, 100);
@@ -63,12 +83,11 @@ test('Train works on arrival, and its model reads a drawn digit', () =>
 
 test('the race overlays three runs, and summing trails SymSGD', () =>
   visit(async (page) => {
-    await page.selectOption('#passes', '3');
     await train(page, 'Race three methods');
     await shows(page, '#training-status', 'Race over');
     const names = await page.locator('#runs th').allTextContents();
-    assert.deepEqual(names, ['SymSGD ×4', 'Sequential SGD', 'Plain summing ×4']);
-    const losses = await page.locator('#runs td:nth-child(3)').allTextContents();
+    assert.deepEqual(names, ['SymSGD ×8', 'Sequential SGD', 'Plain summing ×8']);
+    const losses = await page.locator('#runs td:nth-child(4)').allTextContents();
     const [symsgd, sequential, summing] = losses.map(Number);
     const verdict = await page.textContent('#training-status');
     for (const loss of losses) assert.ok(verdict.includes(`ended at ${loss}`), verdict);
@@ -81,11 +100,16 @@ test('the race overlays three runs, and summing trails SymSGD', () =>
     await page.getByRole('radio', { name: 'Plain summing' }).check();
     await shows(page, '#metrics-about', 'Plain summing');
     await shows(page, '#code', "combiner: 'none'");
+
+    // Blocks this short overlap too little for summing to go wrong.
+    await page.selectOption('#block', '16');
+    await train(page, 'Race three methods');
+    await shows(page, '#training-status', 'The combiner made no real difference here');
   }));
 
 test('a stopped run resumes to the model that its code gives, with the chosen settings', () =>
   visit(async (page) => {
-    await page.getByLabel('Synthetic').check();
+    await page.getByLabel('Wide sparse rows').check();
     await page.selectOption('#synthetic-rows', '10000');
     await page.selectOption('#synthetic-features', '1000');
     const settings = {
@@ -137,8 +161,8 @@ test('without isolation the page says so, learns spam, and saves and loads the m
       await shows(page, '#prediction', 'spam');
       await shows(page, '#lit-texts mark:not(.negative)', /^click$/);
       await button(page, 'A reply').click();
-      await shows(page, '#reasons li', /^rpm/);
-      await shows(page, '#mail-note', 'mailing lists');
+      await shows(page, '#prediction', 'ham');
+      await shows(page, '#reasons li', /^wrote/);
       assert.deepEqual(await seriousAxeFindings(page), []);
       const excess = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
       assert.equal(excess, 0);
@@ -151,7 +175,7 @@ test('without isolation the page says so, learns spam, and saves and loads the m
       await shows(page, '#metrics-about', 'mail.symsgd was made for other data');
       await page
         .getByLabel('Type a text')
-        .fill('Yesterday you wrote that the patch broke the build');
+        .fill('Re: the build. Yesterday you wrote that the patch broke it on Linux, I think');
       await shows(page, '#prediction', 'ham');
       await page.getByLabel('Spam mail').check();
       await shows(page, '#metrics-about', /^mail\.symsgd, on [\d,]+ held-out rows/);
@@ -302,7 +326,7 @@ test('the inspector links cells to arrays, in both orders, through edits and pow
 
 test('a link to a section opens the page there', () =>
   visit(async (page) => {
-    const url = `${page.url()}#tensors`;
+    const url = new URL('#tensors', page.url()).href;
     await page.goto('about:blank');
     await page.goto(url);
     await shows(page, '#dump', '1.600000');
@@ -322,6 +346,8 @@ test('the keyboard alone trains, and zooms into millions of entries', () =>
       }
     };
     await tabTo('source');
+    await keyboard.press('ArrowDown');
+    await shows(page, '#sparsity-about', 'features 0–783');
     await keyboard.press('ArrowUp');
     await shows(page, '#sparsity-about', /Rows 0–99,999 .* 2,\d{3},\d{3} entries/);
     await tabTo('train', 'Shift+Tab');

@@ -6,7 +6,7 @@ import { ISOLATED, launchChromium, serve } from '../support/browser.js';
 import { checkout, execute, requireTool, scratchFolder } from '../support/environment.js';
 
 export const folder = scratchFolder();
-let browser;
+export let browser;
 
 before(async () => {
   const args = [join(checkout, 'scripts/run.js'), 'demo:build', join(folder, 'site')];
@@ -17,8 +17,11 @@ before(async () => {
 });
 after(() => browser?.close());
 
-/** Gives `use` the page, served from a subfolder. It may not throw, upload or reach another host. */
-export async function visit(use, { headers = ISOLATED, ...options } = {}) {
+/**
+ * Gives `use` the page, served from a subfolder. It may not throw, upload or reach another host.
+ * With a `hash` there is no opening run.
+ */
+export async function visit(use, { headers = ISOLATED, hash = '#top', ...options } = {}) {
   const server = await serve({ folder, headers });
   const permissions = ['clipboard-read', 'clipboard-write'];
   const context = await browser.newContext({ permissions, ...options });
@@ -31,7 +34,7 @@ export async function visit(use, { headers = ISOLATED, ...options } = {}) {
   });
   try {
     const page = await context.newPage();
-    await page.goto(`${server.url}/site/`);
+    await page.goto(`${server.url}/site/${hash}`);
     await use(page);
     assert.deepEqual(faults, []);
   } finally {

@@ -20,11 +20,15 @@ async function press(page, button) {
 
 /** @param {string} url @returns {Record<string, (page: Page) => Promise<unknown>>} */
 const steps = (url) => ({
-  async 'Open the page and load the digits'(page) {
+  async 'Open the page and watch its first run'(page) {
     await page.goto(url);
-    await page.waitForSelector('#sparsity-about:not(:empty)');
+    await page.waitForSelector('#runs [data-state=done]');
+    await page.waitForSelector('#train:enabled');
   },
-  'Train on the digits': (page) => press(page, '#train'),
+  async 'Load the digits and train'(page) {
+    await page.check('[value=digits]');
+    await press(page, '#train');
+  },
   'Race on the digits': (page) => press(page, '#race'),
   async 'Load the mail and train'(page) {
     await page.check('[value=spam]');

@@ -14,7 +14,9 @@ function createWorker(): Promise<Worker> {
   return new Promise((resolve, reject) => {
     const worker = new Worker(new URL('./worker/main.ts', import.meta.url), { type: 'module' });
     let isReady = false;
-    worker.onerror = ({ message }) => {
+    worker.onerror = (event) => {
+      event.preventDefault();
+      const { message } = event;
       const error = new Error(`symsgd could not run here: ${message || 'its script did not load'}`);
       startFailed = !isReady;
       reject(error);

@@ -1,12 +1,13 @@
 // Threads on a host that sets no headers: a service worker adds them, from the next load on.
+/** Kept in the history entry. Session storage can be stale after a change of isolation. */
 const TRIED = 'symsgd-isolation-tried';
 const PATIENCE_MS = 4000;
 
 /** Resolves with whether the page is being loaded again, which it is at most once. */
 export async function reloadsIsolated(): Promise<boolean> {
   try {
-    const wasTried = sessionStorage.getItem(TRIED) !== null;
-    sessionStorage.removeItem(TRIED);
+    const wasTried = history.state === TRIED;
+    history.replaceState(null, '');
     if (crossOriginIsolated || wasTried) return false;
     const { serviceWorker } = navigator;
     const isReady = await Promise.race([
@@ -14,11 +15,11 @@ export async function reloadsIsolated(): Promise<boolean> {
       new Promise((resolve) => setTimeout(resolve, PATIENCE_MS)),
     ]);
     if (!isReady) return false;
-    sessionStorage.setItem(TRIED, '');
+    history.replaceState(TRIED, '');
     location.reload();
     return true;
   } catch {
-    // Plain HTTP has no service workers, and a browser may refuse them or its storage.
+    // Plain HTTP has no service workers, and a browser may refuse them.
     return false;
   }
 }

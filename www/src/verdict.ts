@@ -1,5 +1,5 @@
 // What a finished run or race came to, in words that follow from its numbers.
-import { rounded } from './format';
+import { compact, rounded } from './format';
 import type { Run } from './state';
 
 /** Held-out losses within this ratio count as level. */
@@ -19,7 +19,12 @@ export function runVerdict(run: Run): string {
   if (count('backfit') > 0) {
     return `Finished. It chose the table’s curves and crosses, and fitted them in ${passes(run.passes.length)}.`;
   }
-  const name = run.settings.threads === 1 ? 'sequential SGD' : run.settings.combiner === 'none' ? 'plain summing' : 'SymSGD';
+  const name =
+    run.settings.threads === 1
+      ? 'sequential SGD'
+      : run.settings.combiner === 'none'
+        ? 'plain summing'
+        : 'SymSGD';
   if (count('lbfgs') === 0) return `Finished, in ${passes(run.passes.length)} of ${name}.`;
   return `Finished. It handed over to exact steps (L-BFGS) at pass ${count('symsgd') + 1}.`;
 }
@@ -35,7 +40,7 @@ export function raceVerdict(symsgd: Run, sequential: Run, summing: Run): string 
     end(run) <= goal ? 1 + lossesOf(run).findIndex((loss) => loss <= goal) : Infinity;
   const result = (run: Run): string => {
     if (run.state !== 'done') return 'diverged';
-    const ending = `ended at ${rounded(end(run))}`;
+    const ending = `ended at ${compact(end(run))}`;
     return reachedAt(run) < Infinity
       ? `${ending}, and came within 3% of sequential SGD’s after ${passes(reachedAt(run))}`
       : `${ending}, ${rounded(end(run) / end(sequential), 3)} times sequential SGD’s`;
@@ -52,7 +57,7 @@ export function raceVerdict(symsgd: Run, sequential: Run, summing: Run): string 
         : 'Choose a lower learning rate, or fewer rows per block.';
   const { threads, updateFrequency } = symsgd.settings;
   return (
-    `Race over. Sequential SGD’s held-out loss ended at ${rounded(end(sequential))}. ` +
+    `Race over. Sequential SGD’s held-out loss ended at ${compact(end(sequential))}. ` +
     `On ${String(threads)} threads that merge every ${String(updateFrequency)} rows, SymSGD ${result(symsgd)}. ` +
     `Plain summing ${result(summing)}. ${conclusion}`
   );

@@ -1,13 +1,14 @@
 // A model's effects as figures: a curve or a list with its band, or a heat map for a cross.
 
 import type { ColumnEffect, CrossEffect, Effect, EffectPoint } from '../learn/effects.js';
-import { figure, shortened, signed, tick } from './format.js';
-import { markup, type Markup } from './markup.js';
-import { CHARACTER, WIDTH, axis, picture, plot, rangeOf, scale, ticks } from './plot.js';
+import { brief, shortened, signed, tick } from './format.js';
+import { markup, type Content, type Markup } from './markup.js';
+import { WIDTH, axis, picture, plot, rangeOf, scale, ticks, widthOf } from './plot.js';
 import type { Point, Range, Tick } from './plot.js';
 
 const MAX_LISTED = 14;
 const MAX_NAME = 18;
+const MAX_CELL_NAME = 12;
 const LINE = 16;
 const MONTHS = ['Jan', 'Apr', 'Jul', 'Oct'];
 
@@ -51,7 +52,7 @@ function list({ kind, x, y, low, high }: ColumnEffect, range: Range): Markup | u
   if (kind !== 'weekday') order.sort((a, b) => (y[b] ?? 0) - (y[a] ?? 0));
   const hidden = order.splice(MAX_LISTED / 2, Math.max(0, order.length - MAX_LISTED)).length;
   const names = order.map((at) => nameOf(x[at] ?? null));
-  const left = CHARACTER * Math.min(MAX_NAME, Math.max(...names.map(({ length }) => length))) + 12;
+  const left = Math.max(...names.map((name) => widthOf(shortened(name, MAX_NAME)))) + 12;
   const across = scale(range, [left, WIDTH - 8]);
   const bottom = LINE * order.length + 4;
   const lines = order.map((at, line) => {
@@ -67,16 +68,30 @@ function list({ kind, x, y, low, high }: ColumnEffect, range: Range): Markup | u
   const drawn = picture(label, bottom + 18, [
     zero,
     ...lines,
-    ...axis(ticks(range, 4), across, bottom + 13),
+    ...axis(ticks(range, left > WIDTH / 4 ? 3 : 4), across, bottom + 13),
   ]);
   return markup`${drawn}${hidden > 0 && markup`<small>${hidden} more lie between.</small>`}`;
 }
 
-function heatMap({ name, x: [rows, columns], y, low, high }: CrossEffect): Markup {
+/** Names under a heat map, stood on end so that each category has its own. */
+function upright(names: string[], across: (column: number) => number, y: number): Markup[] {
+  const every = Math.ceil(11 / (across(1) - across(0)));
+  return names.flatMap((text, j) =>
+    j % every
+      ? []
+      : markup`<text transform="translate(${across(j + 0.5) + 4} ${y}) rotate(-90)" text-anchor="end">${text}</text>`,
+  );
+}
+
+function heatMap(effect: CrossEffect): Markup {
+  const { name, y, low, high } = effect;
+  const [rows, columns] = effect.x;
+  const shortName = (point: EffectPoint): string => shortened(nameOf(point), MAX_CELL_NAME);
   const largest = Math.max(...rangeOf(y.flat()).map(Math.abs));
-  const names = rows.map((point) => shortened(nameOf(point), MAX_NAME / 2));
-  const left = Math.ceil(CHARACTER * Math.max(...names.map(({ length }) => length))) + 10;
-  const bottom = 150;
+  const names = rows.map(shortName);
+  const left = Math.max(...names.map(widthOf)) + 10;
+  const hasNamedRows = rows.some((point) => typeof point === 'string');
+  const bottom = hasNamedRows ? Math.min(Math.max(150, 13 * rows.length), 320) : 150;
   const across = scale([0, columns.length], [left, WIDTH - 8]);
   const up = scale([0, rows.length], [bottom, 4]);
   const cells = y.flatMap((line, i) =>
@@ -93,13 +108,28 @@ function heatMap({ name, x: [rows, columns], y, low, high }: CrossEffect): Marku
       ? []
       : markup`<text x="${left - 6}" y="${up(i + 0.5) + 4}" text-anchor="end">${text}</text>`,
   );
-  const below = columns.map((point, j): Tick => [j + 0.5, shortened(nameOf(point), MAX_NAME / 2)]);
-  const drawn = picture(`Heat map of ${name}`, bottom + 20, [
-    ...cells,
-    ...side,
-    ...axis(below, across, bottom + 15),
-  ]);
-  return markup`${drawn}<small>The first runs up and the second across. Blue adds and orange takes away, up to ${figure(largest, 2)}.</small>`;
+  const below = columns.map(shortName);
+  const widest = Math.max(...below.map(widthOf));
+  const isUpright =
+    columns.some((point) => typeof point === 'string') && widest + 8 > across(1) - across(0);
+  const labels = isUpright
+    ? upright(below, across, bottom + 6)
+    : axis(
+        below.map((text, j): Tick => [j + 0.5, text]),
+        across,
+        bottom + 15,
+      );
+  const height = bottom + (isUpright ? widest + 8 : 20);
+  const drawn = picture(`Heat map of ${name}`, height, [...cells, ...side, ...labels]);
+  const [first = 'the first', second = 'the second'] = effect.columns;
+  return markup`${drawn}<small>Up: ${first}. Across: ${second}. Blue adds and orange takes away, up to ${brief(largest)}.</small>`;
+}
+
+function drawing(effect: Effect, range: Range): Content {
+  if (effect.kind === 'cross') return heatMap(effect);
+  if (effect.x.length === 0)
+    return markup`<small>It counts as a whole, and has no one axis to draw.</small>`;
+  return [curve(effect, range), list(effect, range)];
 }
 
 /** One figure for each effect. The columns share a scale, so that they can be compared. @internal */
@@ -111,10 +141,8 @@ export function effectFigures(effects: readonly Effect[]): Markup[] {
   const range: Range = [least - room, most + room];
   const hasClasses = new Set(effects.map(({ label }) => label)).size > 1;
   return effects.map((effect) => {
-    const drawn =
-      effect.kind === 'cross' ? heatMap(effect) : [curve(effect, range), list(effect, range)];
     const name = hasClasses ? `${effect.name}, for ${String(effect.label)}` : effect.name;
     return markup`<figure data-kind="${effect.kind}"><figcaption><span>${name}</span>
-      <small>importance ${figure(effect.importance, 2)}</small></figcaption>${drawn}</figure>`;
+      <small>importance ${brief(effect.importance)}</small></figcaption>${drawing(effect, range)}</figure>`;
   });
 }

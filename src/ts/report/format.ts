@@ -29,6 +29,9 @@ export function tick(value: number): string {
   );
 }
 
+/** To two digits, as in 0.67 or 300K. @internal */
+export const brief = (value: number): string => tick(Number(value.toPrecision(2)));
+
 /** @internal */
 export function shortened(text: string, most: number): string {
   const characters = Array.from(text.slice(0, 2 * most + 2));

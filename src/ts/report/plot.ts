@@ -23,8 +23,16 @@ export interface Plot {
 
 /** @internal */
 export const WIDTH = 300;
-/** About the width of one character of a label. @internal */
-export const CHARACTER = 6.4;
+const LABEL_GAP = 8;
+
+/** About the width of a label in a wide font: capitals take more room, and ideographs most. @internal */
+export const widthOf = (text: string): number =>
+  Math.ceil(
+    Array.from(text).reduce(
+      (sum, mark) => sum + (mark > '\u2e7f' ? 11 : /[\p{Lu}mw−…]/u.test(mark) ? 8.6 : 6.8),
+      0,
+    ),
+  );
 
 /** @internal */
 export function rangeOf(values: number[]): Range {
@@ -55,9 +63,9 @@ export const scale =
 export function axis(all: Tick[], across: (value: number) => number, y: number): Markup[] {
   let end = -Infinity;
   return all.flatMap(([value, text]) => {
-    const half = (CHARACTER * text.length) / 2;
+    const half = widthOf(text) / 2;
     const x = Math.min(Math.max(across(value), half), WIDTH - half);
-    if (x - half < end + CHARACTER) return [];
+    if (x - half < end + LABEL_GAP) return [];
     end = x + half;
     return markup`<text x="${x.toFixed(1)}" y="${y}" text-anchor="middle">${text}</text>`;
   });
@@ -71,8 +79,7 @@ export const picture = (label: string, height: number, parts: Markup[]): Markup 
 export function plot({ label, x, y, marks, xTicks = ticks(x, 4), titles }: Plot): Markup {
   const height = titles ? 230 : 170;
   const yTicks = ticks(y, 4);
-  const longest = Math.max(...yTicks.map(([, text]) => text.length));
-  const left = Math.ceil(CHARACTER * longest) + (titles ? 26 : 10);
+  const left = Math.max(0, ...yTicks.map(([, text]) => widthOf(text))) + (titles ? 26 : 10);
   const right = WIDTH - 8;
   const bottom = height - (titles ? 36 : 20);
   const across = scale(x, [left, right]);
@@ -102,7 +109,8 @@ export const PLOT_STYLE = `
 .plots figure { margin: 0; max-width: 420px; break-inside: avoid; }
 .plots figcaption { overflow-wrap: anywhere; font-weight: 600; }
 .plots figcaption small { font-weight: 400; opacity: 0.75; }
-.plot { display: block; width: 100%; font-size: 11px; fill: none; color: inherit; }
+.plots figure > small { display: block; opacity: 0.8; }
+.plot { display: block; width: 100%; overflow: visible; font-size: 11px; fill: none; color: inherit; }
 .plot text { fill: currentColor; opacity: 0.8; }
 .plot .grid { stroke: currentColor; opacity: 0.12; }
 .plot .rule { stroke: currentColor; opacity: 0.5; stroke-dasharray: 3 3; }

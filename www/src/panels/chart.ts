@@ -1,9 +1,11 @@
 // The loss curves of all runs, overlaid.
 import uPlot from 'uplot';
 import { find } from '../dom';
-import { rounded } from '../format';
+import { compact } from '../format';
 import { plottedRuns, runs, type Run } from '../state';
 import { colour, onThemeChange } from '../theme';
+
+const MAX_DOTTED = 12;
 
 const holder = find('chart');
 const byTime = find('by-time', HTMLInputElement);
@@ -20,7 +22,7 @@ const size = (): { width: number; height: number } => ({
 
 function lines(run: Run): uPlot.Series[] {
   const stroke = colour(`series-${run.colour}`);
-  const points = { show: () => run.passes.length === 1, size: 8, fill: stroke };
+  const points = { show: () => run.passes.length <= MAX_DOTTED, size: 6, fill: stroke };
   return [
     { stroke, width: 2.25, spanGaps: true, points },
     {
@@ -87,7 +89,7 @@ function options(shown: Run[]): uPlot.Options {
       x: {
         time: false,
         range: (_, __, most: number | null) => [
-          0,
+          byTime.checked ? 0 : 1,
           byTime.checked ? (most ?? 1) : Math.max(lastPass, most ?? 0),
         ],
       },
@@ -106,7 +108,7 @@ function options(shown: Run[]): uPlot.Options {
         ...axis,
         size: 54,
         values: (_, ticks: (number | null)[]) =>
-          ticks.map((tick) => (tick === null ? '' : rounded(tick))),
+          ticks.map((tick) => (tick === null ? '' : compact(tick))),
       },
     ],
     hooks: {

@@ -3,7 +3,7 @@ import type { Label, Metrics } from 'symsgd';
 import { plot, rangeOf, type Point } from '../../../src/ts/report/plot';
 import { coalesced, figure, find, make } from '../dom';
 import { ask } from '../engine';
-import { count, percent, rounded } from '../format';
+import { count, percent, readable } from '../format';
 import type { Assessment } from '../protocol';
 import { chosen, threshold, type ChosenModel } from '../state';
 
@@ -23,7 +23,7 @@ function figures(metrics: Metrics): HTMLElement[] {
           'Log loss': metrics.logLoss,
         };
   return Object.entries<number | undefined>(named).flatMap(([name, value]) =>
-    value === undefined ? [] : figure(name, name === 'Accuracy' ? percent(value) : rounded(value)),
+    value === undefined ? [] : figure(name, name === 'Accuracy' ? percent(value) : readable(value)),
   );
 }
 
@@ -78,7 +78,7 @@ function notes(metrics: Metrics, classes: Label[]): string {
       `These figures count every row. The model says “not sure” to ${percent(1 - answered)} of them, and is right on ${percent(answeredAccuracy)} of the rest.`,
     intervalCoverage !== undefined &&
       intervalWidth !== undefined &&
-      `Its intervals are ${rounded(intervalWidth)} wide on average, and hold ${percent(intervalCoverage)} of these rows.`,
+      `Its intervals are ${readable(intervalWidth)} wide on average, and hold ${percent(intervalCoverage)} of these rows.`,
   ]
     .filter(Boolean)
     .join(' ');

@@ -1,7 +1,7 @@
 // Tries the chosen model on what the visitor draws or types.
 import { attempt, bar, coalesced, find, listIn, make } from '../dom';
 import { ask } from '../engine';
-import { percent, rounded } from '../format';
+import { percent, readable } from '../format';
 import { NOT_SURE, type Answer, type Field, type ModelReport, type Trial } from '../protocol';
 import { chosen, threshold } from '../state';
 import { DigitPad } from './digit-pad';
@@ -42,7 +42,7 @@ function unseenIn(texts: string[], fields: Field[]): string[] {
 
 function doubtOf({ label, interval }: Answer, { coverage = 0, classes }: ModelReport): string {
   if (interval) {
-    const [low, high] = interval.map((end) => rounded(end, 4));
+    const [low, high] = interval.map((end) => readable(end, 4));
     return `From ${low} to ${high}, for ${percent(coverage, 0)} of rows like the held-out ones.`;
   }
   return label === null && classes.length > 0
@@ -57,7 +57,7 @@ function show(answer: Answer | undefined, trial: Trial | undefined): void {
   const texts = trial && 'texts' in trial ? trial.texts : [];
   find('prediction').textContent =
     classes.length === 0 && typeof label === 'number'
-      ? rounded(label, 5)
+      ? readable(label, 5)
       : String(label === null ? NOT_SURE : (label ?? ''));
   find('prediction').classList.toggle('unsure', label === null);
   find('doubt').textContent = answer && report ? doubtOf(answer, report) : '';
@@ -121,11 +121,12 @@ function digitInputs(): Inputs {
   };
 }
 
+const isOneText = (fields: Field[]): boolean => fields.length === 1 && fields[0]?.kind === 'text';
+
 function recordInputs(fields: Field[]): Inputs {
-  const isOneText = fields.length === 1 && fields[0]?.kind === 'text';
   const controls = fields.map(({ kind }) =>
     kind === 'text'
-      ? make('textarea', { rows: isOneText ? 3 : 2 })
+      ? make('textarea', { rows: isOneText(fields) ? 3 : 2 })
       : make('input', { autocomplete: 'off' }),
   );
   const elements = controls.map((control, at) => {
@@ -134,7 +135,7 @@ function recordInputs(fields: Field[]): Inputs {
     const field = make(
       'label',
       { className: `field kind-${kind ?? ''}` },
-      isOneText ? 'Type a text' : title,
+      isOneText(fields) ? 'Type a text' : title,
       control,
     );
     if (categories.length === 0) return field;
@@ -203,12 +204,9 @@ export function setUpPredict(): void {
     find('mail-note').hidden = report?.sample !== 'spam';
     find('predict-empty').hidden = report !== undefined;
     find('predict').hidden = report === undefined;
-    const isBlankRecord =
-      report?.assessment &&
-      report.fields.length !== 1 &&
-      report.sample !== 'digits' &&
-      !inputs?.read();
-    if (isBlankRecord) attempt(problem, tryExample);
+    // A text or a drawing is left to the visitor. Any other row is tedious to make up.
+    const isOffered = report?.assessment && report.sample !== 'digits' && !isOneText(report.fields);
+    if (isOffered && !inputs?.read()) attempt(problem, tryExample);
   });
   threshold.watch(refresh);
 }

@@ -1,7 +1,7 @@
 // The table of runs, which is also the chart's legend, and the workers' shares.
 import { chooseRun } from '../choosing';
 import { attempt, bar, find, listIn, make } from '../dom';
-import { compact, count, rounded } from '../format';
+import { compact, count } from '../format';
 import { chosen, data, isOfThisData, plottedRuns, runs, training, type Run } from '../state';
 
 const body = find('runs', HTMLTableSectionElement);
@@ -32,8 +32,8 @@ function updateRow(run: Run): HTMLTableRowElement {
   const note = run.state === 'done' || run.state === 'running' ? '' : ` ${run.state}`;
   const texts = [
     [last?.pass ?? 0, run.settings.passes].filter((part) => part !== undefined).join('/') + note,
-    last ? rounded(last.loss) : '–',
-    last?.validationLoss === undefined ? '–' : rounded(last.validationLoss),
+    last ? compact(last.loss) : '–',
+    last?.validationLoss === undefined ? '–' : compact(last.validationLoss),
     last ? compact(last.rowsPerSecond) : '–',
   ];
   texts.forEach((text, at) => ((row.cells[at + 1] ?? row.insertCell()).textContent = text));

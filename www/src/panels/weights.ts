@@ -1,6 +1,6 @@
 // The weights as they are learned: an image for each class, or the strongest features by name.
 import { bar, context, find, make } from '../dom';
-import { rounded } from '../format';
+import { readable } from '../format';
 import { DIGIT_SIDE, type WeightsView } from '../protocol';
 import { weights } from '../state';
 import { heatImage, onThemeChange } from '../theme';
@@ -29,7 +29,7 @@ function names({ groups }: WeightsView & { kind: 'names' }): HTMLElement[] {
   const largest = Math.max(...sizes) || 1;
   return groups.map(({ title, negative, features }) => {
     const cells = features.map(({ name, weight }) =>
-      bar(name, Math.abs(weight) / largest, rounded(weight, 2)),
+      bar(name, Math.abs(weight) / largest, readable(weight, 2)),
     );
     return make(
       'div',

@@ -15,6 +15,9 @@ const FORMULA = /^(?![-+][\d.,]+(e[-+]?\d+)?%?$)(\s*[-+=@＋－＝＠]|[\t\r\n])
 const lines = (rows: unknown[][]): string =>
   `${Papa.unparse(rows, { escapeFormulae: FORMULA, newline: '\n' })}\n`;
 
+/** With the digits that a 32-bit float has. */
+const written = (value: unknown): string => String(Number(Number(value).toPrecision(7)));
+
 interface Opened {
   data: Dataset;
   /** What no threshold changes: each class's probability, or an interval's ends, row by row. */
@@ -106,10 +109,8 @@ async function* scored(id: number, count: number): AsyncGenerator<string[][]> {
     const cells = cellsOf(data, columns, first, first + batch.length);
     yield batch.map((label, at) => [
       ...(cells[at] ?? []),
-      String(label ?? NOT_SURE),
-      ...details.names.map((_, nth) =>
-        String(Number(details.values[(first + at) * width + nth]?.toPrecision(7))),
-      ),
+      model.classes.length > 0 ? String(label ?? NOT_SURE) : written(label),
+      ...details.names.map((_, nth) => written(details.values[(first + at) * width + nth])),
     ]);
   }
 }

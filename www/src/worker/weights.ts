@@ -34,7 +34,7 @@ export async function viewWeights(model: AnyModel, sample?: SampleName): Promise
   }
   const count = classes.length > 2 ? 5 : most;
   const groups = classes.slice(0, 12).map((label, at) => ({
-    title: String(label),
+    title: `For “${String(label)}”`,
     negative: classes.length === 2 && at === 0,
     features: model.topFeatures({ label, count }).map(named),
   }));
