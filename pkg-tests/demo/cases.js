@@ -138,7 +138,7 @@ export const CASES = {
 
   'choices outlast a reading option, and a second file is read for itself': {
     async walk({ drop, select, train, text, shown, saved, find }) {
-      const rows = Array.from({ length: 200 }, (_, at) => [at % 53, at % 5, at % 7, 2 * (at % 53)]);
+      const rows = Array.from({ length: 200 }, (_, at) => [at % 17, at % 5, at % 7, 2 * (at % 17)]);
       await drop('first.csv', `made,by,the,office\nsize,cost,leak,other\n${rows.join('\n')}`);
       await select('#skip-lines', '1');
       await select('#label', 'other');

@@ -68,7 +68,7 @@ function list({ kind, x, y, low, high }: ColumnEffect, range: Range): Markup | u
   const drawn = picture(label, bottom + 18, [
     zero,
     ...lines,
-    ...axis(ticks(range, left > WIDTH / 4 ? 3 : 4), across, bottom + 13),
+    ...axis(ticks(range, 4), across, bottom + 13),
   ]);
   return markup`${drawn}${hidden > 0 && markup`<small>${hidden} more lie between.</small>`}`;
 }

@@ -59,16 +59,29 @@ export const scale =
   (value: number): number =>
     Number((to[0] + ((to[1] - to[0]) * (value - from[0])) / (from[1] - from[0])).toFixed(1));
 
-/** Labels under an axis, of which as many are left out as would run together. @internal */
+/** Labels under an axis: every one, or every second, and so on, until none run together. @internal */
 export function axis(all: Tick[], across: (value: number) => number, y: number): Markup[] {
-  let end = -Infinity;
-  return all.flatMap(([value, text]) => {
+  const labels = all.map(([value, text]) => {
     const half = widthOf(text) / 2;
-    const x = Math.min(Math.max(across(value), half), WIDTH - half);
-    if (x - half < end + LABEL_GAP) return [];
-    end = x + half;
-    return markup`<text x="${x.toFixed(1)}" y="${y}" text-anchor="middle">${text}</text>`;
+    return { text, half, x: Math.min(Math.max(across(value), half), WIDTH - half) };
   });
+  // Zero is among those that stay.
+  const anchor = Math.max(
+    0,
+    all.findIndex(([value]) => value === 0),
+  );
+  for (let every = 1; ; every++) {
+    const kept = labels.filter((_, at) => (at - anchor) % every === 0);
+    const isClear = kept.every(({ x, half }, at) => {
+      const next = kept[at + 1];
+      return !next || x + half + LABEL_GAP <= next.x - next.half;
+    });
+    if (isClear)
+      return kept.map(
+        ({ text, x }) =>
+          markup`<text x="${x.toFixed(1)}" y="${y}" text-anchor="middle">${text}</text>`,
+      );
+  }
 }
 
 /** @internal */

@@ -23,11 +23,13 @@ const size = (): { width: number; height: number } => ({
 function lines(run: Run): uPlot.Series[] {
   const stroke = colour(`series-${run.colour}`);
   const points = { show: () => run.passes.length <= MAX_DOTTED, size: 6, fill: stroke };
+  // In a race, sequential SGD is drawn on top of SymSGD, and would hide it.
+  const isUnder = run.batch.length > 1 && run.batch[0] === run;
   return [
-    { stroke, width: 2.25, spanGaps: true, points },
+    { stroke, width: isUnder ? 6 : 2.25, spanGaps: true, points },
     {
       stroke,
-      width: 1.5,
+      width: isUnder ? 4.5 : 1.5,
       spanGaps: true,
       points,
       dash: [5 * devicePixelRatio, 4 * devicePixelRatio],

@@ -24,7 +24,10 @@ function preview([header = [], ...rows]: string[][]): HTMLElement {
 const showStart = coalesced(problem, async () => {
   const model = chosen.get();
   if (!model || find('scored').hidden) return;
-  find('score-preview').replaceChildren(preview(await ask('scoredStart', model.id)));
+  const holder = find('score-preview');
+  holder.replaceChildren(preview(await ask('scoredStart', model.id)));
+  // The predictions are the last columns.
+  holder.scrollLeft = holder.scrollWidth;
 });
 
 async function score(file: File | undefined): Promise<void> {

@@ -157,7 +157,11 @@ export async function openingRun(): Promise<void> {
 export function setUpTraining(): void {
   setUpSettings();
   button('train').onclick = button('train-table').onclick = () => start(singlePlan);
-  button('race').onclick = () => start(racePlans);
+  button('race').onclick = () => {
+    // Summing's first passes would flatten the other curves.
+    find('log-scale', HTMLInputElement).checked = true;
+    start(racePlans);
+  };
   button('resume').onclick = () => whileTraining(() => runBatch(resumable() ?? []));
   button('clear').onclick = () => attempt(problem, clearRuns);
   button('stop').onclick = () => {

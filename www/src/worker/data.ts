@@ -8,8 +8,8 @@ import { guessPositive } from './label';
 import { syntheticRows } from './synthetic';
 
 const MAX_CLASSES = 100;
-/** Whole-number labels with more values than this are taken for quantities. */
-const MAX_NUMBERED_CLASSES = 30;
+/** The most whole numbers that are taken for classes: any, or ones counted off from 0 or 1. */
+const MAX_NUMBERED = { any: 10, countedOff: 30 };
 
 export interface Loaded {
   all: Dataset;
@@ -51,9 +51,13 @@ const isLabel = ({ kind }: Column): boolean => kind === 'label';
 
 function classesOf(data: Dataset): Label[] {
   const distinct = [...new Set(data.labels.flat())];
+  const isCountedOff =
+    distinct.length <= MAX_NUMBERED.countedOff &&
+    [0, 1].some((first) => distinct.every((_, at) => distinct.includes(first + at)));
+  const most = MAX_NUMBERED[isCountedOff ? 'countedOff' : 'any'];
   const isQuantity =
     distinct.every((label) => typeof label === 'number') &&
-    (distinct.length > MAX_NUMBERED_CLASSES || !distinct.every(Number.isInteger));
+    (distinct.length > most || !distinct.every(Number.isInteger));
   if (distinct.length < 2)
     throw new Error('every row has the same label, so there is nothing to learn');
   if (isQuantity) return [];

@@ -109,7 +109,7 @@ export async function report(id: number, isOfThisData: boolean): Promise<ModelRe
   const rows = data?.parts?.[1];
   const decimal = data?.all.decimal ?? '.';
   const assessment = rows && (await (isOfThisData ? assess : assessIfFitting)(model, rows));
-  if (assessment) Object.assign(entry, { sample: data?.source?.sample, decimal });
+  if (assessment) Object.assign(entry, { sample: data.source?.sample, decimal });
   if (readsDigits(model)) entry.sample = 'digits';
   const { loss, bestPass, whyOneWorker, warnings } = entry.original.info;
   return {
