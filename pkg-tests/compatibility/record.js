@@ -115,6 +115,35 @@ const MODELS = {
     ],
   ],
 };
+const held = await Dataset.fromRecords(visits);
+const topics = texts.map((text, row) => `${labels[row]} ${text.length % 3}`);
+const byTopic = await Dataset.fromTexts(texts, topics);
+const thinned = await train(byTopic);
+const embedded = records.map(({ label, size, colour }, row) => ({
+  meaning: Array.from({ length: 8 }, (_, at) => Math.sin(row * at + 1) + (label === 'yes') / 2),
+  tags: [colour, `tag${row % 4}`].slice(0, 1 + (row % 2)),
+  size,
+  label,
+}));
+Object.assign(MODELS, {
+  intervals: [await MODELS.auto[0].withIntervals({ data: held }), newVisits],
+  cautious: [
+    await (
+      await thinned.withThreshold({ data: byTopic, keep: 0.8 })
+    ).withIntervals({ data: byTopic }),
+    [...newTexts, texts[0]],
+  ],
+  small: [await train(byTopic, { maxBytes: 3500 }), newTexts],
+  gamma: await onVisits({}, { loss: 'gamma', monotone: { price: 1 } }),
+  tweedie: [
+    (await onVisits({ exposure: 'serial' }, { loss: 'tweedie', tweediePower: 1.3 }))[0],
+    newVisits.slice(0, 2),
+  ],
+  vector: [
+    await train(await Dataset.fromRecords(embedded), { positive: 'no' }),
+    [embedded[1], { tags: ['mauve'], size: 9 }],
+  ],
+});
 save('auto.json', JSON.stringify(MODELS.auto[0]));
 
 const models = Object.entries(MODELS).map(([name, [model, inputs]]) => {

@@ -1,4 +1,4 @@
-//! What the text of one cell means. Saved models depend on these rules, which `docs/data.md` states.
+//! What the text of one cell means. Saved models depend on these rules: see `docs/model-format.md`.
 
 use std::borrow::Cow;
 

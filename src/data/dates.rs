@@ -1,5 +1,5 @@
 //! Dates and times as seconds since 1970, in UTC unless they have no zone. Saved models depend on
-//! these rules, which `docs/data.md` states; `src/ts/predict/dates.ts` must agree.
+//! these rules, which `docs/model-format.md` states; `src/ts/predict/dates.ts` must agree.
 
 pub const DAY: f64 = 86_400.0;
 pub const WEEKDAYS: [&str; 7] =

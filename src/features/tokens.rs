@@ -1,4 +1,4 @@
-//! The tokeniser. Saved models depend on these rules, which `docs/data.md` states.
+//! The tokeniser. Saved models depend on these rules, which `docs/model-format.md` states.
 
 use std::borrow::Cow;
 use std::ops::Range;

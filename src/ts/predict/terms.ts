@@ -1,4 +1,4 @@
-// Text into terms, by the rules of `docs/data.md`. `src/features/tokens.rs` must agree.
+// Text into terms, by the rules of `docs/model-format.md`. `src/features/tokens.rs` must agree.
 import LETTER_RUNS from '../../data/letters.json' with { type: 'json' };
 
 /** @internal */

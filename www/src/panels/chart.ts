@@ -1,9 +1,11 @@
 // The loss curves of all runs, overlaid.
 import uPlot from 'uplot';
 import { find } from '../dom';
-import { rounded } from '../format';
+import { compact } from '../format';
 import { plottedRuns, runs, type Run } from '../state';
 import { colour, onThemeChange } from '../theme';
+
+const MAX_DOTTED = 12;
 
 const holder = find('chart');
 const byTime = find('by-time', HTMLInputElement);
@@ -20,12 +22,14 @@ const size = (): { width: number; height: number } => ({
 
 function lines(run: Run): uPlot.Series[] {
   const stroke = colour(`series-${run.colour}`);
-  const points = { show: () => run.passes.length === 1, size: 8, fill: stroke };
+  const points = { show: () => run.passes.length <= MAX_DOTTED, size: 6, fill: stroke };
+  // In a race, sequential SGD is drawn on top of SymSGD, and would hide it.
+  const isUnder = run.batch.length > 1 && run.batch[0] === run;
   return [
-    { stroke, width: 2.25, spanGaps: true, points },
+    { stroke, width: isUnder ? 6 : 2.25, spanGaps: true, points },
     {
       stroke,
-      width: 1.5,
+      width: isUnder ? 4.5 : 1.5,
       spanGaps: true,
       points,
       dash: [5 * devicePixelRatio, 4 * devicePixelRatio],
@@ -75,7 +79,7 @@ function options(shown: Run[]): uPlot.Options {
     ticks: { show: false },
     grid: { stroke: colour('line'), width: 1 },
   };
-  const lastPass = Math.max(2, ...shown.map(({ settings }) => settings.passes ?? 10));
+  const lastPass = Math.max(2, ...shown.map(({ settings }) => settings.passes ?? 3));
   const lossRange: uPlot.Range.Function = (_, least: number | null, most: number | null) =>
     logScale.checked ? uPlot.rangeLog(least ?? 0.1, most ?? 1, 10, false) : [0, (most ?? 1) * 1.05];
   return {
@@ -87,7 +91,7 @@ function options(shown: Run[]): uPlot.Options {
       x: {
         time: false,
         range: (_, __, most: number | null) => [
-          0,
+          byTime.checked ? 0 : 1,
           byTime.checked ? (most ?? 1) : Math.max(lastPass, most ?? 0),
         ],
       },
@@ -106,7 +110,7 @@ function options(shown: Run[]): uPlot.Options {
         ...axis,
         size: 54,
         values: (_, ticks: (number | null)[]) =>
-          ticks.map((tick) => (tick === null ? '' : rounded(tick))),
+          ticks.map((tick) => (tick === null ? '' : compact(tick))),
       },
     ],
     hooks: {

@@ -1,14 +1,15 @@
 // The data set in use.
-import { writeLibsvm, type Dataset, type Label, type Tensor } from 'symsgd';
+import { writeLibsvm, type Column, type Dataset, type Label, type Tensor } from 'symsgd';
 import { inPageWords } from '../advice';
 import { literal } from '../literal';
 import { SPLIT, messageOf, type DataChoice, type DataSummary, type FileChoice } from '../protocol';
 import { readFile, type Reading } from './files';
+import { guessPositive } from './label';
 import { syntheticRows } from './synthetic';
 
 const MAX_CLASSES = 100;
-/** Whole-number labels with more values than this are taken for quantities. */
-const MAX_NUMBERED_CLASSES = 30;
+/** The most whole numbers that are taken for classes: any, or ones counted off from 0 or 1. */
+const MAX_NUMBERED = { any: 10, countedOff: 30 };
 
 export interface Loaded {
   all: Dataset;
@@ -46,11 +47,17 @@ function synthetic(rows: number, features: number): Reading {
   return { data: syntheticRows(rows, features), code };
 }
 
+const isLabel = ({ kind }: Column): boolean => kind === 'label';
+
 function classesOf(data: Dataset): Label[] {
   const distinct = [...new Set(data.labels.flat())];
+  const isCountedOff =
+    distinct.length <= MAX_NUMBERED.countedOff &&
+    [0, 1].some((first) => distinct.every((_, at) => distinct.includes(first + at)));
+  const most = MAX_NUMBERED[isCountedOff ? 'countedOff' : 'any'];
   const isQuantity =
     distinct.every((label) => typeof label === 'number') &&
-    (distinct.length > MAX_NUMBERED_CLASSES || !distinct.every(Number.isInteger));
+    (distinct.length > most || !distinct.every(Number.isInteger));
   if (distinct.length < 2)
     throw new Error('every row has the same label, so there is nothing to learn');
   if (isQuantity) return [];
@@ -92,7 +99,10 @@ export async function loadData(choice: DataChoice): Promise<DataSummary> {
     if (whole && about.matrix?.label === undefined) {
       throw new Error('a matrix has no labels. To train on it, say which column holds them');
     }
+    summary.needsLabel = data.columns.length > 0 && !data.columns.some(isLabel);
+    if (summary.needsLabel) throw new Error('choose the column to predict');
     summary.classes = classesOf(data);
+    summary.positive = guessPositive(data.labels.flat(), summary.classes);
     loaded.parts = data.split(SPLIT);
   } catch (error) {
     summary.problem = inPageWords(messageOf(error));
