@@ -20,6 +20,10 @@ interface Progress {
 }
 /** A whole number from 0. */
 type Count = number;
+/** The `Fields` of a `Result`, no longer optional, if the options `O` have the `Option`. */
+type Asked<O, Option, Result, Fields extends keyof Result> = O extends Option ? Required<Pick<Result, Fields>> : unknown;
+/** Options of an inferred type, in which a misspelt name is still an error. */
+type Only<O, Known> = O & Record<Exclude<keyof O, keyof Known>, never>;
 /** What every long call takes. */
 interface LongCallOptions {
     signal?: AbortSignal;
@@ -32,7 +36,13 @@ declare function shutdown(): Promise<void>;
 
 type DType = 'float16' | 'float32' | 'float64' | 'int32' | 'uint8';
 /** A tensor's elements. Those of a float16 tensor are raw bits in a `Uint16Array`. */
-type TensorData = Uint16Array | Float32Array | Float64Array | Int32Array | Uint8Array;
+type TensorData<D extends DType = DType, B extends ArrayBufferLike = ArrayBufferLike> = {
+    float16: Uint16Array<B>;
+    float32: Float32Array<B>;
+    float64: Float64Array<B>;
+    int32: Int32Array<B>;
+    uint8: Uint8Array<B>;
+}[D];
 /** A plain array of numbers, or any typed array. */
 type NumberArray = ArrayLike<number> | BigInt64Array | BigUint64Array;
 type NestedArray = number | NestedArray[];
@@ -46,87 +56,142 @@ interface StridedArray {
     stride?: readonly number[];
     offset?: number;
 }
+/** What `toJSON` gives and `from` takes back. */
+interface TensorJson<D extends DType = DType> {
+    format: 'symsgd-tensor';
+    dtype: D;
+    shape: number[];
+    reverseStride: boolean;
+    /** Of a sparse tensor's entries: an array for each axis. */
+    coordinates?: number[][];
+    /** A sparse tensor's entries, or a dense one's elements in row-major order. */
+    values: (number | 'NaN' | 'Infinity' | '-Infinity')[];
+}
 interface TensorStringOptions {
     /** On one line. */
     compact?: boolean;
     /** Every element, however many. */
     full?: boolean;
 }
-interface TensorOptions {
-    dtype?: DType;
+interface TensorOptions<D extends DType = DType> {
+    dtype?: D;
     /** Column-major order. A compressed tensor then compresses its last axis, as CSC does. */
     reverseStride?: boolean;
 }
-interface SparseTensorOptions extends TensorOptions {
+interface SparseTensorOptions<D extends DType = DType> extends TensorOptions<D> {
     /** Entries to make room for. */
     capacity?: number;
 }
-interface TensorFromOptions extends TensorOptions {
+interface TensorFromOptions<D extends DType = DType, R extends number = number> extends TensorOptions<D> {
     /** The shape that a flat array fills, in row-major order. */
-    shape?: readonly number[];
+    shape?: Shape<R>;
 }
 /** Entries as one array of coordinates for each axis, and one of values. */
-interface CoordinateArrays extends TensorOptions {
-    shape: readonly number[];
+interface CoordinateArrays<D extends DType = DType, R extends number = number, V extends NumberArray = NumberArray> extends TensorOptions<D> {
+    shape: Shape<R>;
     coordinates: readonly NumberArray[];
-    values: NumberArray;
+    values: V;
 }
 /** The three arrays of a compressed tensor. */
-interface CompressedArrays extends TensorOptions {
-    shape: readonly number[];
-    values: NumberArray;
+interface CompressedArrays<D extends DType = DType, R extends number = number, V extends NumberArray = NumberArray> extends TensorOptions<D> {
+    shape: Shape<R>;
+    values: V;
     compressedCounts: NumberArray;
     indices: NumberArray;
 }
 /** A CSR or CSC matrix. */
-interface CompressedMatrixArrays {
+interface CompressedMatrixArrays<D extends DType = DType, V extends NumberArray = NumberArray> {
     shape: readonly number[];
     indptr: NumberArray;
     indices: NumberArray;
-    values: NumberArray;
-    dtype?: DType;
+    values: V;
+    dtype?: D;
 }
 
+/** A shape of rank `R`. Naming an item makes the compiler count those of a literal. */
+type Shape<R extends number = number> = readonly number[] & {
+    readonly length: R;
+    readonly 0?: number;
+};
+type LowerRank<R extends number> = [number, 0, 1, 2, 3, ...number[]][R];
+type HigherRank<R extends number> = [1, 2, 3, 4, ...number[]][R];
+/** Plain arrays, nested `R` deep. */
+type Nested<R extends number> = [
+    number,
+    number[],
+    number[][],
+    number[][][],
+    number[][][][],
+    ...NestedArray[]
+][R];
+/** The element type of a product whose left side has the type `D`. */
+type ProductType<D extends DType> = {
+    float16: 'float32';
+    float32: 'float32';
+    float64: 'float64';
+    int32: 'float64';
+    uint8: 'float64';
+}[D];
+/** The rank of a tensor that is made from a source of type `S`. */
+type RankOf<S> = S extends {
+    readonly rank: infer R extends number;
+} ? R : S extends {
+    readonly shape: {
+        readonly length: infer R extends number;
+    };
+} ? R : S extends number ? 0 : S extends NumberArray ? 1 : S extends readonly NumberArray[] ? 2 : S extends readonly (readonly NumberArray[])[] ? 3 : S extends readonly (readonly (readonly NumberArray[])[])[] ? 4 : number;
+type Float64Source = number | readonly number[] | Float64Array | Uint32Array | BigInt64Array | BigUint64Array;
+/** The element type that holds the values of flat arrays of type `A`. */
+type Holding<A> = [A] extends [Float64Source] ? 'float64' : [A] extends [Float32Array] ? 'float32' : [A] extends [Int32Array | Int16Array | Int8Array | Uint16Array] ? 'int32' : [A] extends [Uint8Array | Uint8ClampedArray] ? 'uint8' : DType;
+/** The items of an array of arrays; anything else as it is. */
+type Inner<S> = S extends readonly (infer Item extends object)[] ? Item : S;
+/** The element type of a tensor that is made from a source of type `S`, if none is asked for. */
+type DTypeOf<S> = S extends {
+    readonly dtype: infer D extends DType;
+} ? D : Holding<S extends {
+    readonly data: infer Data;
+} ? Data : Inner<Inner<Inner<S>>>>;
+
 /** A tensor that stores every element. Its views share its storage. */
-declare class DenseTensor extends TensorBase {
+declare class DenseTensor<D extends DType = DType, R extends number = number> extends TensorBase<'dense', D, R> {
     /** A tensor of zeros; float64 unless asked otherwise. */
-    constructor(shape: readonly number[], options?: TensorOptions);
+    constructor(shape: Shape<R>, options?: TensorOptions<D>);
     /** Copies the source, in row-major order. Shape and element type are the source's unless given. */
-    static from(source: NestedInput | StridedArray | Tensor, options?: TensorFromOptions): DenseTensor;
-    static identity(size: number, options?: TensorOptions): DenseTensor;
+    static from<S extends TensorSource, D extends DType = DTypeOf<S>, R extends number = RankOf<S>>(source: S, options?: TensorFromOptions<D, R>): DenseTensor<NoInfer<D>, NoInfer<R>>;
+    static identity<D extends DType = 'float64'>(size: number, options?: TensorOptions<D>): DenseTensor<NoInfer<D>, 2>;
     /** The tensor's own memory from its first element to its last, to be indexed by `strides`. */
-    get data(): TensorData;
+    get data(): TensorData<D>;
     /** Whether `data` is exactly the elements, in row-major order. */
     get isContiguous(): boolean;
     /** A view that repeats axes of length 1, and may add leading axes. */
-    expand(shape: readonly number[]): this;
+    expand<N extends number>(shape: Shape<N>): DenseTensor<D, N>;
     /** A view of windows along an axis, `step` apart. A new last axis runs within each window. */
-    unfold(axis: number, size: number, step?: number): this;
+    unfold(axis: number, size: number, step?: number): DenseTensor<D, HigherRank<R>>;
     /** Overwrites a contiguous tensor from a typed array of the same length and element type. */
     copyFrom(array: TensorData): this;
 }
 
 /** A sparse tensor in a hash table: `set` takes constant time, in any order. */
-declare class SparseTensor extends TensorBase {
+declare class SparseTensor<D extends DType = DType, R extends number = number> extends TensorBase<'keyed', D, R> {
     private readonly keyed;
     /** A tensor of zeros; float64 unless asked otherwise. */
-    constructor(shape: readonly number[], options?: SparseTensorOptions);
+    constructor(shape: Shape<R>, options?: SparseTensorOptions<D>);
     /** Copies the elements of the source that are not zero. */
-    static from(source: NestedInput | StridedArray | Tensor, options?: TensorFromOptions): SparseTensor;
+    static from<S extends TensorSource, D extends DType = DTypeOf<S>, R extends number = RankOf<S>>(source: S, options?: TensorFromOptions<D, R>): SparseTensor<NoInfer<D>, NoInfer<R>>;
     /** Copies entries in any order. Those at the same place are summed. */
-    static fromCoordinates(arrays: CoordinateArrays): SparseTensor;
-    static identity(size: number, options?: TensorOptions): SparseTensor;
+    static fromCoordinates<V extends NumberArray, R extends number, D extends DType = DTypeOf<V>>(arrays: CoordinateArrays<D, R, V>): SparseTensor<NoInfer<D>, NoInfer<R>>;
+    static identity<D extends DType = 'float64'>(size: number, options?: TensorOptions<D>): SparseTensor<NoInfer<D>, 2>;
     /** How many entries fit before the table grows. */
     get capacity(): number;
 }
 
 /** A tensor's storage: its elements, its conversions and its lifetime. */
-declare abstract class TensorCore {
+declare abstract class TensorCore<L extends LayoutName, D extends DType, R extends number> {
     #private;
     /** The length of each axis. */
     readonly shape: readonly number[];
-    readonly dtype: DType;
-    get rank(): number;
+    readonly dtype: D;
+    get rank(): R;
     /** The number of elements, zeros included. */
     get size(): number;
     /** The step in linear offset along each axis. */
@@ -141,31 +206,33 @@ declare abstract class TensorCore {
     /** A copy in the same layout. Memory is copied only when one of the two is first written. */
     clone(): this;
     /** A copy with another element type. An integer type refuses a value that it cannot hold. */
-    cast(dtype: DType): this;
+    cast<T extends DType>(dtype: T): TensorOf<L, T, R>;
     /** A tensor of zeros in the same layout. */
-    cloneEmpty(options?: {
-        shape?: readonly number[];
-        dtype?: DType;
-    }): this;
+    cloneEmpty<T extends DType = D, N extends number = R>(options?: {
+        shape?: Shape<N>;
+        dtype?: T;
+    }): TensorOf<L, NoInfer<T>, NoInfer<N>>;
     /** The same shape and elements, whatever the layout or element type. NaN equals NaN. */
     equals(other: Tensor): boolean;
     /** A dense copy, row-major unless asked otherwise. */
-    toDense(options?: TensorOptions): DenseTensor;
+    toDense<T extends DType = D>(options?: TensorOptions<T>): DenseTensor<NoInfer<T>, R>;
     /** A keyed copy. */
-    toSparse(options?: TensorOptions): SparseTensor;
+    toSparse<T extends DType = D>(options?: TensorOptions<T>): SparseTensor<NoInfer<T>, R>;
     /** A compressed copy. */
-    toCompressed(options?: TensorOptions): CompressedSparseTensor;
+    toCompressed<T extends DType = D>(options?: TensorOptions<T>): CompressedSparseTensor<NoInfer<T>, R>;
     /** Every element, as nested plain arrays. */
-    toArray(): NestedArray;
+    toArray(): Nested<R>;
     /** Every element in row-major order, in a new typed array that shares no memory. */
-    toTypedArray(): TensorData;
+    toTypedArray(): TensorData<D, ArrayBuffer>;
     /** Copies of the stored entries in storage order, as `fromCoordinates` takes them. */
     toCoordinates(): {
         shape: number[];
-        dtype: DType;
+        dtype: D;
         coordinates: Uint32Array[];
-        values: TensorData;
+        values: TensorData<D, ArrayBuffer>;
     };
+    /** Plain data with the elements, for `JSON.stringify`. `from` takes it back. */
+    toJSON(): TensorJson<D>;
     /** The stored entries as they are now, in storage order. A dense tensor stores its zeros too. */
     entries(): IterableIterator<[index: number[], value: number]>;
     /** Every element as it is now, in row-major order. */
@@ -180,12 +247,12 @@ declare abstract class TensorCore {
 }
 
 /** Parts and rearrangements. Up to `squeeze`, a dense tensor gives a view and a sparse one a copy. */
-declare abstract class TensorParts extends TensorCore {
+declare abstract class TensorParts<L extends LayoutName, D extends DType, R extends number> extends TensorCore<L, D, R> {
     #private;
     /** `length` positions of an axis, from `start`. */
     narrow(axis: number, start: number, length: number): this;
     /** One position of an axis, without that axis. */
-    select(axis: number, index: number): this;
+    select(axis: number, index: number): TensorOf<L, D, LowerRank<R>>;
     /** `narrow` on every axis. */
     region(starts: readonly number[], lengths: readonly number[]): this;
     /** `region` by where it ends, exclusively. Axes that are left out are kept whole. */
@@ -196,15 +263,16 @@ declare abstract class TensorParts extends TensorCore {
     /** Axis `i` of the result is axis `axes[i]` of this. */
     permute(axes: readonly number[]): this;
     /** Keeps row-major order; one length may be -1. Copies a dense tensor that is not contiguous. */
-    reshape(shape: readonly number[]): this;
+    reshape<N extends number>(shape: Shape<N>): TensorOf<L, D, N>;
     /** Drops an axis of length 1, or every such axis. */
-    squeeze(axis?: number): this;
+    squeeze(axis: number): TensorOf<L, D, LowerRank<R>>;
+    squeeze(axis?: number): TensorOf<L, D, number>;
     /** A copy of the given positions of axis 0, in the given order. They may repeat. */
     selectRows(rows: NumberArray): this;
     /** A copy of the given positions of axis 1, in the given order. They may repeat. */
     selectColumns(columns: NumberArray): this;
     /** A copy of the elements where `column - row === offset`, over the first two axes. */
-    diagonal(offset?: number): this;
+    diagonal(offset?: number): TensorOf<L, D, LowerRank<R>>;
     /** A copy with zeros above the diagonal at `offset`. */
     lowerTriangle(offset?: number): this;
     /** A copy with zeros below the diagonal at `offset`. */
@@ -215,19 +283,25 @@ declare abstract class TensorParts extends TensorCore {
  * Arithmetic, on top of what every tensor has. An elementwise result has this tensor's layout and
  * element type; the methods without `InPlace` work on a copy.
  */
-declare abstract class TensorBase extends TensorParts {
+declare abstract class TensorBase<L extends LayoutName, D extends DType, R extends number> extends TensorParts<L, D, R> {
     #private;
     /** Sets every element. A sparse tensor then stores them all, unless the value is zero. */
     fill(value: number): this;
     /** Raises the stored values to a power. */
     powInPlace(exponent: number): this;
     scaleInPlace(factor: number): this;
-    /** For a sparse tensor, the range must hold zero. */
+    /** A bound left out is infinite; with neither, they are -1 and 1. A sparse tensor's must hold zero. */
     clipInPlace(min?: number, max?: number): this;
     /** A dense operand is broadcast to this shape. */
     addInPlace(other: Operand): this;
+    /** A dense operand is broadcast to this shape. */
+    subtractInPlace(other: Operand): this;
     /** Element by element. A dense operand is broadcast to this shape. */
     multiplyInPlace(other: Operand): this;
+    /** As `multiplyInPlace`. A sparse tensor's zeros stay zero, whatever they are divided by. */
+    divideInPlace(other: Operand): this;
+    /** Replaces each stored value by what `change` gives for it. A sparse tensor's zeros stay zero. */
+    mapInPlace(change: (value: number) => number): this;
     /** Divides each row of a matrix by its norm of order 1, 2 or `Infinity`. */
     normalizeRowsInPlace(order?: number): this;
     /** Keeps the given fraction of all elements with the largest magnitudes, and zeroes the rest. */
@@ -236,58 +310,66 @@ declare abstract class TensorBase extends TensorParts {
     scale(factor: number): this;
     clip(min?: number, max?: number): this;
     add(other: Operand): this;
+    subtract(other: Operand): this;
     multiply(other: Operand): this;
+    divide(other: Operand): this;
+    map(change: (value: number) => number): this;
     normalizeRows(order?: number): this;
     hardThreshold(fraction: number): this;
     /** Of all elements, or along an axis as a float64 tensor without that axis. */
     sum(): number;
-    sum(axis: number): DenseTensor;
+    sum(axis: number): DenseTensor<'float64', LowerRank<R>>;
+    /** As `sum`. Zeros that are not stored count. */
+    mean(): number;
+    mean(axis: number): DenseTensor<'float64', LowerRank<R>>;
     /** As `sum`. Zeros that are not stored count. */
     min(): number;
-    min(axis: number): DenseTensor;
+    min(axis: number): DenseTensor<'float64', LowerRank<R>>;
     /** As `sum`. Zeros that are not stored count. */
     max(): number;
-    max(axis: number): DenseTensor;
+    max(axis: number): DenseTensor<'float64', LowerRank<R>>;
     /** As `sum`: the norm of order 1, 2 or `Infinity` of the elements taken as a vector. */
     norm(order?: number): number;
-    norm(order: number, axis: number): DenseTensor;
+    norm(order: number, axis: number): DenseTensor<'float64', LowerRank<R>>;
+    /** The dot product of two vectors, computed in float64. For matrices there is `matmul`. */
+    dot(other: Operand): number;
     /** This matrix times a vector or a matrix: float32 if this is float16 or float32, else float64. */
-    matmul(right: Operand): DenseTensor;
+    matmul<S extends Operand>(right: S): DenseTensor<ProductType<D>, RankOf<S>>;
     /** `matmul` on the pool, with the same result. Both operands are read as they are now. */
-    matmulAsync(right: Operand, options?: LongCallOptions): Promise<DenseTensor>;
+    matmulAsync<S extends Operand>(right: S, options?: LongCallOptions): Promise<DenseTensor<ProductType<D>, RankOf<S>>>;
     /** This matrix times another, as compressed rows, in the element type that `matmul` gives. */
-    matmulSparse(right: Operand): CompressedSparseTensor;
+    matmulSparse(right: Operand): CompressedSparseTensor<ProductType<D>, 2>;
     /** `matmulSparse` on the pool, with the same result. Both operands are read as they are now. */
-    matmulSparseAsync(right: Operand, options?: LongCallOptions): Promise<CompressedSparseTensor>;
+    matmulSparseAsync(right: Operand, options?: LongCallOptions): Promise<CompressedSparseTensor<ProductType<D>, 2>>;
     /**
      * The `k` largest elements along an axis, the last by default, and their positions. The largest
      * comes first, and of equals the first. Zeros that are not stored count.
      */
     topK(k: number, axis?: number): {
-        indices: DenseTensor;
-        values: DenseTensor;
+        indices: DenseTensor<'int32' | 'float64', R>;
+        values: DenseTensor<D, R>;
     };
 }
 
 /** A sparse tensor in three arrays. At rank 2 it is CSR, or CSC with `reverseStride`. */
-declare class CompressedSparseTensor extends TensorBase {
+declare class CompressedSparseTensor<D extends DType = DType, R extends number = number> extends TensorBase<'compressed', D, R> {
     /** A tensor of zeros; float64 unless asked otherwise. */
-    constructor(shape: readonly number[], options?: SparseTensorOptions);
+    constructor(shape: Shape<R>, options?: SparseTensorOptions<D>);
     /** Copies the elements of the source that are not zero. */
-    static from(source: NestedInput | StridedArray | Tensor, options?: TensorFromOptions): CompressedSparseTensor;
+    static from<S extends TensorSource, D extends DType = DTypeOf<S>, R extends number = RankOf<S>>(source: S, options?: TensorFromOptions<D, R>): CompressedSparseTensor<NoInfer<D>, NoInfer<R>>;
     /** Copies entries in any order. Those at the same place are summed. */
-    static fromCoordinates(arrays: CoordinateArrays): CompressedSparseTensor;
+    static fromCoordinates<V extends NumberArray, R extends number, D extends DType = DTypeOf<V>>(arrays: CoordinateArrays<D, R, V>): CompressedSparseTensor<NoInfer<D>, NoInfer<R>>;
     /** Copies the three arrays. Slices are sorted, repeated indices summed and zeros dropped. */
-    static fromArrays(arrays: CompressedArrays): CompressedSparseTensor;
+    static fromArrays<V extends NumberArray, R extends number, D extends DType = DTypeOf<V>>(arrays: CompressedArrays<D, R, V>): CompressedSparseTensor<NoInfer<D>, NoInfer<R>>;
     /** `fromArrays` for compressed rows. */
-    static fromCsr(arrays: CompressedMatrixArrays): CompressedSparseTensor;
+    static fromCsr<V extends NumberArray, D extends DType = DTypeOf<V>>(arrays: CompressedMatrixArrays<D, V>): CompressedSparseTensor<NoInfer<D>, 2>;
     /** `fromArrays` for compressed columns. */
-    static fromCsc(arrays: CompressedMatrixArrays): CompressedSparseTensor;
-    static identity(size: number, options?: TensorOptions): CompressedSparseTensor;
+    static fromCsc<V extends NumberArray, D extends DType = DTypeOf<V>>(arrays: CompressedMatrixArrays<D, V>): CompressedSparseTensor<NoInfer<D>, 2>;
+    static identity<D extends DType = 'float64'>(size: number, options?: TensorOptions<D>): CompressedSparseTensor<NoInfer<D>, 2>;
     /** How many entries fit before the arrays grow. */
     get capacity(): number;
     /** The stored values, over the tensor's own memory. */
-    get values(): TensorData;
+    get values(): TensorData<D>;
     /** Where each slice's entries start, and where the last ends; over the tensor's own memory. */
     get compressedCounts(): Uint32Array;
     /** Each entry's linear offset within its slice, over the tensor's own memory. */
@@ -295,23 +377,34 @@ declare class CompressedSparseTensor extends TensorBase {
     /** Copies of the three arrays that share no memory, as `fromArrays` takes them. */
     toArrays(): {
         shape: number[];
-        dtype: DType;
+        dtype: D;
         reverseStride: boolean;
-        values: TensorData;
+        values: TensorData<D, ArrayBuffer>;
         compressedCounts: Uint32Array;
         indices: Uint32Array;
     };
 }
 
-/** A tensor of any layout. */
-type Tensor = DenseTensor | CompressedSparseTensor | SparseTensor;
-/** The other side of an operation: a tensor, or anything that `DenseTensor.from` takes. */
+/** A tensor of any layout, with the element type `D` and the rank `R`. */
+type Tensor<D extends DType = DType, R extends number = number> = DenseTensor<D, R> | CompressedSparseTensor<D, R> | SparseTensor<D, R>;
+type LayoutName = 'dense' | 'compressed' | 'keyed';
+/** The class of the layout `L`. */
+type TensorOf<L extends LayoutName, D extends DType, R extends number> = {
+    dense: DenseTensor<D, R>;
+    compressed: CompressedSparseTensor<D, R>;
+    keyed: SparseTensor<D, R>;
+}[L];
+/** The other side of an operation: a tensor, a number, or arrays of numbers. */
 type Operand = Tensor | NestedInput | StridedArray;
+/** What `from` takes. */
+type TensorSource = Operand | TensorJson;
 
+/** `T` with one more axis. */
+type Stacked<T extends Tensor> = TensorOf<T extends DenseTensor ? 'dense' : T extends CompressedSparseTensor ? 'compressed' : 'keyed', T['dtype'], HigherRank<T['rank']>>;
 /** Copies tensors end to end along an axis. The result has the layout of the first. */
 declare function concatenate<T extends Tensor>(tensors: readonly T[], axis?: number): T;
 /** Copies tensors of one shape side by side along a new axis. The result has the layout of the first. */
-declare function stack<T extends Tensor>(tensors: readonly T[], axis?: number): T;
+declare function stack<T extends Tensor>(tensors: readonly T[], axis?: number): Stacked<T>;
 
 interface SvdOptions extends LongCallOptions {
     /** How many of the largest singular values to find. */
@@ -322,16 +415,22 @@ interface SvdOptions extends LongCallOptions {
     iterations?: number;
 }
 /** The matrix is near `u` · diag(`s`) · `v`ᵀ. */
-interface Svd {
+interface Svd<D extends DType = DType> {
     /** Shape `[rows, rank]`, with orthonormal columns. */
-    u: DenseTensor;
+    u: DenseTensor<D, 2>;
     /** The singular values, largest first. */
-    s: DenseTensor;
+    s: DenseTensor<D, 1>;
     /** Shape `[columns, rank]`, with orthonormal columns: `rows.matmul(v)` projects rows on them. */
-    v: DenseTensor;
+    v: DenseTensor<D, 2>;
 }
 /** The truncated singular value decomposition of a matrix of any layout, on the pool. */
-declare function svd(matrix: Operand, options: SvdOptions): Promise<Svd>;
+declare function svd<S extends Operand>(matrix: S, options: SvdOptions): Promise<Svd<ProductType<DTypeOf<S>>>>;
+
+/**
+ * Runs a synchronous function, then disposes of every tensor that it made and did not return. It
+ * may return tensors within arrays, objects, maps and sets.
+ */
+declare function tidy<T>(action: () => T): T;
 
 interface BufferHeader {
     rows: number;
@@ -344,9 +443,9 @@ declare function toDenseBuffer(matrix: Tensor): Uint8Array<ArrayBuffer>;
 /** A matrix of any layout as EdgeML's sparse buffer. Values are rounded to float32. */
 declare function toSparseBuffer(matrix: Tensor): Uint8Array<ArrayBuffer>;
 /** A column-major float32 copy. */
-declare function fromDenseBuffer(buffer: Uint8Array | ArrayBuffer): DenseTensor;
+declare function fromDenseBuffer(buffer: Uint8Array | ArrayBuffer): DenseTensor<'float32', 2>;
 /** A float32 CSC copy. */
-declare function fromSparseBuffer(buffer: Uint8Array | ArrayBuffer): CompressedSparseTensor;
+declare function fromSparseBuffer(buffer: Uint8Array | ArrayBuffer): CompressedSparseTensor<'float32', 2>;
 /** The length of `toDenseBuffer(matrix)`, without writing it. */
 declare function denseBufferSize(matrix: Tensor): number;
 /** The length of `toSparseBuffer(matrix)`, without writing it. */
@@ -362,7 +461,7 @@ declare function toAscii(matrix: Tensor, options?: {
     digits?: number;
 }): string;
 /** A float64 matrix. */
-declare function fromAscii(text: string): DenseTensor;
+declare function fromAscii(text: string): DenseTensor<'float64', 2>;
 /** The k-th smallest of all elements, counted from 1, in linear time. The input is not reordered. */
 declare function kthSmallest(values: Operand, k: number): number;
 /** The kilobytes that matrices take as float32, each stored dense or sparse, whichever is less. */
@@ -419,10 +518,17 @@ interface Warning {
     /** The column that it is about, if there is one. */
     column?: string;
     message: string;
+    /** How many rows it is about, where they are counted. */
+    rows?: number;
+}
+/** What a call that scores rows takes. */
+interface WarningOptions {
+    /** Told of rows that differ from the training rows. By default, `console.warn` is, once for each kind. */
+    onWarning?: (warning: Warning) => void;
 }
 
 /** A column's role in training. */
-type ColumnKind = 'label' | 'weight' | 'numeric' | 'date' | 'categorical' | 'text' | 'id' | 'ignored';
+type ColumnKind = 'label' | 'weight' | 'exposure' | 'numeric' | 'date' | 'categorical' | 'text' | 'list' | 'vector' | 'id' | 'ignored';
 interface Column {
     /** Empty if the column has none. */
     readonly name: string;
@@ -445,13 +551,22 @@ type TableRecord = object;
 /** A class or a regression target. The labels of one data set are all of one type. */
 type Label = number | string | boolean;
 /** One label for each row, or an array of all that apply to it. */
-type RowLabels = ArrayLike<Label> | ArrayLike<readonly Label[]>;
+type RowLabels = ArrayLike<Label | readonly Label[]>;
+
+/** Numbers in row-major order, with their shape: `[rows, length]`, or `[length]` for one row. */
+interface NdArray {
+    readonly data: ArrayLike<number | bigint>;
+    readonly dims: readonly number[];
+}
+
+/** Its values are as loosely typed as those of `JSON.parse`, since only the file knows them. */
+type DataRecord = Record<string, any>;
 
 interface SparseRow {
     indices: ArrayLike<number>;
     values: ArrayLike<number>;
 }
-type Row = ArrayLike<number> | SparseRow;
+type Row = ArrayLike<number> | SparseRow | NdArray;
 /** Compressed sparse rows: row `i` is entries `indptr[i]` up to `indptr[i + 1]`. */
 interface SparseRows {
     indptr: ArrayLike<number>;
@@ -464,6 +579,7 @@ interface SparseRows {
 /** A column's name, or its position counted from 0. */
 type ColumnKey = string | number;
 type Columns = ColumnKey | readonly ColumnKey[];
+type Spellings = string | number | readonly (string | number)[];
 /** How text becomes features. @options */
 interface TextOptions {
     /** The longest run of words that is a feature. It is at most 5, and 0 leaves words out. The default is 1. */
@@ -494,17 +610,23 @@ interface ColumnKinds {
     categorical?: Columns;
     /** Columns of text. */
     text?: Columns;
+    /** Columns whose arrays of numbers are one block on one scale, such as embeddings. */
+    vector?: Columns;
     /** Columns of dates or times. */
     date?: Columns;
     /** Identifiers, which only tell rows apart and are left out. */
     id?: Columns;
     /** The column that says how much each row counts. */
     weight?: ColumnKey;
+    /** The column that multiplies the expected label, such as the years insured. Scoring needs it too. */
+    exposure?: ColumnKey;
     /** Columns to leave out. */
     ignore?: Columns;
 }
 /** How cells are read. @options */
 interface ColumnOptions extends ColumnKinds, FeatureOptions {
+    /** More spellings of a missing value, such as -999. A model keeps them. */
+    missing?: Spellings;
     /** What stands between the labels of a row that has several. */
     labelSeparator?: string;
     /** Whether 01/02/2024 is in February. The default is what the other dates show. */
@@ -524,6 +646,8 @@ interface TableOptions extends ColumnOptions {
     encoding?: string;
     /** Lines to pass over at the start of the file. */
     skipLines?: Count;
+    /** The sheet of a workbook, by its name or its position from 0. The default is the first that is not hidden. */
+    sheet?: ColumnKey;
 }
 
 /** Each option is a column of a table, or a value for each row. */
@@ -551,7 +675,7 @@ type ArrowSource = ArrowTable | {
 } | Uint8Array | ArrayBuffer;
 
 /** Rows of numbers, in any of the forms that `Dataset.from` takes. */
-type Rows = CompressedSparseTensor | DenseTensor | SparseTensor | SparseRows | readonly Row[];
+type Rows = CompressedSparseTensor | DenseTensor | SparseTensor | SparseRows | NdArray | readonly Row[];
 interface DatasetOptions {
     /** How much each row counts; a weight of 2 is the row twice. */
     weights?: ArrayLike<number>;
@@ -596,7 +720,7 @@ declare class Dataset {
     get features(): number;
     get nonZeroCount(): number;
     /** One label per row, as a frozen copy. Where rows have several, each is an array of them. */
-    get labels(): readonly Label[];
+    get labels(): readonly (Label | readonly Label[])[];
     /** A copy of the rows' weights, if they have any. */
     get weights(): Float32Array | undefined;
     /**
@@ -604,6 +728,15 @@ declare class Dataset {
      * `group` or a `time` is given.
      */
     split(options?: SplitOptions): [learn: Dataset, test: Dataset];
+    /**
+     * The rows as objects, by column name, with `null` for a missing value. A text is under `text`, and
+     * a row of numbers is `{ indices, values }`. Labels that are in no column are under `label`.
+     */
+    records(): DataRecord[];
+    /** A copy of these rows, in this order, with their labels and weights. */
+    take(indices: ArrayLike<number>): Dataset;
+    /** A copy of the rows whose record passes the test. */
+    filter(test: (record: DataRecord, index: number) => unknown): Dataset;
     /** Frees the memory now rather than on collection. A tensor given to `from` is left alone. */
     dispose(): void;
     [Symbol.dispose]: () => void;
@@ -632,7 +765,7 @@ declare class Recipe {
     /** The name of each column of `transform`. There are none where the rows are the features. */
     get featureNames(): readonly string[];
     /** The features of any rows, as a model with this recipe sees them. */
-    transform(rows: Dataset | readonly string[] | readonly TableRecord[] | Rows, options?: LongCallOptions): Promise<CompressedSparseTensor>;
+    transform(rows: Dataset | readonly string[] | readonly TableRecord[] | Rows, options?: LongCallOptions): Promise<CompressedSparseTensor<'float32', 2>>;
 }
 /** Fits a recipe on rows, which need no labels. */
 declare function fitRecipe(data: Dataset, options?: LongCallOptions): Promise<Recipe>;
@@ -665,11 +798,11 @@ interface WriteLibsvmOptions extends LongCallOptions {
 declare function writeLibsvm(data: Dataset, options?: WriteLibsvmOptions): Promise<Uint8Array<ArrayBuffer>>;
 
 /**
- * `readTable` reads the first five; `csv` stands for any delimiter. `readTensor` reads the last
+ * `readTable` reads the first six; `csv` stands for any delimiter. `readTensor` reads the last
  * five, where `binary` is anything that has no magic bytes and is not text. Later releases may add
  * more.
  */
-type FileFormat = 'csv' | 'json' | 'fasttext' | 'parquet' | 'arrow' | 'libsvm' | 'model' | 'liblinear' | 'npy' | 'npz' | 'mtx' | 'tns' | 'binary';
+type FileFormat = 'csv' | 'json' | 'fasttext' | 'parquet' | 'arrow' | 'xlsx' | 'libsvm' | 'model' | 'liblinear' | 'npy' | 'npz' | 'mtx' | 'tns' | 'binary';
 /**
  * Detects a file's format from its first bytes, or from its name if they are ambiguous. For a
  * format that cannot be read, it rejects with `UNSUPPORTED` and names it. A stream is consumed.
@@ -682,7 +815,7 @@ declare function detectFormat(source: Source, options?: {
 type TableSource = Source | readonly Source[];
 
 /**
- * Reads CSV, TSV, JSON Lines, Parquet, Arrow or fastText lines into memory. The data set's
+ * Reads CSV, TSV, JSON Lines, Parquet, Arrow, xlsx or fastText lines into memory. The data set's
  * `columns` say what was inferred, and its `warnings` what is in doubt.
  */
 declare function readTable(source: TableSource, options?: TableOptions & LongCallOptions): Promise<Dataset>;
@@ -773,14 +906,20 @@ interface PredictOptions {
     /** Makes a missing key or an unseen category an error. */
     strict?: boolean;
 }
-interface Prediction {
-    label: Label;
+interface Prediction<L = Label> {
+    /** `null` where a model from `withThreshold({ keep })` is not sure enough to answer. */
+    label: L;
     /** With two classes, positive means the second. With more, it is the chosen class's score. */
     score: number;
     /** In the order of `model.classes`, for logistic loss. */
     probabilities?: number[];
     /** For several labels a row: all that apply. `label` is then the likeliest. */
     labels?: Label[];
+    /** After `withIntervals`, for a regression: the ends of the interval. */
+    low?: number;
+    high?: number;
+    /** After `withIntervals`: the classes that the row may have, the likeliest first. */
+    set?: Label[];
     /** `probability` is for logistic loss. */
     top?: {
         label: Label;
@@ -795,6 +934,13 @@ interface Prediction {
         contribution: number;
     }[];
 }
+type AnyPrediction = Prediction<Label | null>;
+/** The fields that are sure to be in a prediction made with the options `O`. */
+type AskedDetail<O> = Asked<O, {
+    top: number;
+}, Prediction, 'top'> & Asked<O, {
+    explain: number;
+}, Prediction, 'baseline' | 'reasons'>;
 
 interface EffectsOptions {
     /**
@@ -818,8 +964,8 @@ interface Term {
  * What one column, or one part of a date, adds to the score at each `x`, with a confidence band.
  */
 interface ColumnEffect extends Term {
-    /** A trend's `x` is in milliseconds since 1970, and a season's in days of the year. */
-    kind: 'number' | 'category' | 'text' | 'trend' | 'season' | 'weekday' | 'hour';
+    /** A trend's `x` is in milliseconds since 1970, and a season's in days of the year. A vector has none. */
+    kind: 'number' | 'category' | 'text' | 'vector' | 'trend' | 'season' | 'weekday' | 'hour';
     x: EffectPoint[];
     y: number[];
     low: number[];
@@ -836,7 +982,7 @@ interface CrossEffect extends Term {
 /** Centred: over the training rows it adds 0 on average. */
 type Effect = ColumnEffect | CrossEffect;
 
-interface PredictStreamOptions extends PredictOptions, TableOptions, LibsvmOptions, LongCallOptions {
+interface PredictStreamOptions extends PredictOptions, TableOptions, LibsvmOptions, LongCallOptions, WarningOptions {
     /** Columns of a table to put beside each prediction. */
     keep?: ColumnKey | readonly ColumnKey[];
 }
@@ -844,13 +990,15 @@ interface PredictStreamOptions extends PredictOptions, TableOptions, LibsvmOptio
  * A prediction with each kept column under its name or position. A name that clashes with a field
  * of `Prediction` becomes `input_NAME`.
  */
-type StreamedPrediction = Prediction & Record<ColumnKey, unknown>;
+type StreamedPrediction<P = Prediction> = P & Record<ColumnKey, unknown>;
 
 declare const LINKS: {
     readonly logistic: "logit";
     readonly hinge: "margin";
     readonly squared: "identity";
     readonly poisson: "log";
+    readonly gamma: "log";
+    readonly tweedie: "log";
     readonly huber: "identity";
     readonly quantile: "identity";
 };
@@ -885,6 +1033,12 @@ interface ModelInfo extends Partial<RunInfo> {
     loss: Loss;
     huberDelta?: number;
     quantile?: number;
+    tweediePower?: number;
+    monotone?: Record<string, number>;
+    /** The share of rows that `withThreshold` was asked to answer. */
+    keep?: number;
+    /** What `withIntervals` was asked for. */
+    coverage?: number;
     /** Whether a row can have several labels. */
     multilabel: boolean;
     /** What `withThreshold` set. */
@@ -926,9 +1080,9 @@ interface ClassificationMetrics {
      * Missing if the rows have only one class. For more than two, the macro average of one-vs-rest.
      */
     auc?: number;
-    /** Missing if no row is positive. For more than two classes, the macro average of one-vs-rest. */
+    /** Missing if no row is positive. For more than two classes, the mean of one-vs-rest over those that occur. */
     averagePrecision?: number;
-    /** For logistic loss. */
+    /** For logistic loss. For several labels a row, the sum over the labels. */
     logLoss?: number;
     /** The mean squared error of the probabilities, summed over the outputs. */
     brier?: number;
@@ -963,6 +1117,14 @@ interface ClassificationMetrics {
         actual: number;
         support: number;
     }[];
+    /** For a model that abstains: the share of rows that it answers. The metrics above are of all rows. */
+    answered?: number;
+    answeredAccuracy?: number;
+    /** After `withIntervals`: the share of rows whose set holds their class. */
+    intervalCoverage?: number;
+    /** The mean number of classes in a set. */
+    setSize?: number;
+    groups?: Group<ClassificationMetrics>[];
     warnings: Warning[];
 }
 interface ClassMetrics {
@@ -976,12 +1138,35 @@ interface ClassMetrics {
 interface PartialFitOptions extends LongCallOptions {
     /** Grows the model with the batch's new words, categories and classes. */
     grow?: boolean;
+    /** Keeps learning fast enough that what was learned this many rows ago counts about half. */
+    halfLife?: number;
+}
+interface PartialFitResult {
+    rows: number;
+    /** The batch's mean loss before it was learned, or 0 if no row has a weight. */
+    loss: number;
 }
 interface EvaluateOptions extends LongCallOptions {
     /** Overrides the model's decision threshold. */
     threshold?: number;
     /** Adds `roc`, `precisionRecall` and `calibration`. */
     curves?: boolean;
+    /** Adds `groups`: the metrics for each value of this column, of which there may be 1,000. */
+    by?: ColumnKey;
+}
+/** The metrics of the rows that share a value, which is `null` for those that have none. */
+type Group<M> = {
+    value: Label | null;
+} & Omit<M, 'groups' | 'warnings'>;
+/** The fields that are sure to be in the metrics of an evaluation with the options `O`. */
+type AskedMetrics<O, M extends Metrics> = Asked<O, {
+    by: ColumnKey;
+}, M, 'groups'> & Asked<O, {
+    curves: true;
+}, ClassificationMetrics, 'roc' | 'precisionRecall'>;
+interface ReportOptions extends LongCallOptions {
+    /** A column whose values get metrics of their own. */
+    by?: ColumnKey;
 }
 /** A loss with a log link adds its mean deviance, such as `poissonDeviance`. */
 interface RegressionMetrics extends Partial<Record<`${LossWith<'log'>}Deviance`, number>> {
@@ -992,16 +1177,38 @@ interface RegressionMetrics extends Partial<Record<`${LossWith<'log'>}Deviance`,
     /** For loss `'quantile'`. `coverage` is the fraction of targets at or below their prediction. */
     pinballLoss?: number;
     coverage?: number;
+    /** After `withIntervals`: the share of rows whose interval holds their label. */
+    intervalCoverage?: number;
+    /** The mean of `high − low`. */
+    intervalWidth?: number;
+    groups?: Group<RegressionMetrics>[];
     warnings: Warning[];
 }
 /** The keys that only `Other` has, as missing. */
 type Without<Other, Own> = Partial<Record<Exclude<keyof Other, keyof Own>, undefined>>;
 /** Either kind. Test `accuracy` or `rmse` against `undefined` to tell which. */
 type Metrics = (ClassificationMetrics & Without<RegressionMetrics, ClassificationMetrics>) | (RegressionMetrics & Without<ClassificationMetrics, RegressionMetrics>);
+type CommonRegression = Omit<RegressionMetrics, 'groups'>;
+/**
+ * The metrics when `train` chose the loss. A classifier's can be read with no check, though a
+ * regression lacks them. Give `loss` to have the exact type.
+ */
+type AutoMetrics = (ClassificationMetrics & Without<RegressionMetrics, ClassificationMetrics>) | (CommonRegression & Record<Exclude<keyof ClassificationMetrics, keyof CommonRegression>, never>);
+/** What a model with these metrics predicts. */
+type LabelOf<M> = [M] extends [RegressionMetrics] ? number : Label;
+/** What `withIntervals` adds to the predictions of a model with these metrics. */
+type IntervalOf<M> = [M] extends [RegressionMetrics] ? {
+    low: number;
+    high: number;
+} : 'rmse' extends keyof M ? unknown : {
+    set: Label[];
+};
 interface SizeReport {
     /** Outputs × features. */
     weights: number;
     nonZeroWeights: number;
+    /** How many of those are saved in one byte, and not in four. */
+    shortWeights: number;
     /** Whether only the weights that are not zero are saved. */
     sparse: boolean;
     /** The length of `toBytes()`. What the parts below do not cover is mostly the training record. */
@@ -1043,6 +1250,8 @@ interface ModelJson {
         features: number;
         multilabel?: boolean;
         threshold?: number;
+        abstention?: unknown;
+        intervals?: unknown;
     };
     recipe: unknown;
     bias: number[];
@@ -1061,11 +1270,28 @@ interface ThresholdChoice extends LongCallOptions {
     /** The highest threshold with at least this recall. */
     recall?: number;
 }
+interface AbstentionChoice extends LongCallOptions {
+    /** Rows that the model was not trained on. They need no labels. */
+    data: Dataset;
+    /** The share of them to answer. */
+    keep: number;
+}
+interface IntervalChoice extends LongCallOptions {
+    /** Labelled rows that the model was not trained on. */
+    data: Dataset;
+    /** How often the interval or the set is to hold the truth. The default is 0.9. */
+    coverage?: number;
+}
 
 /** What a model can be asked about: a data set, rows of numbers, texts or records. */
 type Inputs = Dataset | Rows | readonly string[] | readonly TableRecord[];
-/** A trained linear model. `M` is what `evaluate` gives. */
-declare class Model<M extends Metrics = Metrics> {
+type Matrix = DenseTensor<'float32', 2>;
+interface ScoringOptions extends LongCallOptions, WarningOptions {
+}
+/** A model of any task, which may abstain. */
+type AnyModel = Model<Metrics, AnyPrediction>;
+/** A trained linear model. `M` is what `evaluate` gives, and `P` what `predictOne` gives. */
+declare class Model<M extends Metrics = Metrics, P extends AnyPrediction = Prediction<LabelOf<M>>> {
     #private;
     private constructor();
     static fromBytes(bytes: Uint8Array | ArrayBuffer): Model;
@@ -1080,7 +1306,7 @@ declare class Model<M extends Metrics = Metrics> {
     /** The user's own labels, sorted; none for regression. Of two, the second is positive. */
     get classes(): Label[];
     /** Of shape `[outputs, features]`, in the user's feature units. Writing to it changes the model. */
-    get weights(): DenseTensor;
+    get weights(): Matrix;
     /** One for each output. Writing to it changes the model. */
     get bias(): Float32Array;
     /** The weights and biases by name, which can be set; and the settings and metrics, which cannot. */
@@ -1088,22 +1314,24 @@ declare class Model<M extends Metrics = Metrics> {
     get history(): Pass[];
     get info(): ModelInfo;
     /** A label for each row. A multilabel model gives an array per row: use `predict<Label[]>`. */
-    predict<L extends Label | Label[] = Label>(data: Inputs, options?: LongCallOptions): Promise<L[]>;
+    predict<L extends Label | Label[] | null = P['label']>(data: Inputs, options?: ScoringOptions): Promise<L[]>;
     /** Class probabilities, of shape `[rows, classes]`. Only for logistic loss. */
-    probabilities(data: Inputs, options?: LongCallOptions): Promise<DenseTensor>;
+    probabilities(data: Inputs, options?: ScoringOptions): Promise<Matrix>;
     /** Of shape `[rows, outputs]`. */
-    scores(data: Inputs, options?: LongCallOptions): Promise<DenseTensor>;
+    scores(data: Inputs, options?: ScoringOptions): Promise<Matrix>;
     /** For a row of numbers, a text or a record: whichever the model was trained on. */
-    predictOne(row: Row | string | TableRecord, options?: PredictOptions): Prediction;
+    predictOne<O extends PredictOptions = PredictOptions>(row: Row | string | TableRecord, options?: Only<O, PredictOptions>): P & AskedDetail<O>;
     /**
      * Scores a source of any size in constant memory, and yields the predictions in order, a few
      * thousand at a time. It reads a table if the model was trained on one, and otherwise libsvm
      * text.
      */
-    predictStream(source: TableSource, options?: PredictStreamOptions): AsyncGenerator<StreamedPrediction[]>;
-    evaluate(data: Dataset, options?: EvaluateOptions): Promise<M>;
+    predictStream<O extends PredictStreamOptions = PredictStreamOptions>(source: TableSource, options?: Only<O, PredictStreamOptions>): AsyncGenerator<StreamedPrediction<P & AskedDetail<O>>[]>;
+    evaluate<const O extends EvaluateOptions = EvaluateOptions>(data: Dataset, options?: Only<O, EvaluateOptions>): Promise<M & AskedMetrics<O, M>>;
+    /** One HTML page for a reviewer, with no scripts or requests. It shows the worst rows of `data`. */
+    report(data: Dataset, options?: ReportOptions): Promise<string>;
     /** Learns a batch in one pass, in place. Calls take effect in order; a failed one changes nothing. */
-    partialFit(batch: Dataset, options?: PartialFitOptions): Promise<void>;
+    partialFit(batch: Dataset | readonly TableRecord[], options?: PartialFitOptions): Promise<PartialFitResult>;
     /** The features that move a score most, strongest first: for one `label`, or for any. */
     topFeatures(options?: {
         count?: number;
@@ -1123,11 +1351,15 @@ declare class Model<M extends Metrics = Metrics> {
         fraction: number;
     } | {
         count: number;
-    }): Model<M>;
+    }): Model<M, P>;
     /** A new model with probabilities calibrated on `data` by Platt scaling. Use held-out rows. */
-    calibrated(data: Dataset, options?: LongCallOptions): Promise<Model<M>>;
+    calibrated(data: Dataset, options?: LongCallOptions): Promise<Model<M, P>>;
+    /** A new model that answers the share `keep` of these rows, and gives `null` where it is less sure. */
+    withThreshold(choice: AbstentionChoice): Promise<Model<M, Omit<P, 'label'> & AnyPrediction>>;
     /** A new model with this decision threshold, or with one chosen on `data`. */
-    withThreshold(choice: number | ThresholdChoice): Promise<Model<M>>;
+    withThreshold(choice: number | ThresholdChoice): Promise<Model<M, P>>;
+    /** A new model whose predictions add `low` and `high`, or a `set` of classes, by split conformal prediction. */
+    withIntervals(choice: IntervalChoice): Promise<Model<M, P & IntervalOf<M>>>;
     /** All that scoring needs, as `docs/model-format.md` describes it. */
     toJSON(): ModelJson;
     /** An ONNX graph from `features`, which `recipe.transform` gives, to `scores` and `probabilities`. */
@@ -1152,6 +1384,7 @@ declare const AbortError: (abstract new () => AbortError) & {
     readonly prototype: AbortError;
 };
 
+type Directions = Readonly<Record<string, number>>;
 type ClassWeight = 'balanced' | Readonly<Record<string, number>> | ReadonlyMap<Label, number>;
 /**
  * The options that a model saves. What `'auto'` chooses may improve from one release to the next.
@@ -1167,6 +1400,12 @@ interface Settings {
     huberDelta?: number | 'auto';
     /** The quantile to predict, with loss `'quantile'`. The default is 0.5. */
     quantile?: number;
+    /** The power of the variance with loss `'tweedie'`, between 1 and 2. The default is 1.5. */
+    tweediePower?: number;
+    /** Which of two classes the scores, reasons, threshold and metrics speak of. */
+    positive?: Label;
+    /** Columns with which the score never falls (1) or never rises (-1), crosses included. */
+    monotone?: Directions;
     /** A fraction to hold out, or other rows, to stop early by. The best pass is kept. */
     validation?: Dataset | number;
     /** Every label, where the rows at hand may lack some. */
@@ -1175,6 +1414,8 @@ interface Settings {
     classWeight?: ClassWeight;
     /** The weight of the second of two classes. The default is 1. */
     positiveWeight?: number;
+    /** The most bytes that the saved model may take. Terms, weights and digits are dropped to fit. */
+    maxBytes?: Count;
     /** The seed for shuffling and sampling. The default is 0. */
     seed?: Count;
     /** Blocks learned side by side. Give it to get the same bits on another machine. The default is `'auto'`. */
@@ -1213,9 +1454,9 @@ interface TrainOptions extends Settings, LongCallOptions {
      */
     autoFeatures?: boolean;
     /** A model whose weights to start from. */
-    initial?: Model;
+    initial?: AnyModel;
     /** An interrupted model whose run to finish. It needs the same rows, and keeps its settings. */
-    resume?: Model;
+    resume?: AnyModel;
     /** Another model's recipe, so that both have the same features. */
     recipe?: Recipe;
     /** The bytes of rows to hold while streaming. The default is 1 GiB. */
@@ -1245,6 +1486,8 @@ type MetricSummary = {
 interface CrossValidationOptions extends Omit<TrainOptions, 'resume'>, SplitKeys {
     /** The default is 5. */
     folds?: number;
+    /** Adds `predictions`. */
+    predictions?: boolean;
 }
 interface CrossValidation {
     /** Each fold's metrics, from a model trained on the other folds. */
@@ -1252,12 +1495,23 @@ interface CrossValidation {
     mean: MetricSummary;
     /** The sample standard deviation over the folds. */
     deviation: MetricSummary;
+    /**
+     * Each row's prediction by the model that did not learn it, in the rows' order. With `time`, the
+     * earliest rows are in no fold, and have `null`.
+     */
+    predictions?: (Prediction | null)[];
 }
 /** Trains and evaluates on each of `folds` splits: stratified, or by `group` or `time`. `onProgress` counts folds. */
+declare function crossValidate(data: Dataset, options: CrossValidationOptions & {
+    predictions: true;
+    time?: undefined;
+}): Promise<CrossValidation & {
+    predictions: Prediction[];
+}>;
 declare function crossValidate(data: Dataset, options?: CrossValidationOptions): Promise<CrossValidation>;
 
 /** Merges separately trained models into a new one with all their classes and features. */
-declare function mergeModels<M extends Metrics>(models: readonly Model<M>[], options?: MergeOptions): Model<M>;
+declare function mergeModels<M extends Metrics>(models: readonly Model<M, AnyPrediction>[], options?: MergeOptions): Model<M>;
 
 /**
  * Trains a linear model off the calling thread. An abort rejects with an `AbortError`, whose `model`
@@ -1266,11 +1520,14 @@ declare function mergeModels<M extends Metrics>(models: readonly Model<M>[], opt
 declare function train(data: Dataset | DataStream, options: TrainOptions & {
     loss: Exclude<Loss, 'logistic' | 'hinge'>;
 }): Promise<Model<RegressionMetrics>>;
+declare function train(data: Dataset | DataStream, options: TrainOptions & {
+    loss: 'logistic' | 'hinge';
+}): Promise<Model<ClassificationMetrics>>;
 declare function train(data: Dataset | DataStream, options?: TrainOptions & {
-    loss?: 'logistic' | 'hinge';
+    loss?: undefined;
     initial?: undefined;
     resume?: undefined;
-}): Promise<Model<ClassificationMetrics>>;
+}): Promise<Model<AutoMetrics>>;
 declare function train(data: Dataset | DataStream, options?: TrainOptions): Promise<Model>;
 
 /**
@@ -1290,5 +1547,5 @@ declare function threshold(keep: number | {
     count: number;
 }): Modifier;
 
-export { AbortError, CompressedSparseTensor, type DataStream, Dataset, DenseTensor, Model, type Recipe, Registry, SparseTensor, SymSgdError, clip, concatenate, crossValidate, detectFormat, edgeml_d as edgeml, fitRecipe, mergeModels, mergeRegistries, readLibsvm, readTable, readTensor, scale, shutdown, stack, streamLibsvm, streamTable, svd, threshold, train, writeLibsvm, writeTensor };
-export type { ArrowSource, ArrowTable, ClassMetrics, ClassWeight, ClassificationMetrics, Column, ColumnEffect, ColumnKey, ColumnKind, ColumnKinds, ColumnOptions, Columns, Combiner, CompressedArrays, CompressedMatrixArrays, CoordinateArrays, Count, CrossEffect, CrossValidation, CrossValidationOptions, DType, DatasetColumn, DatasetOptions, Design, Effect, EffectPoint, EffectsOptions, ErrorCode, EvaluateOptions, FeatureOptions, FileFormat, Label, LibsvmOptions, LongCallOptions, Loss, MergeOptions, MergeReport, MetricSummary, Metrics, ModelInfo, ModelJson, ModelParts, Modifier, NestedArray, NestedInput, NumberArray, Operand, PartialFitOptions, Pass, PassEvent, PredictOptions, PredictStreamOptions, Prediction, Progress, ReadTensorOptions, RecipeColumn, RegistryMatch, RegistryMerge, RegistryType, RegistryValue, RegressionMetrics, Row, RowLabels, Rows, RunInfo, Settings, SizeReport, Source, SparseRow, SparseRows, SparseTensorOptions, SplitKeys, SplitOptions, StreamedPrediction, StridedArray, Svd, SvdOptions, TableOptions, TableRecord, TableSource, Tensor, TensorData, TensorFormat, TensorFromOptions, TensorOptions, TensorStringOptions, TextOptions, ThresholdChoice, TopFeature, TrainOptions, Warning, WriteLibsvmOptions };
+export { AbortError, CompressedSparseTensor, type DataStream, Dataset, DenseTensor, Model, type Recipe, Registry, SparseTensor, SymSgdError, clip, concatenate, crossValidate, detectFormat, edgeml_d as edgeml, fitRecipe, mergeModels, mergeRegistries, readLibsvm, readTable, readTensor, scale, shutdown, stack, streamLibsvm, streamTable, svd, threshold, tidy, train, writeLibsvm, writeTensor };
+export type { AbstentionChoice, AnyModel, ArrowSource, ArrowTable, AskedMetrics, AutoMetrics, ClassMetrics, ClassWeight, ClassificationMetrics, Column, ColumnEffect, ColumnKey, ColumnKind, ColumnKinds, ColumnOptions, Columns, Combiner, CompressedArrays, CompressedMatrixArrays, CoordinateArrays, Count, CrossEffect, CrossValidation, CrossValidationOptions, DType, DataRecord, DatasetColumn, DatasetOptions, Design, Directions, Effect, EffectPoint, EffectsOptions, ErrorCode, EvaluateOptions, FeatureOptions, FileFormat, Group, IntervalChoice, IntervalOf, Label, LabelOf, LibsvmOptions, LongCallOptions, Loss, MergeOptions, MergeReport, MetricSummary, Metrics, ModelInfo, ModelJson, ModelParts, Modifier, NdArray, NestedArray, NestedInput, NumberArray, Operand, PartialFitOptions, PartialFitResult, Pass, PassEvent, PredictOptions, PredictStreamOptions, Prediction, Progress, ReadTensorOptions, RecipeColumn, RegistryMatch, RegistryMerge, RegistryType, RegistryValue, RegressionMetrics, ReportOptions, Row, RowLabels, Rows, RunInfo, ScoringOptions, Settings, SizeReport, Source, SparseRow, SparseRows, SparseTensorOptions, Spellings, SplitKeys, SplitOptions, StreamedPrediction, StridedArray, Svd, SvdOptions, TableOptions, TableRecord, TableSource, Tensor, TensorData, TensorFormat, TensorFromOptions, TensorJson, TensorOptions, TensorSource, TensorStringOptions, TextOptions, ThresholdChoice, TopFeature, TrainOptions, Warning, WarningOptions, WriteLibsvmOptions };

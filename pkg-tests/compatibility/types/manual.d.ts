@@ -3,6 +3,8 @@ export * from './index.js';
 interface InitOptions {
     /** `symsgd/symsgd.wasm`: where it is, its bytes, or the compiled module. */
     wasm?: string | URL | Response | BufferSource | WebAssembly.Module;
+    /** `symsgd/decoders.wasm`, compiled, for a host that compiles no WebAssembly at run time. */
+    decoders?: WebAssembly.Module;
     /** Where a copy of `symsgd/worker.js` is served, for pages that forbid `blob:` workers. */
     workerUrl?: string | URL;
     /** The pool's size, which changes speed and never results. 0 works in slices on the calling thread. */

@@ -15,6 +15,11 @@ declare class SymSgdError extends Error {
     });
 }
 
+/** The `Fields` of a `Result`, no longer optional, if the options `O` have the `Option`. */
+type Asked<O, Option, Result, Fields extends keyof Result> = O extends Option ? Required<Pick<Result, Fields>> : unknown;
+/** Options of an inferred type, in which a misspelt name is still an error. */
+type Only<O, Known> = O & Record<Exclude<keyof O, keyof Known>, never>;
+
 interface PredictOptions {
     /** Adds `top`: this many classes, best first. */
     top?: number;
@@ -23,14 +28,20 @@ interface PredictOptions {
     /** Makes a missing key or an unseen category an error. */
     strict?: boolean;
 }
-interface Prediction {
-    label: Label;
+interface Prediction<L = Label> {
+    /** `null` where a model from `withThreshold({ keep })` is not sure enough to answer. */
+    label: L;
     /** With two classes, positive means the second. With more, it is the chosen class's score. */
     score: number;
     /** In the order of `model.classes`, for logistic loss. */
     probabilities?: number[];
     /** For several labels a row: all that apply. `label` is then the likeliest. */
     labels?: Label[];
+    /** After `withIntervals`, for a regression: the ends of the interval. */
+    low?: number;
+    high?: number;
+    /** After `withIntervals`: the classes that the row may have, the likeliest first. */
+    set?: Label[];
     /** `probability` is for logistic loss. */
     top?: {
         label: Label;
@@ -45,6 +56,12 @@ interface Prediction {
         contribution: number;
     }[];
 }
+/** The fields that are sure to be in a prediction made with the options `O`. */
+type AskedDetail<O> = Asked<O, {
+    top: number;
+}, Prediction, 'top'> & Asked<O, {
+    explain: number;
+}, Prediction, 'baseline' | 'reasons'>;
 
 /** A saved model that predicts in plain JavaScript. */
 declare class Model {
@@ -55,7 +72,7 @@ declare class Model {
     /** Reads what `toBytes` of the full package gave. The bytes are not kept. */
     static fromBytes(bytes: Uint8Array | ArrayBuffer): Model;
     /** For a row of numbers, dense or `{ indices, values }`, a text or a record: whichever the model was trained on. */
-    predictOne(row: string | object, options?: PredictOptions): Prediction;
+    predictOne<O extends PredictOptions = PredictOptions>(row: string | object, options?: Only<O, PredictOptions>): Prediction & AskedDetail<O>;
 }
 
 export { Model, SymSgdError };
