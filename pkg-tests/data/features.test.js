@@ -42,7 +42,13 @@ function hashOf(term) {
 /** `order` has the terms as the recipe lists them, which for hidden ones is by their hash. */
 function featuresOf(texts, options, order) {
   const { hashBits, idf = true, minRows = 1 } = options;
-  const rows = texts.map((text) => termsOf(text, options));
+  const aliasOf = (term) => hashOf(term) >>> (32 - 22);
+  const listed = new Set(order);
+  const byAlias = new Map(order.map((term) => [aliasOf(term), term]));
+  // Hidden terms that have the same alias are one feature.
+  const asListed = (term) =>
+    hashBits || listed.has(term) ? term : (byAlias.get(aliasOf(term)) ?? term);
+  const rows = texts.map((text) => termsOf(text, options).map(asListed));
   const rowsWith = new Map();
   for (const term of rows.flatMap((terms) => [...new Set(terms)])) {
     rowsWith.set(term, (rowsWith.get(term) ?? 0) + 1);

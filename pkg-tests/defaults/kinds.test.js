@@ -139,6 +139,18 @@ test('rows without a label are left out, and counted', async () => {
   assert.deepEqual(codesOf(metrics), ['MISSING_LABELS']);
 });
 
+test('records have null for a missing label, and filter can drop those rows', async () => {
+  const data = await readTable(Buffer.from('x,label\n1.5,0\n2.5,\n3.5,1\n'));
+  assert.deepEqual(data.records(), [
+    { x: 1.5, label: 0 },
+    { x: 2.5, label: null },
+    { x: 3.5, label: 1 },
+  ]);
+  assert.deepEqual(data.filter(({ label }) => label !== null).labels, [0, 1]);
+  const unlabelled = await readTable(Buffer.from('x,z\n1.5,2.5\n3.5,0.5\n'));
+  assert.deepEqual(unlabelled.filter(({ x }) => x > 2).records(), [{ x: 3.5, z: 0.5 }]);
+});
+
 test('true and false are known in any usual spelling', async () => {
   const SPELLINGS = [
     ['False', 'True'],

@@ -38,7 +38,7 @@ async function quality() {
     return (loss / Math.min(plain.loss, rich.loss)).toFixed(3);
   };
   const lines = [];
-  /** @type {number[][]} */
+  /** @type {number[]} */
   const losses = [];
   const times = [];
   const speedUps = [];

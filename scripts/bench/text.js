@@ -49,7 +49,7 @@ async function ours(learn, test, options) {
   const model = await train(data, options);
   const seconds = (performance.now() - start) / 1000;
   const held = await readTable(test);
-  const { accuracy } = await model.evaluate(held);
+  const { accuracy = NaN } = await model.evaluate(held);
   for (const each of [data, model, held]) each.dispose();
   return { seconds, accuracy };
 }

@@ -408,8 +408,29 @@ impl ColumnBuilder {
 
     /// A number or, with `is_time`, seconds since 1970. NaN is an empty cell.
     pub fn set_number(&mut self, row: usize, number: f64, is_time: bool) -> Result<()> {
+        let code = self.code_of_number(number, is_time)?;
+        self.codes.set(row, code)
+    }
+
+    /// [`Self::set_number`] for up to [`BLOCK_CELLS`] numbers.
+    pub fn set_numbers(
+        &mut self,
+        numbers: impl ExactSizeIterator<Item = f64>,
+        is_time: bool,
+        row_of: impl Fn(usize) -> usize,
+    ) -> Result<()> {
+        let mut codes = [0; BLOCK_CELLS];
+        let codes = &mut codes[..numbers.len()];
+        for (code, number) in codes.iter_mut().zip(numbers) {
+            *code = self.code_of_number(number, is_time)?;
+        }
+        self.codes.set_all(codes, row_of)
+    }
+
+    #[inline(always)]
+    fn code_of_number(&mut self, number: f64, is_time: bool) -> Result<u32> {
         if number.is_nan() {
-            return Ok(());
+            return Ok(0);
         }
         if self.values.count() == 1 {
             self.values =
@@ -418,8 +439,10 @@ impl ColumnBuilder {
         }
         let all = match (&mut self.values, is_time) {
             (CellValues::Numbers(all), false) | (CellValues::Times(all), true) => all,
-            (_, false) => return self.set_text(row, &number.to_string()),
-            (_, true) => return self.set_text(row, &dates::spell(number)),
+            _ => {
+                let text = if is_time { dates::spell(number) } else { number.to_string() };
+                return self.code_of(&text, CellKey::of(&text));
+            }
         };
         let bits = number.to_bits();
         let hash = ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize;
@@ -428,7 +451,7 @@ impl ColumnBuilder {
             self.recent[slot] = all.len() as u32;
             memory::push(all, number)?;
         }
-        self.codes.set(row, self.recent[slot])
+        Ok(self.recent[slot])
     }
 
     /// Gives `row` the value that `from` has in the row `source`.

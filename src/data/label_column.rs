@@ -207,6 +207,13 @@ impl Table {
 }
 
 impl Dataset {
+    /// A copy of the given rows. They get their labels if only other rows lacked one.
+    pub fn take(&self, rows: &[u32]) -> Result<Self> {
+        let taken = self.select(rows)?;
+        let is_whole = |labelled: &Self| labelled.warnings().len() == taken.warnings().len();
+        Ok(taken.labelled(Wanted::Any).ok().filter(is_whole).unwrap_or(taken))
+    }
+
     /// The rows with their labels read as `wanted`. A row without one gets the weight 0.
     pub fn labelled(&self, wanted: Wanted) -> Result<Self> {
         let Some(table) = self.features().table() else { return Ok(self.clone()) };

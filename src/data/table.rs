@@ -1,6 +1,7 @@
 //! Raw columns, and where their rows came from.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use super::column::ColumnBuilder;
 use super::terms::Terms;
@@ -324,7 +325,8 @@ pub fn loose_name(name: &str) -> String {
 #[derive(Default)]
 pub struct ColumnIndex {
     exact: ColumnsByKey,
-    loose: ColumnsByKey,
+    /// Made when a name is first not found exactly.
+    loose: OnceLock<Result<ColumnsByKey>>,
 }
 
 #[derive(Default)]
@@ -335,12 +337,20 @@ struct ColumnsByKey {
 }
 
 impl ColumnsByKey {
-    fn add(&mut self, key: &str, at: usize) -> Result<()> {
+    fn add(&mut self, key: &str, column: Option<usize>) -> Result<()> {
         match self.columns.get_mut(self.keys.add(key)?) {
             Some(shared) => *shared = None,
-            None => self.columns.push(Some(at)),
+            None => self.columns.push(column),
         }
         Ok(())
+    }
+
+    fn loosened(&self) -> Result<Self> {
+        let mut loose = Self::default();
+        for (key, &column) in self.keys.iter().zip(&self.columns) {
+            loose.add(&loose_name(key), column)?;
+        }
+        Ok(loose)
     }
 
     fn find(&self, key: &str) -> Option<Option<usize>> {
@@ -352,8 +362,7 @@ impl ColumnIndex {
     pub fn new(table: &Table) -> Result<Self> {
         let mut index = Self::default();
         for (at, column) in table.columns.iter().enumerate() {
-            index.exact.add(&column.name, at)?;
-            index.loose.add(&loose_name(&column.name), at)?;
+            index.exact.add(&column.name, Some(at))?;
         }
         Ok(index)
     }
@@ -364,7 +373,11 @@ impl ColumnIndex {
     }
 
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
-        let found = self.exact.find(name).or_else(|| self.loose.find(&loose_name(name)));
+        let mut found = self.exact.find(name);
+        if found.is_none() {
+            let loose = self.loose.get_or_init(|| self.exact.loosened());
+            found = loose.as_ref().map_err(Error::clone)?.find(&loose_name(name));
+        }
         let shared = || error!(InvalidData, "two columns are called {}: rename one", quoted(name));
         found.map(|at| at.ok_or_else(shared)).transpose()
     }

@@ -13,7 +13,7 @@ use super::labels::{label_from_js, pack_labels};
 use super::tensor::Tensor;
 use crate::data::{
     ColumnIndex, Dataset, Decimal, Features, IndexBase, Kind, Labels, SplitBy, Splitter, Table,
-    matrix_from_csr,
+    Wanted, matrix_from_csr,
 };
 use crate::error::Result;
 use crate::features::Recipe;
@@ -82,7 +82,7 @@ impl Data {
 
     /// A copy of these rows, which must exist.
     pub fn take(self, uint32_rows: Bytes) -> Result<Data> {
-        self.0.select(&uint32_rows.into_items()?).map(Data)
+        self.0.take(&uint32_rows.into_items()?).map(Data)
     }
 
     /// Split keys from a column: its groups, or its times if `are_times`.
@@ -200,6 +200,20 @@ impl Annotations {
             (None, Some(fault)) => Err(fault),
             (labels, _) => Ok(labels.as_deref().map_or(JsValue::UNDEFINED, pack_labels)),
         }
+    }
+
+    /// Whether some rows of a table have no label, and the others have one.
+    #[wasm_bindgen(js_name = lacksSomeLabels)]
+    pub fn lacks_some_labels(&self) -> bool {
+        self.labels.is_none() && self.table.as_ref().is_some_and(|table| table.lacks_some_labels)
+    }
+
+    /// As `labels`, but a row without a label gets another row's, and a fault gives `undefined`.
+    #[wasm_bindgen(js_name = readableLabels)]
+    pub fn readable_labels(&self) -> Result<JsValue> {
+        let filled = self.with_table()?.and_then(|data| data.0.labelled(Wanted::Any).ok());
+        let labels = self.labels.as_deref().or_else(|| filled.as_ref()?.labels().ok());
+        Ok(labels.map_or(JsValue::UNDEFINED, pack_labels))
     }
 
     #[wasm_bindgen(js_name = tableRows)]

@@ -1,10 +1,10 @@
-//! The calls that `parquet` and `arrow-ipc` make of the `zstd` crate, answered by ruzstd. Their
+//! The calls that `parquet` and `arrow-ipc` make of the `zstd` crate, answered in Rust. Their
 //! writers have to compile too, and get an error.
 
 use std::io::{self, Cursor, ErrorKind};
 use std::marker::PhantomData;
 
-use ruzstd::decoding::FrameDecoder;
+use structured_zstd::decoding::FrameDecoder;
 
 pub fn compression_level_range() -> std::ops::RangeInclusive<i32> {
     1..=22
@@ -56,13 +56,13 @@ pub mod stream {
     pub mod read {
         use std::io::{self, Read};
 
-        use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
+        use structured_zstd::decoding::{FrameDecoder, StreamingDecoder};
 
         pub struct Decoder;
 
         impl Decoder {
             pub fn with_buffer<R: Read>(packed: R) -> io::Result<StreamingDecoder<R, FrameDecoder>> {
-                StreamingDecoder::new(packed).map_err(io::Error::other)
+                Ok(StreamingDecoder::new(packed))
             }
         }
     }

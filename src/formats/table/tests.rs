@@ -85,7 +85,7 @@ fn features_follow_the_documented_formulas() {
     // "four" is 1 + ln 2, and "two" is (1 + ln 2)(1 + ln 4/3).
     assert_eq!(
         features(&recipe, &data).unwrap()[1],
-        "price 617.500, price (missing) 1.000, city=Paris 1.000, note: four 0.613, note: two 0.790"
+        "price 617.500, price (missing) 1.000, city=Paris 1.000, note: two 0.790, note: four 0.613"
     );
     let other = read("Note,extra,CITY,price\nseven five,x,Rome,2\n").unwrap();
     // This text is shorter than any training row, so it is divided by the shortest's norm.
@@ -194,7 +194,9 @@ fn a_stream_keeps_its_kinds_and_has_room_for_new_terms() {
     let options = TableOptions { input: InputKind::Stream, ..Default::default() };
     let work = Work::default();
     let mut reader = TableReader::new(options).unwrap();
-    let first = format!("label,c,t\n{}", "x,a,one two three\n".repeat(5000));
+    // Each text has a word of its own, since copies of one text count as one row.
+    let lines = (0..5000).map(|row| format!("x,a,one two three w{row}\n"));
+    let first = format!("label,c,t\n{}", lines.collect::<String>());
     finish(reader.feed(first.as_bytes(), &work)).unwrap();
     let (recipe, _) = fit(&finish(reader.take(&work)).unwrap()).unwrap();
     finish(reader.feed(b"y,7,two\ny,a,new", &work)).unwrap();

@@ -44,18 +44,18 @@ impl WireColumn<'_> {
         };
         ensure!(fits, Parse, "a batch of columns is damaged");
         let row_of = |at: usize| first_row + gapped.get(at).map_or(at, |&row| row as usize);
+        let mut blocks =
+            (0..).step_by(BLOCK_CELLS).zip(self.values.chunks(BLOCK_CELLS * size_of::<u64>()));
         if !is_text {
             let is_time = self.cell_type == CellType::Time;
-            let mut numbers = items(self.values).enumerate();
-            return numbers
-                .try_for_each(|(at, number)| column.cells.set_number(row_of(at), number, is_time));
+            return blocks.try_for_each(|(first, words)| {
+                column.cells.set_numbers(items(words), is_time, |at| row_of(first + at))
+            });
         }
 
         let text = str::from_utf8(self.text).map_err(damaged)?;
         let mut block = [PackedCell::default(); BLOCK_CELLS];
-        for (first, words) in
-            (0..).step_by(BLOCK_CELLS).zip(self.values.chunks(size_of_val(&block)))
-        {
+        for (first, words) in blocks {
             let cells = block
                 .iter_mut()
                 .zip(items(words))

@@ -66,13 +66,21 @@ export function recordsOf(data: Contents, raw: Wasm.Annotations): DataRecord[] {
           name || (isText ? 'text' : String(position)),
           raw.values(position),
         ]);
-  const labels: unknown = raw.labels();
+  const labels: unknown = raw.readableLabels();
+  const fieldOf = (kind: string): Field | undefined =>
+    fields[columns.findIndex((column) => column.kind === kind)];
   const add = (kind: 'label' | 'weight', values: ArrayLike<unknown>): void => {
-    const column = fields[columns.findIndex((column) => column.kind === kind)];
+    const column = fieldOf(kind);
     if (column) column[1] = values;
     else if (!fields.some(([name]) => name === kind)) fields.push([kind, values]);
   };
-  if (labels !== undefined) add('label', unpackLabels(labels));
+  if (labels !== undefined) {
+    const cells = raw.lacksSomeLabels() ? fieldOf('label')?.[1] : undefined;
+    add(
+      'label',
+      unpackLabels(labels).map((label, row) => (cells?.[row] === null ? null : label)),
+    );
+  }
   if (weights && !columns.some(({ kind }) => kind === 'weight')) add('weight', weights);
   return Array.from({ length: rows }, (_, row) =>
     Object.fromEntries(fields.map(([name, values]) => [name, values[row]])),

@@ -18,8 +18,17 @@ async function runInSlices(owner: Engine, job: Job): Promise<void> {
   }
 }
 
+let lastTurn = -Infinity;
+
+/** A loop of jobs that end at once must let the event loop turn, but a turn costs as much as a job. */
+async function turnIfDue(owner: Engine): Promise<void> {
+  if (performance.now() - lastTurn < SLICE_MS) return;
+  await owner.configuration.platform.nextTurn();
+  lastTurn = performance.now();
+}
+
 async function runToEnd(owner: Engine, job: Job, signal: AbortSignal | undefined): Promise<void> {
-  if (job.hasBegun()) return unlessAborted(owner.configuration.platform.nextTurn(), signal);
+  if (job.hasBegun()) return unlessAborted(turnIfDue(owner), signal);
   let pool: Pool | undefined;
   do pool = await unlessAborted(owner.pool(), signal);
   while (pool?.isClosed);

@@ -15,7 +15,7 @@ import type { ColumnKey } from '../table-options.js';
 
 /** What is copied to a decoder between two turns of the event loop. */
 const PIECE_BYTES = 1 << 22;
-const BATCH_BYTES = 1 << 20;
+const BATCH_BYTES = 1 << 22;
 /** How far the decoders run ahead of the engine. */
 const BATCHES_AHEAD = 4;
 
