@@ -10,11 +10,13 @@ const saved = new URL('saved/', import.meta.url);
 
 function assertPredicts(model, cases) {
   for (const { input, prediction } of cases) {
-    const { label, score, probabilities = [] } = model.predictOne(input);
+    const { label, score, probabilities = [], low = 0, high = 0, set } = model.predictOne(input);
     if (typeof label === 'number') assertClose(label, prediction.label, 1e-5, 'the label');
     else assert.equal(label, prediction.label);
     assertClose(score, prediction.score, 1e-5, 'the score');
     assertClose(probabilities, prediction.probabilities ?? [], 1e-5, 'probabilities');
+    assertClose([low, high], [prediction.low ?? 0, prediction.high ?? 0], 1e-5, 'the interval');
+    assert.deepEqual(set, prediction.set);
   }
 }
 
@@ -30,7 +32,7 @@ for (const release of readdirSync(saved)) {
       // 67d456e counted the sweeps of L-BFGS in this share, as the changelog says.
       const hasSweeps = model.history.some(({ method }) => method === 'lbfgs');
       const isRedefined = (key) => key === 'parallelShare' && hasSweeps;
-      const { l2Rescaled, ...kept } = info;
+      const { l2Rescaled = 'l2Shape' in info, ...kept } = info;
       assert.equal('l2Shape' in model.info, l2Rescaled);
       for (const [key, value] of Object.entries(kept).filter(([key]) => !isRedefined(key)))
         assert.deepEqual(model.info[key], value, key);

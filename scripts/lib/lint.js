@@ -30,11 +30,13 @@ export function lint() {
   run('cargo', [...clippy, '--all-targets', ...deny]);
   run('cargo', [...clippy, '--manifest-path', 'pkg-tests/fuzz/Cargo.toml', ...deny]);
   // The Rust tests are all native, so only the libraries are linted again as wasm.
-  const wasm = ['--target', 'wasm32-unknown-unknown', '--target-dir', 'target/clippy-wasm'];
-  run('cargo', [...clippy, ...wasm, ...BUILD_STD, ...deny], { env: wasmEnvironment() });
-  run('cargo', [...clippy, '--manifest-path', MANIFESTS.decoders, ...wasm, ...BUILD_STD, ...deny], {
-    env: wasmEnvironment(MANIFESTS.decoders),
-  });
+  for (const [crate, manifest] of Object.entries(MANIFESTS)) {
+    // Each has flags of its own, so in one folder they would rebuild each other's dependencies.
+    const wasm = ['--target', 'wasm32-unknown-unknown', '--target-dir', `target/clippy-${crate}`];
+    run('cargo', [...clippy, '--manifest-path', manifest, ...wasm, ...BUILD_STD, ...deny], {
+      env: wasmEnvironment(manifest),
+    });
+  }
   runTool('prettier', 'prettier', ['--check', '--log-level=warn', '.']);
   runTool('eslint', 'eslint', ['--max-warnings=0', '.']);
   for (const path of output('git', ['ls-files', '*.py'])?.split('\n') ?? []) lintPython(path);

@@ -4,7 +4,7 @@
 use symsgd::formats::libsvm::read_libsvm;
 use symsgd::formats::model::{read_model, write_model};
 use symsgd::formats::table::{TableOptions, read_table};
-use symsgd::train::{Reach, partial_fit};
+use symsgd::train::{Lesson, Reach, partial_fit};
 use symsgd::work::{Work, finish};
 use symsgd_fuzz as _;
 
@@ -22,9 +22,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let numbers = finish(read_libsvm(NUMBERS, Default::default(), &work));
     for data in [numbers.unwrap(), finish(read_table(RECORDS, options, &work)).unwrap()] {
         // Errors are fair answers here; only a panic or a hang is not.
-        drop(finish(model.predict(&data, &work)));
+        drop(finish(model.scores(&data, &work)));
         drop(finish(model.grown(&data, &work)));
-        drop(finish(partial_fit(&model, &data, 0, Reach::Fewest(None), &work)));
+        let lesson = Lesson { first_row: 0, reach: Reach::Fewest(None), half_life: None };
+        drop(finish(partial_fit(&model, &data, lesson, &work)));
     }
     drop(model.top_features(3, None));
 });

@@ -28,7 +28,7 @@ export interface Encoding {
   read(cell: string, strict?: boolean): Reading;
   isText?: boolean;
   /** Only for an input that is a whole array. */
-  readItems?(cells: string[]): Reading;
+  readItems?: (cells: string[]) => Reading;
 }
 
 interface Vocabulary {

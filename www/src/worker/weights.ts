@@ -16,7 +16,7 @@ export async function viewWeights(model: AnyModel, sample?: SampleName): Promise
   const { classes } = model;
   if (sample === 'digits') {
     const labels = classes.length > 2 ? classes : [classes[1] ?? 'weights'];
-    const weights = weighByInk(model.weights.toTypedArray() as Float32Array);
+    const weights = weighByInk(model.weights.toTypedArray());
     return { kind: 'images', labels: labels.map(String), weights };
   }
   const nameOf = await featureNamer(model);
