@@ -3,7 +3,6 @@ import assert from 'node:assert/strict';
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checkout, execute, project, scratchFolder } from '../support/environment.js';
-import { messages } from '../support/messages.js';
 
 export function writeFiles(folder, files) {
   for (const [name, text] of Object.entries(files)) {
@@ -53,11 +52,10 @@ export async function installQuietly(program, args, options) {
 
 /** Runs the README's first example in a project that has the package. */
 export async function assertReadmeExampleRuns(cwd) {
-  const [, source] = /```js\r?\n(.*?)```/s.exec(readFileSync(join(checkout, 'README.md'), 'utf8'));
-  const rows = messages(600).map(({ label, text }) => `${label},${text}\n`);
-  writeFiles(cwd, { 'spam.mjs': source, 'messages.csv': `label,text\n${rows.join('')}` });
-  const printed = await succeed(process.execPath, ['spam.mjs'], { cwd });
-  assert.ok(Number(/accuracy: ([\d.]+)/.exec(printed)?.[1]) > 0.9, printed);
+  const readme = readFileSync(join(checkout, 'README.md'), 'utf8').replaceAll('\r', '');
+  const [, source, shown] = /```js\n(.*?)```\s*```text\n(.*?)```/s.exec(readme);
+  writeFiles(cwd, { 'spam.mjs': source });
+  assert.equal(await succeed(process.execPath, ['spam.mjs'], { cwd }), shown);
 }
 
 export function assertThreaded({ busyWorkers, whyOneWorker, accuracy }) {

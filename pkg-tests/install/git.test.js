@@ -27,7 +27,7 @@ async function repository() {
 
 test('installing from a git URL builds the package, and it runs', async () => {
   const cwd = emptyApp();
-  // The crate is built again, but not its dependencies or the standard library.
+  // The crates are built again, but not their dependencies or the standard library.
   const CARGO_TARGET_DIR = process.env.CARGO_TARGET_DIR ?? join(checkout, 'target');
   const env = { ...process.env, SYMSGD_BUILT: '', CARGO_TARGET_DIR };
   const args = ['install', '--prefer-offline', '--no-audit', await repository()];

@@ -110,7 +110,9 @@ export async function mistakes(): Promise<void> {
   // @ts-expect-error workers is a number
   await init({ workers: 'two' });
   // @ts-expect-error a classifier has no rmse
-  (await classifier.evaluate(data)).rmse;
+  (await (await train(data, { loss: 'logistic' })).evaluate(data)).rmse;
+  // @ts-expect-error nor may a model whose loss was chosen for it
+  (await classifier.evaluate(data)).rmse.toFixed();
   // @ts-expect-error internals are not declared
   ManualModel.adopt;
 }

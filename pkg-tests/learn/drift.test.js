@@ -73,16 +73,14 @@ test('a few more rows do not unsettle a table that has had many', async () => {
 });
 
 for (const size of [1, 250]) {
-  test(`with halfLife, batches of ${size} follow a change within a few half-lives`, async () => {
+  test(`with halfLife, batches of ${size} follow a change within five half-lives`, async () => {
     const lossAfter = async (options) => {
       const model = Model.fromBytes(saved);
-      const changed = events(1000, 5, -1);
-      let sum = 0;
-      for (let start = 0; start < changed.length; start += size) {
-        const { loss } = await model.partialFit(changed.slice(start, start + size), options);
-        if (start >= 500) sum += (loss * size) / 500;
-      }
-      return sum;
+      const changed = events(750, 5, -1);
+      for (let start = 0; start < changed.length; start += size)
+        await model.partialFit(changed.slice(start, start + size), options);
+      const fresh = await Dataset.fromRecords(events(5000, 9, -1), reading);
+      return (await model.evaluate(fresh)).logLoss;
     };
     const followed = await lossAfter({ halfLife: 150 });
     assert.ok(followed < 0.55, String(followed));

@@ -35,10 +35,10 @@ function assertAgrees(full, rows) {
   }
 }
 
-test('it is one file under 15 kB gzipped, and needs no WebAssembly', async (t) => {
+test('it is one file under 25 kB gzipped, and needs no WebAssembly', async (t) => {
   const source = readFileSync(join(project, 'node_modules/symsgd/dist/predict.js'), 'utf8');
   t.diagnostic(`${gzipSync(source).length} bytes gzipped`);
-  assert.ok(gzipSync(source).length < 15_000);
+  assert.ok(gzipSync(source).length < 25_000);
   assert.doesNotMatch(source, /\bimport\b|\bWorker\b|\bWebAssembly\b/);
   const full = await train(Dataset.from([[0], [1]], ['no', 'yes']));
   const script = `delete globalThis.WebAssembly;

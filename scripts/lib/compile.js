@@ -1,6 +1,6 @@
 // Has wasm-pack compile the crate, with threads. Uses nothing from node_modules.
 import { homedir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { checkBindgenVersion, ensureRustSource, ensureTools, haveTools, tools } from './rust.js';
 import { StepFailed, output, root, say, start, together } from './shell.js';
 
@@ -61,7 +61,6 @@ export function wasmEnvironment(manifest = MANIFESTS.engine) {
     `${homedir()}=~`,
     `${library}=rust`,
     ...dependencyFolders(manifest).map((folder) => `${folder}=crates`),
-    ...(manifest === MANIFESTS.engine ? [] : [`${join(root, 'decoders')}=decoders`]),
   ];
   const flags = [
     '-Ctarget-feature=+simd128',
@@ -122,7 +121,7 @@ export async function compile(folder, quick, modules) {
 /** The decoders seldom change, so they have no quick build. @param {string} folder for the output */
 export async function compileDecoders(folder) {
   say('compiling the decoders of Parquet, Arrow and workbooks to WebAssembly');
-  const target = join(root, 'target', 'decoders');
+  const target = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', 'decoders');
   // ahash would otherwise draw its keys anew in every build.
   const env = { ...wasmEnvironment(MANIFESTS.decoders), CONST_RANDOM_SEED: 'symsgd' };
   const where = ['--manifest-path', MANIFESTS.decoders, '--target-dir', target];

@@ -361,12 +361,10 @@ impl OutputView<'_> {
             sum
         };
         let (centre, spread) = self.moments(first);
-        let ends = match own.spline.knots[..] {
-            [low, high] => [
-                (centre - 2.5 * spread.sqrt()).max(low.into()),
-                (centre + 2.5 * spread.sqrt()).min(high.into()),
-            ],
-            _ => [centre - 2.5 * spread.sqrt(), centre + 2.5 * spread.sqrt()],
+        let [least, most] = own.range.unwrap_or([f32::MIN, f32::MAX]).map(f64::from);
+        let ends = match own.is_binary {
+            true => [0.0, 1.0].map(|end| end - own.offset),
+            false => [-2.5, 2.5].map(|far| (centre + far * spread.sqrt()).max(least).min(most)),
         };
         let line: [f32; LINE_POINTS] = std::array::from_fn(|at| {
             (ends[0] + (ends[1] - ends[0]) * at as f64 / (LINE_POINTS - 1) as f64) as f32

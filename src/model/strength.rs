@@ -67,7 +67,11 @@ impl Model {
             1 if self.task != Task::Labels => Some(usize::from(weight > 0.0)),
             _ => (weight > 0.0).then_some(place / self.features),
         };
+        // A curve's outer knots have large weights, and no row.
+        let profile = self.recipe.columns().and(self.training.as_ref()).map(|it| &it.profile);
+        let is_unused = |j: usize| profile.is_some_and(|profile| profile.scales[j] == [0, 0]);
         let ranked = self.ranked(&|place, weight| match class_at(place, weight) {
+            _ if is_unused(place % self.features) => 0.0,
             Some(class) if wanted.is_none_or(|wanted| wanted == class) => {
                 self.strength(place, weight)
             }

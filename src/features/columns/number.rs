@@ -44,6 +44,8 @@ pub struct Number {
     pub unit: Option<String>,
     /// Whether training had only 0 and 1, so that false and true are read as those.
     pub is_binary: bool,
+    /// The least and the greatest ordinary training value, less the offset.
+    pub range: Option<[f32; 2]>,
     pub spline: Spline,
     /// Knots of a user-requested curve, added to the linear feature. Each interval has a ramp
     /// feature that rises from 0 to 1.
@@ -229,6 +231,8 @@ pub struct SavedNumber {
     pub unit: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub binary: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub range: Option<[f32; 2]>,
 }
 
 impl Encode for Number {
@@ -277,12 +281,10 @@ impl Encode for Number {
             fitted.fill = (mean - fitted.offset) as f32;
         }
         if !source.is_rising_chunk(|code| source.number(code).unwrap_or(f64::NAN)) {
-            fitted.spline = Spline::bounded(
-                least - fitted.offset,
-                most - fitted.offset,
-                source.table,
-                is_narrow,
-            );
+            let [low, high] = [least, most].map(|end| end - fitted.offset);
+            fitted.spline = Spline::bounded(low, high, source.table, is_narrow);
+            // Saved only where the knots give it away already.
+            fitted.range = (!fitted.spline.knots.is_empty()).then_some([low as f32, high as f32]);
         }
         if column.is_curved {
             fitted.bend(&distribution(&fitted.read(source, &counts)?, &counts)?);
@@ -363,6 +365,7 @@ impl Encode for Number {
             valid: self.valid,
             unit: self.unit.clone(),
             binary: self.is_binary,
+            range: self.range,
         })
     }
 
@@ -384,6 +387,7 @@ impl Encode for Number {
             unit,
             has_levels: saved.levels,
             is_binary: saved.binary,
+            range: saved.range,
             spline: Spline { knots: saved.spline },
         })
     }

@@ -140,6 +140,7 @@ function readNumber(encoding: unknown, title: string): Encoding {
     'valid',
     'unit',
     'binary',
+    'range',
   );
   const { flagsMissing, flagsPresent } = saved;
   const fill = float32(saved.fill);

@@ -21,6 +21,11 @@ tbody th { font-weight: 400; }
 tr { break-inside: avoid; }
 .numbers td, .numbers thead th + th { text-align: right; }
 .words ul { min-width: 13rem; margin: 0; padding: 0; list-style: none; }
+@media (max-width: 30rem) {
+  .words { font-size: 13px; }
+  .words :is(th, td) { padding-right: 0.5rem; }
+  .words ul { min-width: 9rem; }
+}
 @media print {
   body { max-width: none; padding: 0; font-size: 10pt; }
   .scroll { overflow: visible; }
