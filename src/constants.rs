@@ -7,6 +7,10 @@
 /// The default `gap`, the relative distance from the optimal objective at which training stops. It
 /// is far below what a test set can detect.
 pub const DEFAULT_GAP: f64 = 1e-3;
+/// Under a log link, the default gap can leave a rate 1% from what other GLM tools give. So this
+/// gap is sought for the first sweeps, which for a usual GLM are enough.
+pub const LOG_LINK_GAP: f64 = 1e-7;
+pub const LOG_LINK_SWEEPS: u32 = 8;
 /// The gap is relative to at least this share of the bias-only model's loss, since the objective of
 /// a nearly exact fit is all float32 rounding.
 pub const MIN_OBJECTIVE: f64 = 1e-6;

@@ -198,6 +198,10 @@ test("a workbook's first visible sheet is read below its title", async () => {
 test('sheet chooses another, by name or position', async () => {
   for (const sheet of ['2024', 1])
     assert.deepEqual((await readTable(path('orders.xlsx'), { sheet })).labels, ['a']);
+  await assert.rejects(
+    readTable(path('orders.xlsx'), { label: 'size' }),
+    failure('INVALID_OPTION', /no column "size".*on another sheet, pass sheet/),
+  );
   const { stdout } = await symsgd(['inspect', path('orders.xlsx'), '--sheet', '2024', '--json']);
   assert.equal(JSON.parse(stdout).rows, 1);
   await assert.rejects(

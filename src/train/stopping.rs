@@ -3,10 +3,12 @@
 use super::setup::Setup;
 use super::snapshot::State;
 use super::temperature::{HeldOutLoss, Linear, Scores, Temperature};
-use crate::constants::{MAX_SWEEPS, MEASURING_SWEEPS, PASS_TOLERANCE, PATIENCE};
+use crate::constants::{
+    LOG_LINK_GAP, LOG_LINK_SWEEPS, MAX_SWEEPS, MEASURING_SWEEPS, PASS_TOLERANCE, PATIENCE,
+};
 use crate::error::Result;
 use crate::model::{Settings, Stop};
-use crate::objective::{Examples, Weights};
+use crate::objective::{Examples, Link, Weights};
 use crate::solver::lbfgs::{Lbfgs, Problem};
 use crate::solver::symsgd::order;
 use crate::work::Work;
@@ -67,7 +69,11 @@ pub fn after_sweep(state: &mut State, setup: &Setup, problem: &Problem, work: &W
     let Some(solver) = &state.solver else { return };
     let rounding = solver.gap_from(&setup.bias_errors(&solver.weights(problem)), problem);
     state.gap = solver.gap(problem).map(|gap| gap + rounding);
-    let wanted = (setup.gap() - rounding).max(0.1 * setup.gap());
+    let aims_closer = setup.settings.loss.link() == Link::Log
+        && setup.settings.gap.is_none()
+        && solver.sweeps < LOG_LINK_SWEEPS;
+    let gap = if aims_closer { LOG_LINK_GAP } else { setup.gap() };
+    let wanted = (gap - rounding).max(0.1 * gap);
     if solver.has_converged(wanted, problem, work) || solver.has_stalled() {
         state.stop = Some(Stop::Gap);
     } else if solver.sweeps >= MAX_SWEEPS {

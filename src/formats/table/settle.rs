@@ -34,7 +34,12 @@ pub async fn dataset(
     let settled = match settled {
         Some(settled) => settled,
         none => {
-            none.insert(Settled { declared: Declared::of(&table, options)?, columns: Vec::new() })
+            let declared =
+                Declared::of(&table, options).map_err(|error| match options.is_sheet {
+                    true => error.ending(". If the table is on another sheet, pass sheet"),
+                    false => error,
+                })?;
+            none.insert(Settled { declared, columns: Vec::new() })
         }
     };
     settled.restore(&mut table);

@@ -202,7 +202,8 @@ fn a_stream_keeps_its_kinds_and_has_room_for_new_terms() {
     finish(reader.feed(b"y,7,two\ny,a,new", &work)).unwrap();
     reader.end(&work).unwrap();
     let rows = features(&recipe, &finish(reader.take(&work)).unwrap()).unwrap();
-    assert!(rows[0].starts_with("c=(hash ") && rows[0].ends_with("t: two 0.577"), "{rows:?}");
+    // A short text is divided by the training rows' norm, √(3 + (1 + ln 2500.5)²).
+    assert!(rows[0].starts_with("c=(hash ") && rows[0].ends_with("t: two 0.111"), "{rows:?}");
     assert!(rows[1].starts_with("c=a 1.000, t: (hash "), "{rows:?}");
 }
 
