@@ -68,6 +68,7 @@ pub struct Tuning {
     /// If early stopping replaces the penalty: the sum over passes of the mean learning rate.
     pub total_rate: Option<f64>,
     /// If a table's terms were chosen: each column's or cross's ridge, relative to the summed loss.
+    /// A wide column that shares the run's ridge has 0.
     pub term_ridges: Vec<f32>,
     /// The criterion's scale; 0 where the loss has none, or it is not known.
     pub loss_scale: f64,

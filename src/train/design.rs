@@ -48,8 +48,15 @@ pub struct ChosenTerms {
     pub errors: Vec<f32>,
     /// Whether the terms cover all rows and features, so that backfitting can finish without SGD.
     pub has_all_rows: bool,
-    /// Whether the table has text or high-cardinality categories.
-    pub is_wide: bool,
+    /// The inputs that are text or the like, or high-cardinality categories.
+    pub wide_inputs: Vec<usize>,
+}
+
+impl ChosenTerms {
+    /// Whether the wide inputs were not fitted with the terms, and so have no ridges of their own.
+    pub fn has_shared_ridge(&self) -> bool {
+        !self.has_all_rows && !self.wide_inputs.is_empty()
+    }
 }
 
 /// Whether a matrix looks tabular: few columns, and at least a tenth of the cells stored.
@@ -109,7 +116,7 @@ impl Survey {
                 offset: self.offset(),
                 errors: terms.errors(&columns, work)?,
                 has_all_rows,
-                is_wide: has_wide_columns(&columns),
+                wide_inputs: wide_inputs(&columns),
                 terms,
             });
         }
@@ -136,7 +143,7 @@ impl Survey {
             || self.plan.is_modified
     }
 
-    /// Returns the chosen terms and [`ChosenTerms::is_whole`], or `None` if the table is unsuitable.
+    /// Returns the chosen terms and [`ChosenTerms::has_all_rows`], or `None` if the table is unsuitable.
     async fn choose_terms(
         &self,
         draft: &mut RecipeDraft<'_>,
@@ -160,7 +167,7 @@ impl Survey {
             && rows <= affordable
             && columns == draft.recipe.inputs.len()
             && !self.asks_for_sgd();
-        let is_small_part = !may_have_all_rows && has_wide_columns(&draft.recipe);
+        let is_small_part = !may_have_all_rows && !wide_inputs(&draft.recipe).is_empty();
         let size = if is_small_part {
             affordable.min(MIN_WIDE_SAMPLE_ROWS.max(rows / WIDE_SAMPLE_RATIO))
         } else {
@@ -188,12 +195,16 @@ impl Survey {
     }
 }
 
-fn has_wide_columns(recipe: &ColumnRecipe) -> bool {
-    let levels = recipe
-        .inputs()
-        .filter(|&(_, kind, features)| kind == Kind::Categorical && features > MAX_DENSE_LEVELS);
-    recipe.inputs().any(|(_, kind, _)| kind.is_bag())
-        || levels.map(|(.., features)| features).sum::<usize>() > MAX_BLOCK_FEATURES
+/// Large categorical columns count only if together they have many features.
+fn wide_inputs(recipe: &ColumnRecipe) -> Vec<usize> {
+    let is_large = |kind, features| kind == Kind::Categorical && features > MAX_DENSE_LEVELS;
+    let large = recipe.inputs().filter(|&(_, kind, features)| is_large(kind, features));
+    let are_many = large.map(|(.., features)| features).sum::<usize>() > MAX_BLOCK_FEATURES;
+    let inputs = recipe.inputs().enumerate();
+    inputs
+        .filter(|&(_, (_, kind, features))| kind.is_bag() || (are_many && is_large(kind, features)))
+        .map(|(at, _)| at)
+        .collect()
 }
 
 /// A sample of up to `size` rows of positive weight: their indices and their targets.

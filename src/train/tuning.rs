@@ -34,6 +34,9 @@ use crate::solver::symsgd::schedule::{AutoRate, Schedule};
 use crate::solver::symsgd::space::{Conditioning, Space};
 use crate::work::Work;
 
+/// Among a table's ridges, marks a wide column: those share the ridge that is chosen by trials.
+const SHARED_RIDGE: f32 = 0.0;
+
 /// Scales the root of a vector's penalty beside words. Every row informs each of its weights, while a
 /// rare word's weight mostly learns one row by heart.
 const VECTOR_ROOT: f32 = 0.6;
@@ -96,7 +99,8 @@ impl Survey {
             tuning.exposure_weight = chosen.exposure_weight;
             tuning.total_rate = chosen.total_rate.map(|rate| rate_for_all_rows(rate, share));
             tuning.relative_l2 = if chosen.total_rate.is_some() { 1.0 } else { chosen.relative_l2 };
-            if !chosen.term_ridges.is_empty() && chosen.shape.is_some() {
+            let has_wide_columns = chosen.term_ridges.contains(&SHARED_RIDGE);
+            if !chosen.term_ridges.is_empty() && !has_wide_columns && chosen.shape.is_some() {
                 tuning.shape = Some(PenaltyShape::Terms);
                 tuning.term_ridges.clone_from(&chosen.term_ridges);
                 tuning.total_rate = None;
@@ -109,6 +113,8 @@ impl Survey {
         if let Some(total_rate) = tuning.total_rate {
             let space = self.space(&self.penalty(&tuning)?, self.conditioning(&tuning))?;
             tuning.relative_l2 = equivalent_ridge(total_rate, &space, self.statistics.rows);
+            // The pilot's SGD began at its fitted terms, so its rate says nothing of their ridges.
+            tuning.term_ridges = pilot.map(|it| it.tuning.term_ridges.clone()).unwrap_or_default();
         }
         Ok(tuning)
     }
@@ -214,10 +220,8 @@ impl Survey {
             .and_then(|recipe| recipe.columns())
             .is_some_and(|it| it.exposure.is_some());
         let design = self.design.as_ref();
-        let term_ridges =
-            design.filter(|it| it.has_all_rows || !it.is_wide).map(|it| self.term_ridges(it));
-        let shape = match term_ridges {
-            Some(_) if !stops_early => PenaltyShape::Terms,
+        let shape = match design {
+            Some(design) if !stops_early && !design.has_shared_ridge() => PenaltyShape::Terms,
             _ if learns => PenaltyShape::Frequency,
             _ => PenaltyShape::Rarity,
         };
@@ -230,7 +234,7 @@ impl Survey {
             l2: settings.l2.unwrap_or(0.0),
             relative_l2: if stops_early { 0.0 } else { 1.0 },
             total_rate: stops_early.then_some(0.0),
-            term_ridges: term_ridges.unwrap_or_default(),
+            term_ridges: design.map(|design| self.term_ridges(design)).unwrap_or_default(),
             loss_scale,
             threads: self.threads,
             rows: self.statistics.rows,
@@ -265,7 +269,9 @@ impl Survey {
             }
             (fit.dispersion / (squares / entries + 4.0 / fit.information())).min(1e30) as f32
         };
-        self.blocks().into_iter().map(ridge).collect()
+        let is_shared = |at: usize| design.has_shared_ridge() && design.wide_inputs.contains(&at);
+        let blocks = self.blocks().into_iter().enumerate();
+        blocks.map(|(at, block)| if is_shared(at) { SHARED_RIDGE } else { ridge(block) }).collect()
     }
 
     fn blocks(&self) -> Vec<Range<usize>> {
@@ -463,11 +469,10 @@ impl Survey {
         };
         let words = self.words();
         let is_raw = matches!(self.recipe.as_deref(), Some(Recipe::Numeric { .. }));
-        let mut roots = self.statistics.penalty_roots(
-            shape,
-            (!is_raw).then_some(&words),
-            !self.plan.is_batch(),
-        )?;
+        let roots_of = |shape| {
+            self.statistics.penalty_roots(shape, (!is_raw).then_some(&words), !self.plan.is_batch())
+        };
+        let mut roots = roots_of(shape)?;
         for vector in self.vectors().into_iter().filter(|_| !words.is_empty()) {
             roots[vector].iter_mut().for_each(|root| *root *= VECTOR_ROOT);
         }
@@ -488,6 +493,17 @@ impl Survey {
             false => 1.0,
         };
         let l2 = tuning.relative_l2 * units * self.statistics.usual_l2(&roots);
+        // A ridge that stands in for early stopping is for the wide columns alone.
+        if tuning.total_rate.is_some() && l2 > 0.0 && !tuning.term_ridges.is_empty() {
+            let own = roots_of(PenaltyShape::Terms)?;
+            let terms = self.blocks().into_iter().zip(&tuning.term_ridges);
+            for (block, &ridge) in terms.filter(|&(_, &ridge)| ridge != SHARED_RIDGE) {
+                let factor = (f64::from(ridge) / (self.statistics.rows * l2)).sqrt() as f32;
+                for place in self.places(block).take_while(|&place| place < own.len()) {
+                    roots[place] = own[place] * factor;
+                }
+            }
+        }
         Ok(Penalty { l2, l1, roots: roots.into() })
     }
 

@@ -120,7 +120,8 @@ async function train(call: Call): Promise<void> {
   }
   console.log(`task: ${taskOf(model)}`);
   console.log(`trained on ${info.rows} rows in ${stages.length} stages`);
-  if (info.converged) console.log(`converged: within ${info.gap?.toPrecision(1)} of the optimum`);
+  if (info.converged && info.gap !== undefined)
+    console.log(`converged: within ${info.gap.toPrecision(1)} of the optimum`);
   for (const { message } of info.warnings) console.log(`warning: ${inert(inFlags(message))}`);
   if (metrics) printMetrics(metrics, classes);
   console.log(`saved ${inert(out)}`);
