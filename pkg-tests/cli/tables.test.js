@@ -1,6 +1,6 @@
 // The command line on tables, and its inspect and convert commands.
 import assert from 'node:assert/strict';
-import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
@@ -146,4 +146,14 @@ test('a failure names the cause and the flag, and leaves the output file as it w
   await assertFails('convert mail.model kept.svm', '', 2, /model cannot be converted to libsvm/);
   await assertFails('convert mail.csv out.bin', '', 2, /give --to/);
   assert.deepEqual([String(load('kept.svm')), readdirSync(cwd)], ['old', files]);
+});
+
+test('a folder of files gets the workers that one file of their rows does', async () => {
+  const line = (row) => `${row % 3 === 0},${(row * 7) % 1009},${(row * 13) % 2003}\n`;
+  const text = `label,a,b\n${Array.from({ length: 60_000 }, (_, row) => line(row)).join('')}`;
+  mkdirSync(join(cwd, 'parts'));
+  for (const name of ['whole.csv', 'parts/0.csv']) save(name, text);
+  const threadsOf = async (source) =>
+    /with \d+ workers?.*/.exec(await output(`train ${source} --passes 3`))[0];
+  assert.equal(await threadsOf('parts'), await threadsOf('whole.csv'));
 });

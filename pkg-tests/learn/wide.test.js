@@ -157,3 +157,22 @@ test('many classes keep their n-grams', realData.needs, async () => {
   const { recipe, classes } = await train(await Dataset.fromTexts(texts, labels));
   assert.ok(classes.length >= 150 && recipe.design.ngrams.length === 1);
 });
+
+for (const noise of [0.02, 1.5]) {
+  test(`trials on a sample of many rows, with a noise of ${noise}, do as well as a tuned rate`, async () => {
+    const [learn, held] = [280_000, 20_000].map((rows) => wide(rows, rows, binary, 1, noise));
+    const lossOf = async (model) => (await model.evaluate(held)).logLoss;
+    const model = await train(learn);
+    const tuned = [];
+    // A given rate gets its temperature from all the rows.
+    for (const factor of [1 / 3, 1, 3]) {
+      const learningRate = factor * model.info.learningRate;
+      tuned.push(await lossOf(await train(learn, { learningRate })));
+    }
+    const loss = await lossOf(model);
+    assert.ok(loss < Math.min(...tuned) + 0.003, `${loss} against ${tuned}`);
+    const stream = streamLibsvm(await writeLibsvm(learn));
+    const streamed = await lossOf(await train(stream, { memoryBudget: 40 << 20 }));
+    assert.ok(streamed < 1.03 * loss + 0.003, `${streamed} against ${loss}`);
+  });
+}

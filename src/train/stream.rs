@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::setup::Setup;
 use super::survey::Survey;
 use super::temperature::HeldOutLoss;
-use super::trials::StreamTrials;
+use super::trials::{StreamTrials, ample_rows};
 use crate::data::Dataset;
 use crate::ensure;
 use crate::error::Result;
@@ -142,9 +142,11 @@ impl Stream {
                 let (started, prepared) = Run::start(&mut survey, targets, chunk, work).await?;
                 let run = run.insert(started);
                 let Setup { settings, tuning, .. } = &*run.setup;
-                if let (Some(rate), Some(_), false) =
-                    (tuning.total_rate, run.state.temperature, is_resumed)
-                {
+                // The trials on the first chunk stand if it is large and needs little tempering.
+                let is_ample = ample_rows(run.problem.criterion, run.setup.targets.outputs())
+                    .is_some_and(|ample| prepared.rows.len() >= ample);
+                let doubtful = run.state.temperature.filter(|it| !(is_ample && it.is_mild()));
+                if let (Some(rate), Some(_), false) = (tuning.total_rate, doubtful, is_resumed) {
                     let is_given = settings.learning_rate.is_some();
                     let holdout = Holdout::new(
                         tuning.rows,

@@ -31,6 +31,11 @@ pub struct Temperature {
 impl Temperature {
     pub const NEUTRAL: Self = Self { factor: 1.0, shift: 0.0 };
 
+    /// Whether it changes the loss by under about 0.5%, so that a rough value will do.
+    pub fn is_mild(self) -> bool {
+        libm::log(self.factor).abs() < 0.15
+    }
+
     /// Extrapolates from a model of a `share` of the rows to one of all rows: a factor above 1
     /// becomes factor^share, since more rows make a model more confident anyway.
     pub fn for_all_rows(self, share: f64) -> Self {

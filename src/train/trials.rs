@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::holdout::Holdout;
+use super::holdout::{self, Holdout};
 use super::temperature::{HeldOutLoss, Scores, Temperature};
 use crate::constants::STRETCH_WORK;
 use crate::data::Split;
@@ -53,6 +53,12 @@ pub fn usual_passes(rows: f64, outputs: usize) -> u32 {
         ..1e5 => 3,
         _ => 2,
     }
+}
+
+/// So many rows that their best rate extrapolates to any more. A regression has no such number,
+/// since its trials also choose its passes.
+pub fn ample_rows(criterion: Criterion, outputs: usize) -> Option<usize> {
+    (!criterion.loss.is_regression()).then(|| outputs.max(2).saturating_mul(1 << 16))
 }
 
 /// Extrapolates the best total rate on a `share` of the rows to all rows: rate · ∛share.
@@ -279,6 +285,22 @@ impl Trials<'_> {
             best = Outcome { passes: Some(passes.max(self.passes)), ..longer };
         }
         Ok(best)
+    }
+
+    /// As [`Self::choose`], with the rate extrapolated from `size` of the rows. A strong temperature
+    /// depends on the number of rows, so it takes one more trial, on all of them.
+    pub async fn choose_on_sample(
+        &self,
+        rows: &[u32],
+        size: usize,
+        work: &Work,
+    ) -> Result<Outcome> {
+        let rough = self.choose(&holdout::sample(memory::copied(rows)?, size), None, work).await?;
+        let total_rate = rate_for_all_rows(rough.total_rate, size as f64 / rows.len() as f64);
+        if rough.temperature.is_mild() {
+            return Ok(Outcome { total_rate, ..rough });
+        }
+        self.choose(rows, Some(total_rate), work).await
     }
 
     fn folds(&self, splits: &[Split], passes: u32) -> Result<Vec<Fold>> {

@@ -19,7 +19,7 @@ use super::survey::Survey;
 use super::temperature::HeldOutLoss;
 use super::trainer::Trainer;
 use super::trials::{
-    Outcome, Trials, equivalent_ridge, rate_for_all_rows, usual_passes, usual_rate,
+    Outcome, Trials, ample_rows, equivalent_ridge, rate_for_all_rows, usual_passes, usual_rate,
 };
 use super::{ridge, width};
 use crate::constants::{OPENING_PASSES, UNAIDED_PASSES};
@@ -428,7 +428,12 @@ impl Survey {
             self.plan.settings.learning_rate.map(|peak| 0.5 * peak * f64::from(trials.passes));
         let share = chunk.rows() as f64 / self.statistics.rows;
         let trials = Trials { may_lengthen: trials.may_lengthen && share == 1.0, ..*trials };
-        let choice = trials.choose(&chunk.ordinary_rows(space)?, given, work).await?;
+        let rows = chunk.ordinary_rows(space)?;
+        let ample = ample_rows(trials.judge.criterion, trials.start.outputs());
+        let choice = match ample.filter(|&ample| given.is_none() && ample <= rows.len() / 2) {
+            Some(ample) => trials.choose_on_sample(&rows, ample, work).await?,
+            None => trials.choose(&rows, given, work).await?,
+        };
         Ok(Outcome {
             total_rate: given.unwrap_or(rate_for_all_rows(choice.total_rate, share)),
             ..choice

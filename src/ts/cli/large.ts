@@ -24,8 +24,15 @@ export async function isTooLarge(input: Input): Promise<boolean> {
 }
 
 /** Each further pass would read the whole file again, and over so many rows one comes near the optimum. */
-export function forStreaming(options: TrainOptions): [TrainOptions, note: string] {
+export function forStreaming(
+  { format }: Input,
+  options: TrainOptions,
+): [TrainOptions, note: string] {
   const isOnePass = [options.passes, options.gap, options.resume].every((it) => it === undefined);
   const note = `the rows do not fit in memory, so they are streamed${isOnePass ? ', for one pass: give --passes for more' : ''}`;
-  return [{ ...options, memoryBudget: MEMORY_BUDGET, ...(isOnePass && { passes: 1 }) }, note];
+  const { l2, l1, recipe, initial } = options;
+  // This one pass must not turn a table's terms off, as a user's `passes` does.
+  const hasTerms = format === 'table' && typeof l2 !== 'number' && !l1 && !recipe && !initial;
+  const onePass = { passes: 1, autoFeatures: options.autoFeatures ?? hasTerms };
+  return [{ ...options, memoryBudget: MEMORY_BUDGET, ...(isOnePass && onePass) }, note];
 }

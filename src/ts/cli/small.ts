@@ -7,7 +7,7 @@ function bytesIn(path: string): number {
   if (path === '-') return Infinity;
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
-    return !stats || stats.isDirectory() ? 0 : stats.isFile() ? stats.size : Infinity;
+    return !stats ? 0 : stats.isFile() ? stats.size : Infinity;
   } catch {
     return 0;
   }

@@ -80,7 +80,7 @@ async function run({ operands: [path = ''], flags }: Parsed): Promise<void> {
     if (!(error instanceof SymSgdError && error.code === 'OUT_OF_MEMORY' && canStream(input)))
       throw error;
   }
-  const [streaming, note] = forStreaming(options);
+  const [streaming, note] = forStreaming(input, options);
   console.error(note);
   await trainOn(input, path, flags, streaming);
 }
