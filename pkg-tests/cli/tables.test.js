@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { seeded } from '../support/random.js';
 import { execute, project, scratchFolder, symsgd } from '../support/environment.js';
 
 const cwd = scratchFolder();
@@ -149,11 +150,16 @@ test('a failure names the cause and the flag, and leaves the output file as it w
 });
 
 test('a folder of files gets the workers that one file of their rows does', async () => {
-  const line = (row) => `${row % 3 === 0},${(row * 7) % 1009},${(row * 13) % 2003}\n`;
-  const text = `label,a,b\n${Array.from({ length: 60_000 }, (_, row) => line(row)).join('')}`;
+  const random = seeded(1);
+  const words = () =>
+    Array.from({ length: 40 }, () => `w${Math.floor(9000 ** random()).toString(26)}`);
+  const line = (_, row) => `${row % 3 === 0},${words().join(' ')}\n`;
+  const text = `label,text\n${Array.from({ length: 30_000 }, line).join('')}`;
   mkdirSync(join(cwd, 'parts'));
   for (const name of ['whole.csv', 'parts/0.csv']) save(name, text);
   const threadsOf = async (source) =>
     /with \d+ workers?.*/.exec(await output(`train ${source} --passes 3`))[0];
-  assert.equal(await threadsOf('parts'), await threadsOf('whole.csv'));
+  const whole = await threadsOf('whole.csv');
+  assert.doesNotMatch(whole, /too small/);
+  assert.equal(await threadsOf('parts'), whole);
 });
