@@ -158,7 +158,7 @@ test('a folder of files gets the workers that one file of their rows does', asyn
   mkdirSync(join(cwd, 'parts'));
   for (const name of ['whole.csv', 'parts/0.csv']) save(name, text);
   const threadsOf = async (source) =>
-    /with \d+ workers?.*/.exec(await output(`train ${source} --passes 3`))[0];
+    /with \d+ workers?.*/.exec(await output(`train ${source}`))[0];
   const whole = await threadsOf('whole.csv');
   assert.doesNotMatch(whole, /too small/);
   assert.equal(await threadsOf('parts'), whole);
