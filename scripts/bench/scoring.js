@@ -44,7 +44,9 @@ export async function run() {
     const ended = spawnSync(process.execPath, ['--require', preload, ...args], options);
     if (ended.status !== 0) throw new StepFailed(ended.stderr);
     const seconds = ((performance.now() - start) / 1000).toFixed(0);
-    return { ...ended, shown: `${megabytes(1024 * Number(ended.stderr))}, ${seconds} s` };
+    // Any warnings come before it.
+    const peak = Number(ended.stderr.trimEnd().split('\n').at(-1));
+    return { ...ended, shown: `${megabytes(1024 * peak)}, ${seconds} s` };
   }
   try {
     writeFileSync(preload, REPORT_PEAK);
