@@ -167,7 +167,8 @@ test('effects and top features stay within the values that the rows had', async 
   });
   const model = Model.fromBytes((await fitted(rows)).toBytes());
   const endsOf = (name) => [0, -1].map((at) => named(model, name).x.at(at));
-  assertClose(endsOf('fee'), [20, 120], 0.01);
+  const fees = rows.map(({ fee }) => fee);
+  assertClose(endsOf('fee'), [Math.min(...fees), Math.max(...fees)], 1e-4);
   assert.deepEqual(endsOf('senior'), [0, 1]);
   const knots = model
     .topFeatures(200)
