@@ -161,7 +161,11 @@ test('a straight line stays one and goes on, but no value moves a score without 
 test('effects and top features stay within the values that the rows had', async () => {
   const random = seeded(3);
   const rows = range(3000, () => {
-    const [fee, months, senior] = [20 + 100 * random(), 1 + 71 * random(), +(random() < 0.15)];
+    const [fee, months, senior] = [
+      20 + 100 * random(),
+      Math.ceil(24 * random()),
+      +(random() < 0.15),
+    ];
     const label = fee / 30 - 2 * Math.log(months) + senior + normal(random);
     return { fee, months, senior, label };
   });
@@ -173,7 +177,7 @@ test('effects and top features stay within the values that the rows had', async 
   const knots = model
     .topFeatures(200)
     .flatMap(({ name }) => /months near (.*)/.exec(name)?.[1] ?? []);
-  assert.ok(knots.length > 5 && knots.every((knot) => knot > 0 && knot < 73), knots.join());
+  assert.ok(knots.length > 5 && knots.every((knot) => knot >= 1 && knot <= 24), knots.join());
 });
 
 test('the passes are those of the fit, and a run resumes from any to the same bytes', async () => {
