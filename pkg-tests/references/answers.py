@@ -100,7 +100,8 @@ def log_link(power: float, l2: float, x: list, y: list, exposure: list) -> dict:
     """A generalised linear model with an offset, which for these losses is one of the rate."""
     weights = np.array(exposure) ** (2 - power)
     exact = {"tol": 1e-10, "solver": "newton-cholesky"}
-    model = linear_model.TweedieRegressor(power=power, alpha=l2, **exact)
+    # scikit-learn divides the loss by the sum of these weights, and a model with an offset by rows.
+    model = linear_model.TweedieRegressor(power=power, alpha=l2 / weights.mean(), **exact)
     guess = model.fit(x, np.divide(y, exposure), sample_weight=weights).predict(x) * exposure
     return {"predictions": guess, "deviance": metrics.mean_tweedie_deviance(y, guess, power=power)}
 
