@@ -55,8 +55,17 @@ async function layOutInSteps(): Promise<void> {
     part.classList.remove('later');
     part.getBoundingClientRect();
   }
-  // The browser could not scroll to a part that was not shown.
-  document.querySelector(':target')?.scrollIntoView();
+  followTarget();
+}
+
+/** Keeps a linked section in view while the page fills in, until the visitor does something. */
+function followTarget(): void {
+  const target = document.querySelector(':target');
+  if (!target) return;
+  const observer = new ResizeObserver(() => target.scrollIntoView());
+  observer.observe(document.body);
+  for (const name of ['wheel', 'pointerdown', 'keydown', 'click', 'change', 'drop'])
+    addEventListener(name, () => observer.disconnect(), { once: true, capture: true });
 }
 
 attempt(find('training-problem'), async () => {

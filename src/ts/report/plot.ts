@@ -24,6 +24,7 @@ export interface Plot {
 /** @internal */
 export const WIDTH = 300;
 const LABEL_GAP = 8;
+const LABEL_MARGIN = 3;
 
 /** About the width of a label in a wide font: capitals take more room, and ideographs most. @internal */
 export const widthOf = (text: string): number =>
@@ -63,7 +64,8 @@ export const scale =
 export function axis(all: Tick[], across: (value: number) => number, y: number): Markup[] {
   const labels = all.map(([value, text]) => {
     const half = widthOf(text) / 2;
-    return { text, half, x: Math.min(Math.max(across(value), half), WIDTH - half) };
+    const least = half + LABEL_MARGIN;
+    return { text, half, x: Math.min(Math.max(across(value), least), WIDTH - least) };
   });
   // Zero is among those that stay.
   const anchor = Math.max(
