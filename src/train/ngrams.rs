@@ -21,7 +21,8 @@ const MAX_SAMPLE_TERMS: f64 = 3e5;
 /// With fewer rows, the held-out loss is too noisy to compare.
 const MIN_SAMPLE_ROWS: usize = 50;
 /// Costly n-grams must cut the held-out loss by this fraction. Cheap ones may raise it by as much,
-/// since they gain more from the full data than from a sample.
+/// since they gain more from the full data than from a sample. Not so beside other columns, where
+/// the text may say nothing.
 const MARGIN: f64 = 0.01;
 /// Memory limits: 512 MB of matrix entries, and 256 MB for each copy of the weights.
 const MAX_ENTRIES: f64 = 64e6;
@@ -64,7 +65,8 @@ pub async fn choose(plan: &Plan, table: &Table, data: &Dataset, work: &Work) -> 
     let (plain, _) = held_out_loss(plan, &sampled, &sample, work).await?;
     sampled.columns.iter_mut().zip(&richer.columns).for_each(|(to, from)| to.ngrams = from.ngrams);
     let (rich, weights) = held_out_loss(plan, &sampled, &sample, work).await?;
-    if rich >= plain * if is_cheap { 1.0 + MARGIN } else { 1.0 - MARGIN } {
+    let is_all_text = table.columns.iter().all(|it| it.kind == Kind::Text || !it.kind.is_feature());
+    if rich >= plain * if is_cheap && is_all_text { 1.0 + MARGIN } else { 1.0 - MARGIN } {
         return Ok(table.clone());
     }
 

@@ -118,10 +118,7 @@ impl Setup {
 
     /// The optimality gap at which L-BFGS or backfitting stops.
     pub fn gap(&self) -> f64 {
-        // A temperature makes up for weights that are all too small, but not for a rough curve.
-        let is_rough_enough =
-            self.tuning.total_rate.is_some() && self.tuning.term_ridges.is_empty();
-        if is_rough_enough { TEMPERED_GAP } else { self.settings.gap() }
+        if self.tuning.total_rate.is_some() { TEMPERED_GAP } else { self.settings.gap() }
     }
 
     /// Whether a run without L-BFGS should measure its final optimality gap.

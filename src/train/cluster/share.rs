@@ -35,8 +35,8 @@ pub struct Share {
     held: Scores,
 }
 
-/// At this many times the run's gap, the temperature is fitted and the held-out rows rejoin training.
-const HOLDING_GAPS: f64 = 3.0;
+/// The optimality gap at which the temperature is fitted and the held-out rows rejoin training.
+const HOLDING_GAP: f64 = 3e-2;
 
 impl Share {
     pub async fn new(plan: Plan, summary: ShardSurvey, work: &Work) -> Result<Self> {
@@ -216,9 +216,9 @@ impl Share {
 
     /// Fits the temperature once L-BFGS is near the optimum, then restarts L-BFGS on all rows.
     fn fit_temperature(&mut self) -> Result<()> {
-        let Run { setup, problem, state, .. } = &mut self.run;
+        let Run { problem, state, .. } = &mut self.run;
         let (Some(solver), Some(holdout)) = (&state.solver, &self.holdout) else { return Ok(()) };
-        if state.stop.is_none() && state.gap.is_none_or(|gap| gap > HOLDING_GAPS * setup.gap()) {
+        if state.stop.is_none() && state.gap.is_none_or(|gap| gap > HOLDING_GAP) {
             return Ok(());
         }
         let weights = solver.weights(problem);
