@@ -81,11 +81,6 @@ impl Error {
         self
     }
 
-    pub fn ending(mut self, advice: &str) -> Self {
-        self.message += advice;
-        self
-    }
-
     pub fn at_line(mut self, line: u64) -> Self {
         self.line = Some(line);
         self

@@ -1,6 +1,8 @@
 //! Seeded random numbers (SplitMix64). They are ours rather than a library's because a saved run
 //! must resume on the same stream in every later release.
 
+use std::hash::{BuildHasherDefault, Hasher};
+
 #[derive(Clone, Debug)]
 pub struct Random(u64);
 
@@ -42,6 +44,26 @@ impl Random {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));
         }
+    }
+}
+
+/// For a hash map whose keys are `u64`. The default hasher is several times as slow.
+pub type WordHashing = BuildHasherDefault<WordHasher>;
+
+#[derive(Default)]
+pub struct WordHasher(u64);
+
+impl Hasher for WordHasher {
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("keys are words");
+    }
+
+    fn write_u64(&mut self, word: u64) {
+        self.0 = word;
+    }
+
+    fn finish(&self) -> u64 {
+        Random::new(self.0).bits()
     }
 }
 

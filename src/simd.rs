@@ -110,6 +110,7 @@ pub fn vector(items: &[f32], at: usize) -> f32x4 {
     items.as_chunks::<4>().0[at].into()
 }
 
+#[inline(never)]
 pub fn all_finite(values: &[f32]) -> bool {
     // Zero times anything finite is zero, and times anything else is NaN.
     let (vectors, rest) = values.as_chunks::<4>();

@@ -131,14 +131,25 @@ pub fn truth(cell: &str) -> Option<bool> {
 }
 
 /// A cell's normalised category; the empty string if it is missing.
+#[inline]
 pub fn category(cell: &str) -> Cow<'_, str> {
+    // Too long to be a missing value or a flag.
+    if cell.len() > 5 && is_graphic(cell) { cell.into() } else { respelled(cell) }
+}
+
+#[inline]
+fn is_graphic(cell: &str) -> bool {
+    cell.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic())
+}
+
+fn respelled(cell: &str) -> Cow<'_, str> {
     if is_missing(cell) {
         return "".into();
     }
     if let Some(flag) = ["true", "false"].into_iter().find(|flag| cell.eq_ignore_ascii_case(flag)) {
         return flag.into();
     }
-    if cell.bytes().all(|byte| byte.is_ascii_graphic()) {
+    if is_graphic(cell) {
         return cell.into();
     }
     composed(cell).split_whitespace().collect::<Vec<_>>().join(" ").into()

@@ -242,13 +242,18 @@ impl CodesBuilder {
         let Some(last) = codes.len().checked_sub(1) else { return Ok(()) };
         let rows = row_of(0)..row_of(last) + 1;
         let filled = count_filled(codes);
-        let fits = rows.len() == codes.len() && rows.end <= self.sealed.rows + PAGE_ROWS;
-        if !fits || self.dense.is_empty() || is_sparse(filled, codes.len()) {
+        let fits = rows.end <= self.sealed.rows + PAGE_ROWS;
+        if !fits || self.dense.is_empty() || is_sparse(filled, rows.len()) {
             return codes.iter().enumerate().try_for_each(|(at, &code)| self.set(row_of(at), code));
         }
-        self.spread(rows.start % PAGE_ROWS)?;
         self.filled += filled;
-        memory::extend(&mut self.dense, codes)
+        if rows.len() == codes.len() {
+            self.spread(rows.start % PAGE_ROWS)?;
+            return memory::extend(&mut self.dense, codes);
+        }
+        self.spread(rows.end - self.sealed.rows)?;
+        codes.iter().enumerate().for_each(|(at, &code)| self.dense[row_of(at) % PAGE_ROWS] = code);
+        Ok(())
     }
 
     /// Makes the open page dense, with this many rows.
@@ -316,6 +321,13 @@ mod tests {
             in_blocks.set_all(&own, |at| 61 * block + at).unwrap();
         }
         assert_eq!(in_blocks.finish(all.len()).unwrap(), codes);
+        let mut with_gaps = CodesBuilder::default();
+        let filled: Vec<_> = (0..all.len()).filter(|&row| all[row] != 0).collect();
+        for rows in filled.chunks(61) {
+            let own: Vec<_> = rows.iter().map(|&row| all[row] as u32).collect();
+            with_gaps.set_all(&own, |at| rows[at]).unwrap();
+        }
+        assert_eq!(with_gaps.finish(all.len()).unwrap(), codes);
         let picked: Vec<_> = (0..all.len() as u32).step_by(3).chain([9000, 5, 9000]).collect();
         let selected = codes.select(&picked).unwrap();
         assert!(picked.iter().enumerate().all(|(at, &row)| selected.get(at) == all[row as usize]));

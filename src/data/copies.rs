@@ -3,10 +3,12 @@
 //! Rows are compared by a 64-bit hash of their features, and by their labels.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::{CellValues, Column, Dataset, Features, Kind, Labels, Table};
 use crate::error::Result;
 use crate::memory;
+use crate::random::WordHashing;
 use crate::tensor::{Matrix, Row};
 
 /// Equal rows are taken for chance if independent columns would give this share as many.
@@ -18,6 +20,8 @@ const MAX_DISAGREEING_SHARE: f64 = 0.1;
 const MIN_DISTINCT_ROWS: usize = 20;
 /// Rows of numbers with more entries than this on average are not equal by chance.
 const MAX_CHANCE_ENTRIES: usize = 16;
+/// Long loops are cut into calls of this many rows, since V8 optimises a function only between calls.
+const STEP_ROWS: usize = 1 << 12;
 
 #[inline]
 fn mixed(hash: u64, more: u64) -> u64 {
@@ -47,6 +51,7 @@ fn value_hash(column: &Column, code: usize) -> u64 {
     }
 }
 
+#[inline(never)]
 fn label_hash(labels: Option<&Labels>, row: usize) -> u64 {
     match labels {
         Some(Labels::Numbers(numbers)) => numbers[row].to_bits(),
@@ -65,16 +70,59 @@ struct Candidate {
     row: u32,
 }
 
-/// Drops most candidates whose hash is unique, in linear time.
-fn drop_unique(candidates: &mut Vec<Candidate>) -> Result<()> {
-    for shift in [8, 32] {
-        let mut counts = memory::zeroed::<u8>((4 * candidates.len()).next_power_of_two())?;
-        let mask = counts.len() - 1;
-        let slot = |candidate: &Candidate| (candidate.hash >> shift) as usize & mask;
-        candidates.iter().map(slot).for_each(|slot| counts[slot] = counts[slot].saturating_add(1));
-        candidates.retain(|candidate| counts[slot(candidate)] > 1);
+/// Two bits for each slot of the hashes: whether it has been met, and whether it has been again.
+struct Sightings {
+    words: Vec<[u32; 2]>,
+    shift: u32,
+}
+
+impl Sightings {
+    #[inline]
+    fn slot(&self, hash: u64) -> (usize, u32) {
+        let bits = (hash >> self.shift) as usize;
+        ((bits / 32) & (self.words.len() - 1), 1 << (bits % 32))
     }
+
+    #[inline(never)]
+    fn add(&mut self, candidates: &[Candidate]) {
+        for candidate in candidates {
+            let (at, bit) = self.slot(candidate.hash);
+            let [once, again] = self.words[at];
+            self.words[at] = [once | bit, again | (once & bit)];
+        }
+    }
+
+    /// Moves the candidates in `some` that were met again down to `kept`, and returns their end.
+    #[inline(never)]
+    fn keep(&self, all: &mut [Candidate], some: Range<usize>, mut kept: usize) -> usize {
+        for from in some {
+            let (at, bit) = self.slot(all[from].hash);
+            all[kept] = all[from];
+            kept += usize::from(self.words[at][1] & bit != 0);
+        }
+        kept
+    }
+}
+
+/// Drops most candidates whose hash is unique, in linear time, by its bits from `shift` up.
+fn drop_unique(all: &mut Vec<Candidate>, shift: u32) -> Result<()> {
+    let words = memory::zeroed((all.len() / 4).next_power_of_two())?;
+    let mut sightings = Sightings { words, shift };
+    all.chunks(STEP_ROWS).for_each(|some| sightings.add(some));
+    let mut kept = 0;
+    for start in (0..all.len()).step_by(STEP_ROWS) {
+        let some = start..all.len().min(start + STEP_ROWS);
+        kept = sightings.keep(all, some, kept);
+    }
+    all.truncate(kept);
     Ok(())
+}
+
+#[inline(never)]
+fn add_cells(candidates: &mut [Candidate], column: &Column) {
+    for Candidate { hash, row } in candidates {
+        *hash = mixed(*hash, value_hash(column, column.codes.get(*row as usize)));
+    }
 }
 
 /// The columns that are learned from, the most varied first.
@@ -88,6 +136,7 @@ fn telling_columns(table: &Table) -> Vec<&Column> {
 }
 
 /// The rows whose features may equal another row's. Most are ruled out by a small part of them.
+#[inline(never)]
 fn candidates(features: &Features) -> Result<Vec<Candidate>> {
     let mut all =
         memory::collected((0..features.rows() as u32).map(|row| Candidate { hash: 0, row }))?;
@@ -99,21 +148,20 @@ fn candidates(features: &Features) -> Result<Vec<Candidate>> {
                 *hash = spaced
                     .fold(values.len() as u64, |hash, value| mixed(hash, value.to_bits().into()));
             }
-            drop_unique(&mut all)?;
+            drop_unique(&mut all, 32)?;
             all.iter_mut().for_each(|own| own.hash = row_hash(x.row(own.row as usize)));
-            drop_unique(&mut all)?;
         }
         Features::Table(table) => {
             for (done, column) in (1usize..).zip(telling_columns(table)) {
-                for Candidate { hash, row } in &mut all {
-                    *hash = mixed(*hash, value_hash(column, column.codes.get(*row as usize)));
-                }
-                if done.is_power_of_two() {
-                    drop_unique(&mut all)?;
+                all.chunks_mut(STEP_ROWS).for_each(|some| add_cells(some, column));
+                if done > 1 && done.is_power_of_two() {
+                    drop_unique(&mut all, 32)?;
                 }
             }
         }
     }
+    drop_unique(&mut all, 0)?;
+    drop_unique(&mut all, 24)?;
     Ok(all)
 }
 
@@ -144,7 +192,7 @@ fn expect_in_table(groups: &mut [Group], table: &Table) -> Result<()> {
             break;
         }
         let hash_of = |group: &Group| value_hash(column, column.codes.get(group.first()));
-        let mut counts: HashMap<u64, u32> =
+        let mut counts: HashMap<u64, u32, WordHashing> =
             groups.iter().map(|group| (hash_of(group), 0)).collect();
         for (code, rows) in column.counts()?.into_iter().enumerate() {
             counts.entry(value_hash(column, code)).and_modify(|count| *count += rows);
@@ -162,7 +210,7 @@ fn expect_in_matrix(groups: &mut [Group], x: &Matrix) {
     if x.values().len() > MAX_CHANCE_ENTRIES.saturating_mul(x.rows()) {
         return groups.iter_mut().for_each(|group| group.expected = 0.0);
     }
-    let mut counts = HashMap::new();
+    let mut counts = HashMap::with_hasher(WordHashing::new());
     for group in &*groups {
         x.row(group.first()).for_each(|j, value| _ = counts.insert(entry_hash(j, value), 0));
     }

@@ -181,6 +181,11 @@ impl Dataset {
         self.weights.as_ref().map_or(1.0, |weights| weights[row].into())
     }
 
+    pub fn total_weight(&self) -> f64 {
+        let sum = |weights: &[f32]| weights.iter().copied().map(f64::from).sum();
+        self.weights().map_or(self.rows() as f64, sum)
+    }
+
     /// A copy of the given rows, in the given order.
     pub fn select(&self, rows: &[u32]) -> Result<Self> {
         let picked = |all: &[f32]| memory::collected(rows.iter().map(|&row| all[row as usize]));

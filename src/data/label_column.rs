@@ -42,6 +42,7 @@ struct LabelColumn<'a> {
 }
 
 impl<'a> LabelColumn<'a> {
+    #[inline(never)]
     fn new(table: &'a Table, at: usize, codes: Vec<u32>) -> Result<Self> {
         let column = &table.columns[at];
         let mut is_used = memory::zeroed::<bool>(column.values.count())?;
@@ -76,6 +77,7 @@ impl<'a> LabelColumn<'a> {
             })
     }
 
+    #[inline(never)]
     fn numbers(&self) -> Result<Labels> {
         if let CellValues::Texts(texts) = &*self.column.values {
             let mut units =
@@ -96,6 +98,7 @@ impl<'a> LabelColumn<'a> {
     }
 
     /// Classes, where `spell` gives the class of each value.
+    #[inline(never)]
     fn named(&self, spell: impl Fn(usize, &str) -> String) -> Result<Labels> {
         let types = self.column.types;
         let are_booleans = types.booleans && !types.strings && !types.numbers;
@@ -172,18 +175,19 @@ impl Table {
         self.columns.iter().position(|column| column.kind == Kind::Label)
     }
 
+    #[inline(never)]
     fn label_codes(&self, at: usize) -> Result<Vec<u32>> {
         let mut codes = memory::zeroed(self.rows())?;
         self.columns[at].codes.each(0..self.rows(), true, |row, code| codes[row] = code as u32);
         Ok(codes)
     }
 
-    pub fn is_missing_label(&self, at: usize, code: usize) -> bool {
+    fn is_missing_label(&self, at: usize, code: usize) -> bool {
         code == 0 || (!self.labels_as_spelled && self.columns[at].is_missing(code))
     }
 
     /// The error for the first row whose label has this `code`, which is a missing one.
-    pub fn missing_label(&self, at: usize, code: usize) -> Error {
+    fn missing_label(&self, at: usize, code: usize) -> Error {
         let cell = self.columns[at].values.text(code);
         let mend = match cell.is_empty() {
             true => "",
@@ -200,18 +204,31 @@ impl Table {
         self.locate_value(at, code, error)
     }
 
-    /// The labels in column `at`, of which none may be missing.
-    pub fn labels(&self, at: usize) -> Result<Labels> {
-        LabelColumn::new(self, at, self.label_codes(at)?)?.labels(Wanted::Any)
+    /// The labels in column `at`. A missing one is an error, and sets `lacks_some_labels`.
+    pub fn read_labels(&mut self, at: usize) -> Result<Labels> {
+        let codes = self.label_codes(at)?;
+        let missing = codes.iter().find(|&&code| self.is_missing_label(at, code as usize));
+        self.lacks_some_labels = missing.is_some();
+        match missing {
+            Some(&code) => Err(self.missing_label(at, code as usize)),
+            None => LabelColumn::new(self, at, codes)?.labels(Wanted::Any),
+        }
     }
 }
 
 impl Dataset {
     /// A copy of the given rows. They get their labels if only other rows lacked one.
     pub fn take(&self, rows: &[u32]) -> Result<Self> {
-        let taken = self.select(rows)?;
-        let is_whole = |labelled: &Self| labelled.warnings().len() == taken.warnings().len();
-        Ok(taken.labelled(Wanted::Any).ok().filter(is_whole).unwrap_or(taken))
+        let (mut features, mut labels, weights) = self.select(rows)?.into_parts();
+        if let (Features::Table(table), None) = (&mut features, &labels)
+            && let Some(at) = table.label_column().filter(|_| table.lacks_some_labels)
+        {
+            let table = Arc::make_mut(table);
+            let read = table.read_labels(at);
+            table.label_fault = read.as_ref().err().cloned();
+            labels = read.ok().map(Arc::new);
+        }
+        Self::new(features, labels, weights)
     }
 
     /// The rows with their labels read as `wanted`. A row without one gets the weight 0.

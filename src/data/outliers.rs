@@ -4,6 +4,7 @@
 
 use crate::error::Result;
 use crate::memory;
+use crate::tensor::{from_sortable, sortable};
 
 /// A value beyond a gap is at least this many times as far from the centre as any before it.
 const MIN_RATIO: f64 = 4.0;
@@ -40,8 +41,11 @@ pub fn is_valid(valid: Option<[f64; 2]>, number: f64) -> bool {
     valid.is_none_or(|[low, high]| (low..=high).contains(&number))
 }
 
-fn distinct(mut values: Vec<f64>) -> Vec<f64> {
-    values.sort_unstable_by(f64::total_cmp);
+/// Ascending. Integer keys sort about twice as fast as floats.
+fn distinct(values: Vec<f64>) -> Vec<f64> {
+    let mut keys: Vec<u64> = values.into_iter().map(sortable).collect();
+    keys.sort_unstable();
+    let mut values: Vec<f64> = keys.into_iter().map(from_sortable).collect();
     values.dedup();
     values
 }
@@ -66,8 +70,8 @@ impl Ordinary {
 
         // Only the tails matter, so the rest need not be sorted.
         let mut near: Vec<f64> = sample.iter().map(distance).collect();
-        near.sort_unstable_by(f64::total_cmp);
-        let inner = near[near.len().saturating_sub(3 * TAIL_VALUES)];
+        let place = near.len().saturating_sub(3 * TAIL_VALUES);
+        let inner = *near.select_nth_unstable_by(place, f64::total_cmp).1;
         let mut far = Vec::new();
         for &value in values.iter().filter(|value| distance(value) >= inner) {
             memory::push(&mut far, value)?;
@@ -76,7 +80,7 @@ impl Ordinary {
         far.sort_by(|a, b| distance(b).total_cmp(&distance(a)));
         let distances = memory::collected(far.iter().map(distance))?;
 
-        let count = far.len() + near.partition_point(|&own| own < inner);
+        let count = far.len() + near.iter().filter(|&&own| own < inner).count();
         let is_gap = |&outliers: &usize| {
             let others = count - outliers;
             let needed = match is_nines(far[outliers - 1]) && others >= 2 {

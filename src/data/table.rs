@@ -123,6 +123,7 @@ pub struct Table {
     pub parts: Vec<SourcePart>,
     /// Whether the table was read from files rather than from the user's array.
     pub is_file: bool,
+    pub is_sheet: bool,
     pub naming: Naming,
     pub text: TextOptions,
     pub crosses: Vec<ColumnPair>,
@@ -307,9 +308,11 @@ impl Table {
         let shown = shown.join(", ");
         let is_guess = self.naming == Naming::LikelyHeader;
         let mend = if is_guess { ". If those are data, pass header: false" } else { "" };
+        let sheet =
+            if self.is_sheet { ". If the table is on another sheet, pass sheet" } else { "" };
         error!(
             InvalidData,
-            "there is no column {name} for {wanted_by}; there are {shown}{more}{mend}"
+            "there is no column {name} for {wanted_by}; there are {shown}{more}{mend}{sheet}"
         )
     }
 }

@@ -33,6 +33,13 @@ impl Key {
         u64::from(self.hash).pow(2)
     }
 
+    /// `mask` is one less than the number of buckets, a power of two.
+    #[inline]
+    pub fn bucket(self, mask: usize) -> usize {
+        self.hash as usize & mask
+    }
+
+    #[inline]
     pub fn of(term: &str) -> Self {
         let bytes = term.as_bytes();
         let padded = || bytes.iter().rfold(0u64, |word, &byte| word << 8 | u64::from(byte));

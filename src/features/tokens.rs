@@ -272,15 +272,15 @@ fn each_character_run(
     (shortest, longest): (u32, u32),
     mut visit: impl FnMut(&str, Key) -> Result<()>,
 ) -> Result<()> {
-    let mut marked = String::new();
+    // Each run's mark overwrites the byte before it, so that no run is copied.
+    let mut bytes = [b"#", joined.as_bytes()].concat();
     for (start, _) in joined.char_indices() {
-        marked.clear();
-        marked.push('#');
-        // A key is read from eight bytes.
-        marked.extend(joined[start..].chars().take(longest.max(7) as usize));
+        bytes[start] = b'#';
+        // SAFETY: these are the mark and `joined[start..]`.
+        let marked = unsafe { str::from_utf8_unchecked(&bytes[start..]) };
         let ends = marked.char_indices().map(|(at, c)| at + c.len_utf8());
         for end in ends.take(longest as usize + 1).skip(shortest as usize) {
-            visit_part(&marked, 0..end, &mut visit)?;
+            visit_part(marked, 0..end, &mut visit)?;
         }
     }
     Ok(())

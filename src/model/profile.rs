@@ -44,6 +44,7 @@ pub fn decode([count, square]: Scale) -> FeatureSums {
 impl Profile {
     /// Quantises with stochastic rounding, so that one-row batches still move the scales on
     /// average.
+    #[inline(never)]
     pub fn of(statistics: &Statistics) -> Result<Self> {
         let mut centred = Vec::new();
         let mut random = Random::new(statistics.rows as u64);

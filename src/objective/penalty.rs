@@ -56,6 +56,7 @@ impl Penalty {
         0.5 * kernel::precise_dot(&own, weights) / times
     }
 
+    #[inline(never)]
     pub fn value(&self, Weights { dimensions, values }: &Weights, work: &Work) -> f64 {
         dimensions.sum(values.len(), work, &|places, unused| {
             self.add_l2(*dimensions, values, places.clone(), 1.0, unused)

@@ -1,37 +1,19 @@
 //! Sparse tensors as a hash map from linear offset to value, for building in any order.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 
 use super::any::{Change, Visit};
 use super::{Dtype, MAX_AXES, Shape};
 use crate::error::Result;
-use crate::random::Random;
+use crate::random::WordHashing;
 use crate::{error, memory};
-
-#[derive(Default)]
-struct OffsetHasher(u64);
-
-impl Hasher for OffsetHasher {
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("keys are offsets");
-    }
-
-    fn write_u64(&mut self, offset: u64) {
-        self.0 = offset;
-    }
-
-    fn finish(&self) -> u64 {
-        Random::new(self.0).bits()
-    }
-}
 
 /// Invariant: no value is zero, and each is exactly representable in `dtype`.
 pub struct Keyed {
     pub(super) shape: Shape,
     pub(super) reversed: bool,
     pub(super) dtype: Dtype,
-    entries: HashMap<u64, f64, BuildHasherDefault<OffsetHasher>>,
+    entries: HashMap<u64, f64, WordHashing>,
 }
 
 impl Keyed {

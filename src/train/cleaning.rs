@@ -160,7 +160,7 @@ impl Survey {
         let is_online = self.plan.is_batch();
         let (data, warning) = self.plan.mute_strays(data, &mut self.labels, is_online)?;
         warning::add_new(&mut self.warnings, warning.as_slice());
-        self.given_weight += (0..data.rows()).map(|row| data.weight(row)).sum::<f64>();
+        self.given_weight += data.total_weight();
         self.plan.per_exposure(data)
     }
 
@@ -169,7 +169,7 @@ impl Survey {
         self.is_clean = true;
         // A run that an earlier release began had all its rows.
         if self.plan.resumed().is_some_and(|training| training.tuning.rows_left_out == 0.0) {
-            self.given_weight = (0..all.rows()).map(|row| all.weight(row)).sum();
+            self.given_weight = all.total_weight();
             return self.plan.per_exposure(all);
         }
         let mut data = weighted_rows(all.clone())?;

@@ -178,8 +178,7 @@ impl Survey {
             return Ok(None);
         }
         let settings = &self.plan.settings;
-        let scale =
-            width::scale_for(settings, &self.label_counts, width::target_deviation(&examples));
+        let scale = width::first_scale(settings, &self.label_counts, &examples);
         let criterion = settings.criterion(targets.task, scale);
         let bias = Baseline::of(&criterion, &targets, &self.label_counts, &examples).bias;
         let sample = TermRows {
@@ -208,6 +207,7 @@ fn wide_inputs(recipe: &ColumnRecipe) -> Vec<usize> {
 }
 
 /// A sample of up to `size` rows of positive weight: their indices and their targets.
+#[inline(never)]
 fn sampled(data: &Dataset, targets: &Targets, size: usize) -> Result<(Vec<u32>, Examples)> {
     let blank = |rows: usize| Matrix::dense(rows, 0, Arc::default());
     let all = targets.examples(blank(data.rows())?, data, 0)?;

@@ -18,6 +18,7 @@ const HELD_ROWS: std::ops::RangeInclusive<f64> = 4000.0..=20_000.0;
 const MAX_HELD_SCORES: usize = 1 << 22;
 
 /// Up to `size` of the rows, one from each equal interval, so that a sorted file is covered.
+#[inline(never)]
 pub fn sample(mut rows: Vec<u32>, size: usize) -> Vec<u32> {
     let count = rows.len() as u64;
     let start = |part: usize| (part as u64 * count / size as u64) as usize;

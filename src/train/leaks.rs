@@ -28,6 +28,7 @@ struct Sample {
 }
 
 impl Sample {
+    #[inline(never)]
     fn of(data: &Dataset, loss: Loss) -> Result<Option<Self>> {
         let mut rows =
             super::holdout::sample(memory::collected(0..data.rows() as u32)?, 50 * SAMPLE_ROWS);
@@ -81,8 +82,10 @@ impl Sample {
     }
 
     /// Whether guessing by `keys`, one for each row, makes an error of `most` at most.
-    fn is_told_by(&self, keys: impl Iterator<Item = u64>, most: f64) -> bool {
-        let mut pairs: Vec<(u64, u32)> = keys.zip(self.labels.iter().copied()).collect();
+    #[inline(never)]
+    fn is_told_by(&self, keys: Vec<u64>, most: f64) -> bool {
+        let mut pairs: Vec<(u64, u32)> =
+            keys.into_iter().zip(self.labels.iter().copied()).collect();
         pairs.sort_by_key(|&(key, _)| key);
         let mut near = Vec::new();
         let mut error = 0.0;
@@ -110,6 +113,7 @@ impl Sample {
     }
 }
 
+#[inline(never)]
 pub fn find(draft: &RecipeDraft, data: &Dataset, loss: Loss) -> Result<Vec<Warning>> {
     let mut warnings = Vec::new();
     // A lone column is meant to tell the label.
@@ -125,16 +129,13 @@ pub fn find(draft: &RecipeDraft, data: &Dataset, loss: Loss) -> Result<Vec<Warni
     let most = guessing * if sample.are_classes { MAX_CLASS_ERROR } else { MAX_RANK_ERROR };
     for (input, own) in draft.recipe.inputs.iter().enumerate().filter(|_| guessing > 0.0) {
         let sortable = crate::tensor::sortable;
-        let is_leak = match draft.values(input, &sample.rows)? {
-            Parsed::Numbers(numbers) => {
-                sample.is_told_by(numbers.into_iter().map(|x| sortable(x.into())), most)
-            }
-            Parsed::Times(times) => sample.is_told_by(times.into_iter().map(sortable), most),
-            Parsed::Features(features) => {
-                sample.is_told_by(features.into_iter().map(u64::from), most)
-            }
-            _ => false,
+        let keys = match draft.values(input, &sample.rows)? {
+            Parsed::Numbers(numbers) => numbers.into_iter().map(|x| sortable(x.into())).collect(),
+            Parsed::Times(times) => times.into_iter().map(sortable).collect(),
+            Parsed::Features(features) => features.into_iter().map(u64::from).collect(),
+            _ => continue,
         };
+        let is_leak = sample.is_told_by(keys, most);
         let rest = "alone all but gives the label away: if it is not known when a prediction is needed, list the column in ignore";
         warnings
             .extend(is_leak.then(|| {

@@ -24,6 +24,8 @@ mod leaks;
 mod loss_choice;
 mod ngrams;
 mod online;
+mod pace;
+mod penalty;
 mod plan;
 mod renumber;
 mod ridge;

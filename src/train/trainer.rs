@@ -179,6 +179,7 @@ impl Survey {
     /// Feature moments for explanations. For a table: numbers, dates, crosses and common
     /// categories. For numeric rows: all features if they are few, else the ones in at least half
     /// of the rows.
+    #[inline(never)]
     fn summary(&self, outputs: usize) -> Result<Summary> {
         let rows = self.statistics.rows;
         // Feature ranges, each with the fraction of the rows that a feature needs to be listed.

@@ -20,6 +20,12 @@ pub fn scale_for(settings: &Settings, label_counts: &LabelCounts, deviation: f64
     settings.loss.function().scale(settings.loss_option(), mean, deviation)
 }
 
+/// The loss's scale before any fit.
+pub fn first_scale(settings: &Settings, label_counts: &LabelCounts, examples: &Examples) -> f64 {
+    let deviation = if needs_residuals(settings) { target_deviation(examples) } else { 1.0 };
+    scale_for(settings, label_counts, deviation)
+}
+
 /// The width for residuals of the given `spread`. It falls at most 4× a step, in case they are near
 /// 0.
 pub fn narrowed(settings: &Settings, scale: f32, spread: f64) -> f32 {
@@ -31,7 +37,7 @@ pub fn needs_residuals(settings: &Settings) -> bool {
 }
 
 /// The spread of the targets, which are the bias-only model's residuals; 1 if it is 0.
-pub fn target_deviation(examples: &Examples) -> f64 {
+fn target_deviation(examples: &Examples) -> f64 {
     let spread = spread_of(examples.rows(), &|row| examples.facts[row].target.into());
     if spread > 0.0 { spread } else { 1.0 }
 }

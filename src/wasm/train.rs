@@ -50,6 +50,11 @@ impl Plan {
         self.plan.settle(&from_js::<Vec<_>>(options)?, auto_features)
     }
 
+    #[wasm_bindgen(js_name = choosesTerms)]
+    pub fn chooses_terms(&self) -> bool {
+        self.plan.auto_features != train::AutoFeatures::None
+    }
+
     /// A job that surveys the rows, fits the recipe and tunes the run, and returns a `RunDriver`.
     #[wasm_bindgen(js_name = inMemory)]
     pub fn in_memory(&self, data: Data) -> Job {

@@ -10,7 +10,7 @@ use super::term_counts::TermCounts;
 use super::vocabulary::{Hiding, SavedVocabulary, Vocabulary};
 use crate::data::cells::{category, is_missing, loose_category, truth};
 use crate::data::privacy::{Alias, is_private_category};
-use crate::data::terms::hash;
+use crate::data::terms::{Key, hash};
 use crate::data::{Column, Terms};
 use crate::error::Result;
 use crate::work::{Work, finish};
@@ -157,7 +157,8 @@ impl Category {
     pub fn fit_on(sources: &[Source], counts_missing: bool, bits: Option<u32>) -> Result<Self> {
         let table = sources[0].table;
         let least = table.text.min_rows.unwrap_or_else(|| min_rows(table.rows()));
-        let counts = sources.iter().map(|source| source.counts()).collect::<Result<Vec<_>>>()?;
+        let mut counts =
+            sources.iter().map(|source| source.counts()).collect::<Result<Vec<_>>>()?;
         let by_share = if table.text.min_rows.is_some() {
             0.0
         } else {
@@ -170,35 +171,13 @@ impl Category {
             }
             _ => Vec::new(),
         };
-        let counted = || {
-            sources.iter().zip(&counts).flat_map(|(source, counts)| {
-                let column = source.column();
-                let is_counted = move |&code: &usize| {
-                    counts[code] > 0 && (counts_missing || !column.is_missing(code))
-                };
-                (0..counts.len()).filter(is_counted).map(move |code| (column, code, counts[code]))
-            })
-        };
-        // Most values of a large column are rare. Count by hash first, and count exactly only the
-        // categories whose bucket is frequent enough.
-        let bucket_bits = (2 * counts.iter().map(Vec::len).sum::<usize>()).ilog2();
-        let bucket_of = |name: &str| hash(name).unbounded_shr(32 - bucket_bits) as usize;
-        let mut buckets = memory::zeroed::<u32>(1 << bucket_bits)?;
-        let mut places = memory::with_capacity(counts.iter().map(Vec::len).sum())?;
-        places.extend(counted().map(|(column, code, _)| {
-            bucket_of(&name_of(&column.values.text(code), &words)) as u32
-        }));
-        let mut total = 0;
-        for ((.., rows), &bucket) in counted().zip(&places) {
-            buckets[bucket as usize] += rows;
-            total += rows;
+        for (source, counts) in sources.iter().zip(&mut counts).filter(|_| !counts_missing) {
+            (0..counts.len())
+                .filter(|&code| source.column().is_missing(code))
+                .for_each(|code| counts[code] = 0);
         }
-        let mut term_counts = TermCounts::default();
-        for ((column, code, rows), &bucket) in counted().zip(&places) {
-            if buckets[bucket as usize] >= least {
-                term_counts.count(&name_of(&column.values.text(code), &words), rows)?;
-            }
-        }
+        let total: u32 = counts.iter().flatten().sum();
+        let term_counts = count_frequent(sources, &counts, &words, least)?;
         let hiding =
             Hiding { min_rows, is_private: is_private_category, key: loose_category, bits };
         let (mut vocabulary, rows) = finish(term_counts.listed(least, hiding, &Work::default()))?;
@@ -221,6 +200,41 @@ impl Category {
     }
 }
 
+/// Counts the categories that may be in `least` rows. Most values of a large column are rare, so all
+/// are counted by hash first, and only those in a frequent bucket by name.
+#[inline(never)]
+fn count_frequent(
+    sources: &[Source],
+    counts: &[Vec<u32>],
+    words: &[String],
+    least: u32,
+) -> Result<TermCounts> {
+    let values: usize = counts.iter().map(Vec::len).sum();
+    let mut buckets = memory::zeroed::<u8>((2 * values).next_power_of_two())?;
+    let mask = buckets.len() - 1;
+    let mut places = Vec::new();
+    for (source, counts) in sources.iter().zip(counts) {
+        let bucket_of = |(code, &rows): (usize, &u32)| match rows {
+            0 => 0,
+            _ => Key::of(&name_of(&source.column().values.text(code), words)).bucket(mask),
+        };
+        let own = memory::collected(counts.iter().enumerate().map(bucket_of))?;
+        for (&bucket, &rows) in own.iter().zip(counts) {
+            buckets[bucket] = buckets[bucket].saturating_add(rows.min(255) as u8);
+        }
+        places.push(own);
+    }
+    let mut term_counts = TermCounts::default();
+    for ((source, counts), places) in sources.iter().zip(counts).zip(places) {
+        for (code, (&rows, bucket)) in counts.iter().zip(places).enumerate() {
+            if rows > 0 && u32::from(buckets[bucket]) >= least.min(255) {
+                term_counts.count(&name_of(&source.column().values.text(code), words), rows)?;
+            }
+        }
+    }
+    Ok(term_counts)
+}
+
 /// The spellings of a missing value that `least` rows have, in a column that also has empty cells.
 /// Its writer told them apart, so `NA` may be North America.
 fn words_beside_nulls(column: &Column, counts: &[u32], least: u32) -> Vec<String> {
@@ -231,6 +245,7 @@ fn words_beside_nulls(column: &Column, counts: &[u32], least: u32) -> Vec<String
     words.into_iter().filter(|&(_, rows)| rows >= least).map(|(word, _)| word.into()).collect()
 }
 
+#[inline]
 fn name_of<'a>(cell: &'a str, words: &[String]) -> Cow<'a, str> {
     if words.iter().any(|word| word == cell) { cell.into() } else { category(cell) }
 }

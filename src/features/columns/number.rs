@@ -235,6 +235,24 @@ pub struct SavedNumber {
     pub range: Option<[f32; 2]>,
 }
 
+/// The sum and the count of a column's valid numbers. They are added row by row, since the order of
+/// the distinct values depends on the file's format.
+#[inline(never)]
+fn sum_of_valid(source: Source, valid: Option<[f64; 2]>) -> Result<(f64, usize)> {
+    let column = source.column();
+    let number = |code| source.number(code).filter(|&x| is_valid(valid, x)).unwrap_or(f64::NAN);
+    let numbers = memory::collected((0..column.values.count()).map(number))?;
+    let mut sum = 0.0;
+    let mut present = 0;
+    column.codes.each(0..column.codes.rows, true, |_, code| {
+        if !numbers[code].is_nan() {
+            sum += numbers[code];
+            present += 1;
+        }
+    });
+    Ok((sum, present))
+}
+
 impl Encode for Number {
     type Saved = SavedNumber;
 
@@ -250,14 +268,7 @@ impl Encode for Number {
         let ordinary = Ordinary::of(&numbers)?;
         let valid = ordinary.and_then(|ordinary| ordinary.valid);
         let [least, most] = ordinary.map_or([0.0; 2], |Ordinary { low, high, .. }| [low, high]);
-        let mut sum = 0.0;
-        let mut present = 0;
-        column.codes.each(0..column.codes.rows, true, |_, code| {
-            if let Some(number) = source.number(code).filter(|&number| is_valid(valid, number)) {
-                sum += number;
-                present += 1;
-            }
-        });
+        let (sum, present) = sum_of_valid(source, valid)?;
         let mean = sum / present.max(1) as f64;
         let mut fitted = Self {
             fillers: column.fillers.clone(),

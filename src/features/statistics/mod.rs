@@ -64,6 +64,7 @@ impl Statistics {
     }
 
     /// Adds the statistics of other rows, which may have more features.
+    #[inline(never)]
     pub fn merge(&mut self, mut other: Self) {
         if other.columns.len() > self.columns.len() {
             std::mem::swap(self, &mut other);
@@ -82,6 +83,7 @@ impl Statistics {
     }
 
     /// A number that almost any change to the rows would change.
+    #[inline(never)]
     pub fn checksum(&self) -> f64 {
         let mut sum = 0.0;
         let mut factor = 1.0;

@@ -34,6 +34,7 @@ const MIN_SHARED_ENTRIES: f64 = 0.9;
 impl Statistics {
     /// The square root of each feature's factor in the penalty. `words` has each text column's
     /// features, and is `None` for raw numeric rows. `complete` says that no more rows will come.
+    #[inline(never)]
     pub fn penalty_roots(
         &self,
         shape: PenaltyShape,
@@ -133,6 +134,7 @@ impl Statistics {
     }
 
     /// The default `l2` = 0.1 · mean ‖x / roots‖² / rows, which is C = 10 for rows of unit norm.
+    #[inline(never)]
     pub fn usual_l2(&self, roots: &[f32]) -> f64 {
         let varying =
             self.columns.iter().zip(roots).enumerate().filter(|&(_, (_, &root))| root > 0.0);

@@ -80,6 +80,7 @@ impl From<Rough> for FeatureSums {
 
 /// Whether float32 sums suffice: no square under- or overflowed, and no variance suffers
 /// cancellation.
+#[inline(never)]
 fn are_clear(columns: &[FeatureSums], rows: f64) -> bool {
     let mut clear = true;
     for &FeatureSums { count, sum, squares, .. } in columns {
@@ -112,6 +113,7 @@ fn add_rows(cells: &mut [impl Cell], x: &Matrix, rows: Range<usize>) {
     }
 }
 
+#[inline(never)]
 fn empty_into<C: Cell>(totals: &mut [FeatureSums], cells: &mut [C]) {
     for (total, cell) in totals.iter_mut().zip(cells) {
         total.add(std::mem::take(cell).into());

@@ -16,6 +16,7 @@ const CODE_DIGITS: i32 = 10;
 const SAMPLE_VALUES: usize = 200;
 
 /// Whether at most `repeats` rows have a value that an earlier row has.
+#[inline(never)]
 fn is_distinct(column: &Column, survey: &CellSurvey, repeats: usize) -> Result<bool> {
     let rows = survey.tally.present;
     let mut seen = Terms::default();
@@ -34,6 +35,7 @@ fn is_distinct(column: &Column, survey: &CellSurvey, repeats: usize) -> Result<b
 }
 
 /// The least and the greatest number, if all are whole.
+#[inline(never)]
 fn whole_range(column: &Column, survey: &CellSurvey) -> Option<[f64; 2]> {
     let mut numbers = survey.present(column).filter_map(|code| column.number(code));
     numbers.try_fold([f64::MAX, f64::MIN], |[low, high], x| {

@@ -364,6 +364,7 @@ fn has_unit(cell: &str) -> bool {
     })
 }
 
+#[inline(never)]
 fn kind_of_words(column: &Column, survey: &CellSurvey, is_alone: bool) -> Result<Kind> {
     let step = survey.tally.present.div_ceil(SAMPLE_CELLS);
     let mut sample = Vec::new();

@@ -21,12 +21,7 @@ pub fn labels_of(table: &mut Table, options: &TableOptions) -> Result<Labels> {
     if column.types.lists || separator.is_some() {
         return sets_of(table, at, separator);
     }
-    if let Some(row) = column.first_row(|code| table.is_missing_label(at, code)) {
-        let error = table.missing_label(at, column.codes.get(row));
-        table.lacks_some_labels = true;
-        return Err(error);
-    }
-    table.labels(at)
+    table.read_labels(at)
 }
 
 /// Several labels a row, from JSON arrays or from texts with a separator. A missing cell has none.

@@ -159,6 +159,7 @@ pub fn first_line(text: &str) -> &str {
     &text[..memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |at| at + 1)]
 }
 
+#[inline(never)]
 pub fn count(byte: u8, text: &str) -> usize {
     memchr::memchr_iter(byte, text.as_bytes()).count()
 }

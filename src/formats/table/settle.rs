@@ -30,15 +30,12 @@ pub async fn dataset(
             if column.types.is_typed() { Some(Decimal::Point) } else { options.decimal() };
         column.day_first = options.day_first;
     }
+    table.is_sheet = options.is_sheet;
     let is_first = settled.is_none();
     let settled = match settled {
         Some(settled) => settled,
         none => {
-            let declared =
-                Declared::of(&table, options).map_err(|error| match options.is_sheet {
-                    true => error.ending(". If the table is on another sheet, pass sheet"),
-                    false => error,
-                })?;
+            let declared = Declared::of(&table, options)?;
             none.insert(Settled { declared, columns: Vec::new() })
         }
     };
@@ -50,7 +47,7 @@ pub async fn dataset(
     let wanted: Vec<_> =
         table.columns.iter().map(|c| is_first || c.is_undecided || !is_plain(c.kind)).collect();
     let mut surveys = CellSurvey::of_table(&table, &wanted, work).await?;
-    settle_decimals(&mut table, &surveys, declared, delimiter, options.is_sheet)?;
+    settle_decimals(&mut table, &surveys, declared, delimiter)?;
     for (column, CellSurvey { tally, numbers, .. }) in table.columns.iter_mut().zip(&mut surveys) {
         if !numbers.is_empty() && column.decimal != Some(Decimal::Comma) {
             column.numbers = Some(std::mem::take(numbers).into());
@@ -96,6 +93,7 @@ impl Settled {
     }
 }
 
+#[inline(never)]
 fn weights_of(table: &Table) -> Result<Option<Vec<f32>>> {
     let Some(at) = table.columns.iter().position(|column| column.kind == Kind::Weight) else {
         return Ok(None);
@@ -141,7 +139,6 @@ fn settle_decimals(
     surveys: &[CellSurvey],
     declared: &[Option<Kind>],
     delimiter: u8,
-    is_sheet: bool,
 ) -> Result<()> {
     for (column, survey) in table.columns.iter_mut().zip(surveys) {
         column.decimal = column.decimal.or(survey.tally.decimal());
@@ -155,7 +152,7 @@ fn settle_decimals(
     };
     let uses = |mark| columns().any(|(column, _)| column.decimal == Some(mark));
     let of_file = match (uses(Decimal::Point), uses(Decimal::Comma)) {
-        _ if is_sheet => Some(Decimal::Point),
+        _ if table.is_sheet => Some(Decimal::Point),
         (true, false) => Some(Decimal::Point),
         (false, true) => Some(Decimal::Comma),
         _ => None,

@@ -167,6 +167,7 @@ impl Sheet {
     }
 
     /// Records the origins of new rows. Row `i` has `before + lines[i]` lines above it.
+    #[inline(never)]
     pub fn end_rows(&mut self, before: u64, lines: &[u32]) -> Result<()> {
         let part = self.parts.len() - 1;
         let first = before + u64::from(self.part().has_lines);

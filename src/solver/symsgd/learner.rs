@@ -189,6 +189,7 @@ impl Learner {
     }
 
     /// The fastest round over the first rows of `left`; `None` if sequential SGD is about as fast.
+    #[inline(never)]
     fn next_round<'a>(
         &self,
         prepared: &'a Prepared,

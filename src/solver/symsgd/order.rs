@@ -8,6 +8,7 @@ use crate::random::Random;
 /// How many adjacent rows to visit consecutively. Sequential reads are much faster than random
 /// ones, but if neighbours are alike, as in a file sorted by label, a long run is one large noisy
 /// step.
+#[inline(never)]
 pub fn run_length(chunk: &Chunk, is_regression: bool) -> usize {
     let rows = chunk.rows();
     // Short rows need longer runs to read at full speed, if the data has enough rows.
@@ -31,6 +32,7 @@ pub fn run_length(chunk: &Chunk, is_regression: bool) -> usize {
 }
 
 /// The indices `0..rows`.
+#[inline(never)]
 pub fn all(rows: usize) -> Result<Vec<u32>> {
     let mut numbers = memory::zeroed(rows)?;
     (0..).zip(&mut numbers).for_each(|(row, number)| *number = row);
@@ -38,6 +40,7 @@ pub fn all(rows: usize) -> Result<Vec<u32>> {
 }
 
 /// `rows` cut into runs of `run`, in random order. A random offset moves the cuts on each call.
+#[inline(never)]
 pub fn shuffled(rows: &[u32], run: usize, random: &mut Random) -> Result<Vec<u32>> {
     let offset = random.below(run);
     let mut runs = all((rows.len() + offset).div_ceil(run))?;

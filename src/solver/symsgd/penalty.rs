@@ -45,6 +45,7 @@ pub struct Penalties {
 }
 
 impl Penalties {
+    #[inline(never)]
     pub fn new(penalty: &Penalty, space: &Space, outputs: usize) -> Result<Self> {
         let l2 = penalty.l2;
         let l1 = penalty.l1;
@@ -71,6 +72,7 @@ impl Penalties {
 
     /// Ends a segment whose learning rates summed to `ended`, and begins one whose rates will sum
     /// to `next`. `with_l2` is false if L2 is applied at every row instead.
+    #[inline(never)]
     pub fn apply(
         &mut self,
         table: &mut WeightTable,

@@ -117,6 +117,7 @@ impl Space {
     }
 
     /// The same space over some of its features, which must be in order.
+    #[inline(never)]
     pub fn restricted(&self, features: &[u32]) -> Self {
         let placed =
             |&(j, mean): &(u32, f32)| Some((features.binary_search(&j).ok()? as u32, mean));
@@ -129,6 +130,7 @@ impl Space {
     }
 
     /// The rows with the `shifted` means subtracted; `x` itself if there are none.
+    #[inline(never)]
     pub fn embed(&self, x: Matrix) -> Result<Matrix> {
         if self.shifted.is_empty() {
             return Ok(x);

@@ -2,6 +2,7 @@
 import { stat } from 'node:fs/promises';
 import { partsOf } from '../data/parts.js';
 import type { TrainOptions } from '../learn/options.js';
+import { choosesTerms } from '../learn/plan.js';
 import type { Input } from './input.js';
 
 /** Rows and their features take two to four times the bytes of their text, and wasm has 4 GiB. */
@@ -30,9 +31,7 @@ export function forStreaming(
 ): [TrainOptions, note: string] {
   const isOnePass = [options.passes, options.gap, options.resume].every((it) => it === undefined);
   const note = `the rows do not fit in memory, so they are streamed${isOnePass ? ', for one pass: give --passes for more' : ''}`;
-  const { l2, l1, recipe, initial } = options;
-  // This one pass must not turn a table's terms off, as a user's `passes` does.
-  const hasTerms = format === 'table' && typeof l2 !== 'number' && !l1 && !recipe && !initial;
-  const onePass = { passes: 1, autoFeatures: options.autoFeatures ?? hasTerms };
+  const autoFeatures = options.autoFeatures ?? (format === 'table' && choosesTerms(options));
+  const onePass = { passes: 1, autoFeatures };
   return [{ ...options, memoryBudget: MEMORY_BUDGET, ...(isOnePass && onePass) }, note];
 }

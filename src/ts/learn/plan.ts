@@ -74,3 +74,13 @@ export function createPlan(options: TrainOptions): Handle<Wasm.Plan> {
     throw error;
   }
 }
+
+/** What `autoFeatures` comes to for a table. A caller that adds its own `passes` must keep it. @internal */
+export function choosesTerms(options: TrainOptions): boolean {
+  const plan = createPlan(options);
+  try {
+    return plan.use((raw) => raw.choosesTerms());
+  } finally {
+    plan.dispose();
+  }
+}

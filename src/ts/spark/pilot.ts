@@ -3,6 +3,7 @@ import type { Dataset } from '../data/dataset.js';
 import type { Label } from '../data/labels.js';
 import type { Model } from '../learn/model.js';
 import type { TrainOptions } from '../learn/options.js';
+import { choosesTerms } from '../learn/plan.js';
 import { train } from '../learn/train.js';
 import { without } from './options.js';
 
@@ -38,14 +39,11 @@ function forSample(sample: Dataset, options: TrainOptions): TrainOptions {
 }
 
 export function pilot(sample: Dataset, options: TrainOptions, isAll: boolean): Promise<Model> {
-  const given = isAll ? options : forSample(sample, options);
-  const { l2, l1, initial, recipe } = options;
-  // The pilot's own `passes` must not turn them off.
-  const hasTerms = sample.columns.length > 0 && isAuto(l2) && !l1 && !initial && !recipe;
-  const autoFeatures = options.autoFeatures ?? hasTerms;
+  const given = without(isAll ? options : forSample(sample, options), 'gap', 'tolerance', 'passes');
+  const autoFeatures = options.autoFeatures ?? (sample.columns.length > 0 && choosesTerms(given));
   // Choices are made before the first pass, but not for a run of none.
   const passes = needsTuning(options) || autoFeatures ? 1 : 0;
   // A gap asks for a penalty and not a temperature, which would not suit a warm start's sweeps.
   const loose = (options.gap ?? options.initial) ? { gap: 0.5 } : {};
-  return train(sample, { ...without(given, 'gap', 'tolerance'), ...loose, autoFeatures, passes });
+  return train(sample, { ...given, ...loose, autoFeatures, passes });
 }

@@ -105,6 +105,7 @@ impl Chunk {
     }
 
     /// The rows without outliers.
+    #[inline(never)]
     pub fn ordinary_rows(&self, space: &Space) -> Result<Vec<u32>> {
         let mut rows = memory::collected(0..self.rows() as u32)?;
         if let Some(most) = space.max_norm {

@@ -29,6 +29,7 @@ pub struct WeightTable {
 }
 
 impl WeightTable {
+    #[inline(never)]
     pub fn zeros(space: &Space, outputs: usize, dense_rows: bool) -> Result<Self> {
         let (layout, stride) = match (outputs, dense_rows) {
             (1, false) => (WeightLayout::Paired, 2),
@@ -52,6 +53,7 @@ impl WeightTable {
         Ok(Self { cells: memory::copied(&self.cells)?, bias: self.bias.clone(), ..*self })
     }
 
+    #[inline(never)]
     pub fn to_weights(&self) -> Result<Weights> {
         let dimensions = Dimensions { features: self.features, outputs: self.outputs() };
         let mut values = memory::with_capacity(dimensions.length())?;

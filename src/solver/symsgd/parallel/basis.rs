@@ -121,33 +121,13 @@ impl CombinerBasis {
         work: &Work,
     ) -> Result<Vec<Coordinates>> {
         self.features = self.frequent.clone();
-        let SampleSlice { chunk, space } =
-            sample.part(&self.features, space.restricted(&self.features), work).await?;
-        let mut table = WeightTable::zeros(&space, DIRECTIONS, false)?;
+        let part = sample.part(&self.features, space.restricted(&self.features), work).await?;
+        let mut table = WeightTable::zeros(&part.space, DIRECTIONS, false)?;
         let mut mixes: Vec<Coordinates> =
-            (0..chunk.rows()).map(|_| std::array::from_fn(|_| random.sign())).collect();
+            (0..sample.rows()).map(|_| std::array::from_fn(|_| random.sign())).collect();
         let mut whitening = [[0.0; DIRECTIONS]; DIRECTIONS];
         for _ in 0..SUBSPACE_ITERATIONS {
-            table.clear();
-            let mut walker = Walker::new(&mut table, &space, &chunk, None);
-            mixes
-                .iter()
-                .enumerate()
-                .for_each(|(row, mix)| walker.add_each(row, 1.0, &mut mix.clone()));
-            // The new directions are sums of rows, so their inner products are mixesᵀ·scores.
-            let mut products = [[0.0; DIRECTIONS]; DIRECTIONS];
-            for (row, mix) in mixes.iter_mut().enumerate() {
-                let share = *mix;
-                walker.scores(row, 1.0, mix);
-                for (line, share) in products.iter_mut().zip(share) {
-                    line.iter_mut()
-                        .zip(*mix)
-                        .for_each(|(sum, score)| *sum += f64::from(share) * f64::from(score));
-                }
-            }
-            whitening = orthonormalising(&products);
-            mixes.iter_mut().for_each(|mix| *mix = whitening.map(|line| dot(line, *mix)));
-            drop(walker);
+            whitening = iterate(&part, &mut table, &mut mixes);
             work.pause().await?;
         }
         let whitened = |vector: &Coordinates| whitening.map(|line| dot(line, *vector));
@@ -157,6 +137,7 @@ impl CombinerBasis {
     }
 
     /// Sets the basis to a random projection, with AAᵀ = I in expectation.
+    #[inline(never)]
     fn scatter(&mut self, space: &Space, random: &mut Random) -> Result<()> {
         let mut draw = |step: f32| -> Coordinates {
             std::array::from_fn(|_| random.sign() * (step / DIRECTIONS as f32).sqrt())
@@ -195,8 +176,35 @@ impl CombinerBasis {
     }
 }
 
+/// One step of subspace iteration. Leaves the new directions in `table`, and returns what whitens them.
+#[inline(never)]
+fn iterate(
+    SampleSlice { chunk, space }: &SampleSlice,
+    table: &mut WeightTable,
+    mixes: &mut [Coordinates],
+) -> [Coordinates; DIRECTIONS] {
+    table.clear();
+    let mut walker = Walker::new(table, space, chunk, None);
+    mixes.iter().enumerate().for_each(|(row, mix)| walker.add_each(row, 1.0, &mut mix.clone()));
+    // The new directions are sums of rows, so their inner products are mixesᵀ·scores.
+    let mut products = [[0.0; DIRECTIONS]; DIRECTIONS];
+    for (row, mix) in mixes.iter_mut().enumerate() {
+        let share = *mix;
+        walker.scores(row, 1.0, mix);
+        for (line, share) in products.iter_mut().zip(share) {
+            line.iter_mut()
+                .zip(*mix)
+                .for_each(|(sum, score)| *sum += f64::from(share) * f64::from(score));
+        }
+    }
+    let whitening = orthonormalising(&products);
+    mixes.iter_mut().for_each(|mix| *mix = whitening.map(|line| dot(line, *mix)));
+    whitening
+}
+
 /// Gram–Schmidt from a Gram matrix: returns the coefficients of orthonormal combinations of the
 /// vectors. A vector that depends linearly on the earlier ones gets zeros.
+#[inline(never)]
 fn orthonormalising(products: &[[f64; DIRECTIONS]; DIRECTIONS]) -> [Coordinates; DIRECTIONS] {
     type Mix = [f64; DIRECTIONS];
     let inner = |a: &Mix, b: &Mix| -> f64 {

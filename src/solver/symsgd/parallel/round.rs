@@ -43,6 +43,7 @@ pub struct Round<'a> {
 }
 
 impl Rounds {
+    #[inline(never)]
     pub fn new(
         basis: CombinerBasis,
         combiner: Combiner,
@@ -103,6 +104,7 @@ impl Rounds {
     }
 
     /// Learns the round's rows in blocks, and counts them in `rows_by_worker`.
+    #[inline(never)]
     pub fn run(
         &mut self,
         table: &mut WeightTable,

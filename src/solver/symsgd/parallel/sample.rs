@@ -34,6 +34,7 @@ pub struct SampleSlice {
 }
 
 /// For each feature in `0..features`, its index in `listed`, or `listed.len()` if it is absent.
+#[inline(never)]
 pub fn places(listed: &[u32], features: usize) -> Result<Vec<u32>> {
     let mut places = memory::filled(listed.len() as u32, features)?;
     listed.iter().enumerate().for_each(|(place, &j)| places[j as usize] = place as u32);
