@@ -3,6 +3,7 @@
 pub(crate) mod cells;
 mod codes;
 mod column;
+mod column_builder;
 pub(crate) mod copies;
 mod dataset;
 pub(crate) mod dates;
@@ -18,7 +19,8 @@ pub(crate) mod terms;
 pub(crate) mod unicode;
 
 pub use cells::{Decimal, is_missing};
-pub use column::{BLOCK_CELLS, CellValues, Column, ColumnBuilder, Kind, Types};
+pub use column::{CellValues, Column, Kind, Types};
+pub use column_builder::{BLOCK_CELLS, ColumnBuilder};
 pub use dataset::matrix_from_csr;
 pub use dataset::{Dataset, Features, IndexBase, MAX_FEATURES, MAX_WEIGHTS};
 pub use label_column::Wanted;

@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::column::ColumnBuilder;
 use super::terms::Terms;
 use super::unicode::folded;
-use super::{Column, Kind, Label};
+use super::{Column, ColumnBuilder, Kind, Label};
 use crate::error::{Error, Result, quoted};
 use crate::tensor::Matrix;
 use crate::warning::Warning;

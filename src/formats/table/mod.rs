@@ -35,8 +35,8 @@ use text_file::TextFile;
 pub const MAX_COLUMNS: usize = 1 << 16;
 pub const MAX_RECORD_BYTES: usize = 1 << 25;
 const MAX_PARTS: usize = 1 << 20;
-/// What each worker reads between two pauses.
-const SLICE_BYTES: usize = 1 << 21;
+/// What is read between two pauses.
+const SLICE_BYTES: usize = 1 << 20;
 
 /// What one of a table's files is fed as.
 #[derive(Clone, Copy, PartialEq, serde::Deserialize)]
@@ -76,7 +76,7 @@ impl TableReader {
     }
 
     pub async fn feed(&mut self, chunk: &[u8], work: &Work) -> Result<()> {
-        for slice in chunk.chunks(SLICE_BYTES * work.workers()) {
+        for slice in chunk.chunks(SLICE_BYTES) {
             self.file.feed(
                 slice,
                 &mut self.sheet,

@@ -5,12 +5,14 @@
 //! that Hessian, which costs only two light sweeps of the rows.
 
 mod evidence;
+mod grid;
 mod rows;
 mod shapes;
 
 use std::sync::Arc;
 
-pub use shapes::{Axis, Grid, Levels, Lines, Side, TermShape};
+pub use grid::{Axis, Grid, Side};
+pub use shapes::{Levels, Lines, TermShape};
 
 use crate::constants::MIN_LOGISTIC_DISPERSION;
 use crate::error::Result;
