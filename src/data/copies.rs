@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::memory;
 use crate::random::WordHashing;
 use crate::tensor::{Matrix, Row};
+use crate::work::Work;
 
 /// Equal rows are taken for chance if independent columns would give this share as many.
 const CHANCE_SHARE: f64 = 0.05;
@@ -40,6 +41,12 @@ pub fn row_hash(row: Row) -> u64 {
     hash
 }
 
+/// A hash of a few of a row's values.
+fn rough_hash(values: &[f32]) -> u64 {
+    let spaced = values.iter().step_by(values.len() / 4 + 1);
+    spaced.fold(values.len() as u64, |hash, value| mixed(hash, value.to_bits().into()))
+}
+
 fn value_hash(column: &Column, code: usize) -> u64 {
     match &*column.values {
         CellValues::Texts(texts) => {
@@ -51,7 +58,6 @@ fn value_hash(column: &Column, code: usize) -> u64 {
     }
 }
 
-#[inline(never)]
 fn label_hash(labels: Option<&Labels>, row: usize) -> u64 {
     match labels {
         Some(Labels::Numbers(numbers)) => numbers[row].to_bits(),
@@ -118,11 +124,16 @@ fn drop_unique(all: &mut Vec<Candidate>, shift: u32) -> Result<()> {
     Ok(())
 }
 
-#[inline(never)]
-fn add_cells(candidates: &mut [Candidate], column: &Column) {
-    for Candidate { hash, row } in candidates {
-        *hash = mixed(*hash, value_hash(column, column.codes.get(*row as usize)));
-    }
+/// Sets each candidate's hash to `hash_of(its hash so far, its row)`.
+async fn rehash(
+    all: &mut [Candidate],
+    work: &Work,
+    hash_of: impl Fn(u64, usize) -> u64 + Sync,
+) -> Result<()> {
+    work.fill_rows(all, 1, STEP_ROWS, |_, some| {
+        some.iter_mut().for_each(|own| own.hash = hash_of(own.hash, own.row as usize));
+    })
+    .await
 }
 
 /// The columns that are learned from, the most varied first.
@@ -136,24 +147,19 @@ fn telling_columns(table: &Table) -> Vec<&Column> {
 }
 
 /// The rows whose features may equal another row's. Most are ruled out by a small part of them.
-#[inline(never)]
-fn candidates(features: &Features) -> Result<Vec<Candidate>> {
+async fn candidates(features: &Features, work: &Work) -> Result<Vec<Candidate>> {
     let mut all =
         memory::collected((0..features.rows() as u32).map(|row| Candidate { hash: 0, row }))?;
     match features {
         Features::Numeric { x, .. } => {
-            for Candidate { hash, row } in &mut all {
-                let values = x.row(*row as usize).values();
-                let spaced = values.iter().step_by(values.len() / 4 + 1);
-                *hash = spaced
-                    .fold(values.len() as u64, |hash, value| mixed(hash, value.to_bits().into()));
-            }
+            rehash(&mut all, work, |_, row| rough_hash(x.row(row).values())).await?;
             drop_unique(&mut all, 32)?;
-            all.iter_mut().for_each(|own| own.hash = row_hash(x.row(own.row as usize)));
+            rehash(&mut all, work, |_, row| row_hash(x.row(row))).await?;
         }
         Features::Table(table) => {
             for (done, column) in (1usize..).zip(telling_columns(table)) {
-                all.chunks_mut(STEP_ROWS).for_each(|some| add_cells(some, column));
+                let with_cell = |hash, row| mixed(hash, value_hash(column, column.codes.get(row)));
+                rehash(&mut all, work, with_cell).await?;
                 if done > 1 && done.is_power_of_two() {
                     drop_unique(&mut all, 32)?;
                 }
@@ -230,11 +236,16 @@ fn expect_in_matrix(groups: &mut [Group], x: &Matrix) {
 }
 
 /// For each row, the first row that it is a copy of, or itself. `None` if there are no copies.
-pub fn originals(data: &Dataset) -> Result<Option<Vec<u32>>> {
+pub async fn originals(data: &Dataset, work: &Work) -> Result<Option<Vec<u32>>> {
     let labels = data.labels().ok();
     let label = |candidate: &Candidate| label_hash(labels, candidate.row as usize);
-    let mut candidates = candidates(data.features())?;
-    candidates.sort_unstable_by_key(|own| (own.hash, label(own), own.row));
+    let mut candidates = candidates(data.features(), work).await?;
+    candidates.sort_unstable_by_key(|own| own.hash);
+    work.pause().await?;
+    for alike in candidates.chunk_by_mut(|a, b| a.hash == b.hash).filter(|alike| alike.len() > 1) {
+        alike.sort_unstable_by_key(|own| (label(own), own.row));
+    }
+    work.pause().await?;
 
     let mut groups = Vec::new();
     let mut repeated = 0.0;

@@ -6,6 +6,7 @@ use super::cells::category;
 use super::{Dataset, Kind, Table, Terms, copies};
 use crate::error::{Result, quoted};
 use crate::random::Random;
+use crate::work::Work;
 use crate::{ensure, error, memory};
 
 /// The training and the held-out row indices, each ascending.
@@ -99,12 +100,12 @@ impl Splitter {
     }
 
     /// Splits by the given keys, or else by label with the copies of a row on one side.
-    pub fn of(data: &Dataset, by: Option<SplitBy>, seed: u64) -> Result<Self> {
+    pub async fn of(data: &Dataset, by: Option<SplitBy>, seed: u64, work: &Work) -> Result<Self> {
         let (order, keys) = match by {
             Some(SplitBy::Group(keys)) => (Order::ByGroup, keys),
             Some(SplitBy::Time(keys)) => (Order::ByTime, keys),
             None => {
-                return match copies::originals(data)? {
+                return match copies::originals(data, work).await? {
                     Some(originals) => Self::with_copies(data, &originals, seed),
                     None => Self::by_label(data, seed),
                 };
@@ -298,7 +299,8 @@ mod tests {
         let labels = Labels::Numbers((0..100).map(|row| f64::from(row < 10)).collect());
         let data = Dataset::new(x.into(), Some(labels.into()), None).unwrap();
         for seed in 0..20 {
-            let splitter = Splitter::of(&data, None, seed).unwrap();
+            let splitter =
+                crate::work::finish(Splitter::of(&data, None, seed, &Work::default())).unwrap();
             let (learn, test) =
                 splitter.apply(&splitter.fraction(0.2, "test").unwrap(), &data).unwrap();
             let mut seen = Vec::new();

@@ -11,6 +11,7 @@ use crate::model::LabelRange;
 use crate::objective::{LabelCounts, Targets};
 use crate::tensor::Matrix;
 use crate::warning::{self, Warning};
+use crate::work::Work;
 
 /// Fewer copies than this share of the rows change nothing.
 const MIN_COPIED_SHARE: f64 = 0.02;
@@ -32,8 +33,8 @@ fn weighted_rows(data: Dataset) -> Result<Dataset> {
 }
 
 /// One of each row, with the weight of all its copies; `None` if there are few copies.
-fn merged_copies(data: &Dataset) -> Result<Option<Dataset>> {
-    let Some(originals) = copies::originals(data)? else { return Ok(None) };
+async fn merged_copies(data: &Dataset, work: &Work) -> Result<Option<Dataset>> {
+    let Some(originals) = copies::originals(data, work).await? else { return Ok(None) };
     let mut weights = memory::zeroed::<f32>(data.rows())?;
     let mut counts = memory::zeroed::<u32>(data.rows())?;
     for (row, &original) in originals.iter().enumerate() {
@@ -165,7 +166,7 @@ impl Survey {
     }
 
     /// The rows to learn from, of all that are in memory.
-    pub(super) fn clean(&mut self, all: Dataset) -> Result<Dataset> {
+    pub(super) async fn clean(&mut self, all: Dataset, work: &Work) -> Result<Dataset> {
         self.is_clean = true;
         // A run that an earlier release began had all its rows.
         if self.plan.resumed().is_some_and(|training| training.tuning.rows_left_out == 0.0) {
@@ -179,7 +180,7 @@ impl Survey {
             && settings.learning_rate.is_none()
             && settings.conditioning
             && settings.shuffle;
-        if is_tuned && let Some(merged) = merged_copies(&data)? {
+        if is_tuned && let Some(merged) = merged_copies(&data, work).await? {
             let message =
                 "copies of other rows add to those rows' weights, and count as no new evidence";
             let copies = (data.rows() - merged.rows()) as u64;

@@ -46,17 +46,17 @@ impl Run {
     /// Surveys `data`, fits the recipe and tunes the run. [`Self::pass`] then trains it.
     pub async fn in_memory(mut plan: Plan, mut data: Dataset, work: &Work) -> Result<Self> {
         let repeated = plan.repeat_backfitting();
+        work.keep_to_one_thread(plan.settings.threads == Some(1));
         data = plan.labelled(&data)?;
         if let Some(fraction) = plan.settings.validation {
-            let splitter = Splitter::of(&data, None, plan.settings.seed)?;
+            let splitter = Splitter::of(&data, None, plan.settings.seed, work).await?;
             let (learned, held) =
                 splitter.apply(&splitter.fraction(fraction, "validation")?, &data)?;
             data = learned;
             plan.validation = Some(held);
         }
-        work.keep_to_one_thread(plan.settings.threads == Some(1));
         let mut survey = Survey::new(plan);
-        let data = survey.clean(data)?;
+        let data = survey.clean(data, work).await?;
         let (x, _) = survey.add(&data, true, work).await?;
         let targets = survey.targets()?;
         let examples = targets.examples(x, &data, 0)?;

@@ -112,7 +112,7 @@ impl Survey {
     /// Chooses the loss, the recipe and its terms on a sample of a stream.
     pub async fn fit_on_sample(&mut self, sample: &Dataset, work: &Work) -> Result<()> {
         let mut pilot = Self::new(self.plan.clone());
-        let sample = pilot.clean(self.plan.labelled(sample)?)?;
+        let sample = pilot.clean(self.plan.labelled(sample)?, work).await?;
         pilot.count(&sample)?;
         self.recipe = Some(pilot.fit_recipe(&sample, false, work).await?.0.into());
         self.plan = pilot.plan;

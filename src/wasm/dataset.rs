@@ -71,7 +71,8 @@ impl Data {
     }
 
     pub fn split(self, test: f64, seed: u32, by: Option<Keys>) -> Result<Vec<Data>> {
-        let splitter = Splitter::of(&self.0, by.map(|keys| keys.0), seed.into())?;
+        let splitter =
+            finish(Splitter::of(&self.0, by.map(|keys| keys.0), seed.into(), &Work::default()))?;
         let (learn, test) = splitter.apply(&splitter.fraction(test, "test")?, &self.0)?;
         Ok(vec![learn.into(), test.into()])
     }
@@ -103,7 +104,7 @@ impl Data {
     /// A job that returns the training and the test rows of fold `number` of `folds`, and the test
     /// rows' indices.
     pub fn fold(self, number: usize, folds: usize, seed: f64, by: Option<Keys>) -> Job {
-        let body = move |_| async move {
+        let body = move |work| async move {
             let data = self.0.clone();
             let rows = self.0.rows();
             ensure!(
@@ -111,8 +112,9 @@ impl Data {
                 InvalidOption,
                 "folds must be from 2 to the {rows} rows, not {folds}"
             );
-            let splitter = Splitter::of(&data, by.map(|keys| keys.0), seed as u64)?;
+            let splitter = Splitter::of(&data, by.map(|keys| keys.0), seed as u64, &work).await?;
             let split = splitter.fold(number, folds)?;
+            work.pause().await?;
             Ok((splitter.apply(&split, &data)?, split.held))
         };
         Job::converting(body, |((learn, test), held)| {
