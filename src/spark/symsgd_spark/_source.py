@@ -42,6 +42,8 @@ class Source:
         place = F.concat_ws("\n", "file", "split", F.lit("")).cast("binary")
         rows = self.lines.select(F.concat(place, "line"))
         may_quote = self.setup.head["dialect"]["format"] == "delimited"
+        # `rdd` is slow, as it makes an object of each row. The faster ways are private, deprecated
+        # (`toJSON`) or need pyarrow on every executor.
         return rows.rdd.mapPartitions(lambda own: blocks_of(map(itemgetter(0), own), may_quote))
 
     def explain(self, fault: Fault) -> SymSgdError:
