@@ -48,18 +48,18 @@ impl Random {
 }
 
 /// For a hash map whose keys are `u64`. The default hasher is several times as slow.
-pub type WordHashing = BuildHasherDefault<WordHasher>;
+pub type IntegerHashing = BuildHasherDefault<IntegerHasher>;
 
 #[derive(Default)]
-pub struct WordHasher(u64);
+pub struct IntegerHasher(u64);
 
-impl Hasher for WordHasher {
+impl Hasher for IntegerHasher {
     fn write(&mut self, _: &[u8]) {
-        unreachable!("keys are words");
+        unreachable!("keys are u64");
     }
 
-    fn write_u64(&mut self, word: u64) {
-        self.0 = word;
+    fn write_u64(&mut self, key: u64) {
+        self.0 = key;
     }
 
     fn finish(&self) -> u64 {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::{CellValues, Column, Dataset, Features, Kind, Labels, Table};
 use crate::error::Result;
 use crate::memory;
-use crate::random::WordHashing;
+use crate::random::IntegerHashing;
 use crate::tensor::{Matrix, Row};
 use crate::work::Work;
 
@@ -166,6 +166,7 @@ async fn candidates(features: &Features, work: &Work) -> Result<Vec<Candidate>> 
             }
         }
     }
+    // Each round looks at other bits, so it drops rows that shared a slot by chance in the last.
     drop_unique(&mut all, 0)?;
     drop_unique(&mut all, 24)?;
     Ok(all)
@@ -198,7 +199,7 @@ fn expect_in_table(groups: &mut [Group], table: &Table) -> Result<()> {
             break;
         }
         let hash_of = |group: &Group| value_hash(column, column.codes.get(group.first()));
-        let mut counts: HashMap<u64, u32, WordHashing> =
+        let mut counts: HashMap<u64, u32, IntegerHashing> =
             groups.iter().map(|group| (hash_of(group), 0)).collect();
         for (code, rows) in column.counts()?.into_iter().enumerate() {
             counts.entry(value_hash(column, code)).and_modify(|count| *count += rows);
@@ -216,7 +217,7 @@ fn expect_in_matrix(groups: &mut [Group], x: &Matrix) {
     if x.values().len() > MAX_CHANCE_ENTRIES.saturating_mul(x.rows()) {
         return groups.iter_mut().for_each(|group| group.expected = 0.0);
     }
-    let mut counts = HashMap::with_hasher(WordHashing::new());
+    let mut counts = HashMap::with_hasher(IntegerHashing::new());
     for group in &*groups {
         x.row(group.first()).for_each(|j, value| _ = counts.insert(entry_hash(j, value), 0));
     }

@@ -124,7 +124,7 @@ impl Terms {
         if id.is_multiple_of(BATCH) && !self.slots.is_empty() {
             let keys = other.keys[id..].iter().take(BATCH);
             let mask = self.slots.len() - 1;
-            simd::prefetch(keys.map(|key| self.slots[key.hash as usize & mask].1));
+            simd::prefetch(keys.map(|key| self.slots[key.bucket(mask)].1));
         }
     }
 
@@ -168,7 +168,7 @@ impl Terms {
         self.keys.push(key);
         let mask = self.slots.len() - 1;
         for (id, &key) in (unplaced as u32..).zip(&self.keys[unplaced..]) {
-            let mut at = key.hash as usize & mask;
+            let mut at = key.bucket(mask);
             while self.slots[at].1 != VACANT {
                 at = (at + 1) & mask;
             }

@@ -94,11 +94,8 @@ pub struct LabelCounts {
 
 impl LabelCounts {
     pub fn of(data: &Dataset, loss: Loss) -> Result<Self> {
-        let mut counts = Self {
-            rows: data.rows() as f64,
-            total: (0..data.rows()).map(|row| data.weight(row)).sum(),
-            ..Self::default()
-        };
+        let mut counts =
+            Self { rows: data.rows() as f64, total: data.total_weight(), ..Self::default() };
         let labels = data.labels()?;
         if loss.is_regression() {
             let targets =

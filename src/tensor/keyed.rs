@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::any::{Change, Visit};
 use super::{Dtype, MAX_AXES, Shape};
 use crate::error::Result;
-use crate::random::WordHashing;
+use crate::random::IntegerHashing;
 use crate::{error, memory};
 
 /// Invariant: no value is zero, and each is exactly representable in `dtype`.
@@ -13,7 +13,7 @@ pub struct Keyed {
     pub(super) shape: Shape,
     pub(super) reversed: bool,
     pub(super) dtype: Dtype,
-    entries: HashMap<u64, f64, WordHashing>,
+    entries: HashMap<u64, f64, IntegerHashing>,
 }
 
 impl Keyed {

@@ -14,7 +14,7 @@ use crate::data::{Column, Ngrams, Table};
 use crate::error::Result;
 use crate::features::tokens::is_characters;
 use crate::memory;
-use crate::random::WordHashing;
+use crate::random::IntegerHashing;
 use crate::work::Work;
 
 const STREAM_BITS: u32 = 18;
@@ -73,7 +73,7 @@ impl Tokenised {
 
 async fn term_counts_of(batches: &[&Tokenised], table: &Table, work: &Work) -> Result<TermCounts> {
     let mut term_counts = TermCounts::default();
-    let mut texts = HashSet::with_hasher(WordHashing::new());
+    let mut texts = HashSet::with_hasher(IntegerHashing::new());
     memory::check_room(table.rows().saturating_mul(24))?;
     texts.reserve(table.rows());
     for batch in batches {

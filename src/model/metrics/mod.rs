@@ -109,7 +109,7 @@ impl Sums {
             TaskSums::Numbers(sums) => sums.add(model, data, scores, self.rows)?,
         }
         self.rows += data.rows();
-        self.weight += (0..data.rows()).map(|row| data.weight(row)).sum::<f64>();
+        self.weight += data.total_weight();
         Ok(())
     }
 

@@ -75,7 +75,10 @@ export function createPlan(options: TrainOptions): Handle<Wasm.Plan> {
   }
 }
 
-/** What `autoFeatures` comes to for a table. A caller that adds its own `passes` must keep it. @internal */
+/**
+ * Whether a table gets curves and crosses with these options. Ask before adding a `passes` of your
+ * own, which would turn them off. @internal
+ */
 export function choosesTerms(options: TrainOptions): boolean {
   const plan = createPlan(options);
   try {
